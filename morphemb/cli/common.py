@@ -1,0 +1,19 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+threads_option = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
+encoding_option = click.option(
+    "--encoding", help="The input's encoding, such as windows-1256.  [default: UTF-8, or UTF-16 with a byte-order mark]"
+)
+
+
+def emit(as_json: bool, record: Mapping[str, Any], text: str) -> None:
+    """Print a result, for programs or for people."""
+    click.echo(json.dumps(record, ensure_ascii=False, allow_nan=False) if as_json else text)

@@ -1,0 +1,1 @@
+"""The encoded, memory-mapped corpus."""

@@ -1,0 +1,1 @@
+"""What each model composes, and the training loop."""

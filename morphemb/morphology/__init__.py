@@ -1,0 +1,1 @@
+"""Analysers, lemma choice and segmentation schemes."""

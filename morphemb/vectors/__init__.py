@@ -1,0 +1,1 @@
+"""The one vector format, with its queries, import and export."""

@@ -1,0 +1,1 @@
+"""Low-resource neural translation on morphemb vectors."""
