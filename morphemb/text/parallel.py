@@ -1,0 +1,128 @@
+"""Parallel text: reading it, checking its sides and filtering it by length."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from morphemb.errors import MorphembError
+from morphemb.text.reading import PathLike, display_name, read_lines
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+_ARABIC_SCRIPT_LANGUAGES = frozenset(
+    "ar ara arb arz ary apc ajp acm afb aeb fa fas ur urd ps pus ckb sd ug".split()  # noqa: SIM905
+)
+_ARABIC_LETTER = re.compile("[\u0621-\u064a\u066e-\u06d3\ufb50-\ufdff\ufe70-\ufefc]")
+_LETTER = re.compile(r"[^\W\d_]")
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+
+
+def read_parallel(
+    source: PathLike, target: PathLike | None = None, encoding: str | None = None
+) -> tuple[list[str], list[str]]:
+    """Two files, line for line, or one file of `source TAB target` given once or twice."""
+    if target is None or os.fspath(source) == os.fspath(target):
+        return _read_tab_separated(source, encoding)
+    source_lines = list(read_lines(source, encoding))
+    target_lines = list(read_lines(target, encoding))
+    shorter, longer = sorted((source_lines, target_lines), key=len)
+    if not any(line.strip() for line in longer[len(shorter) :]):
+        del longer[len(shorter) :]  # editors leave blank lines at the end
+    check_line_counts(source, len(source_lines), target, len(target_lines))
+    return source_lines, target_lines
+
+
+def check_line_counts(
+    source: PathLike, source_count: int, target: PathLike, target_count: int
+) -> None:
+    """Refuse sides of unequal length, with both counts."""
+    if source_count != target_count:
+        raise MorphembError(
+            f"{display_name(source)} has {source_count:,} lines but {display_name(target)} has "
+            f"{target_count:,}. Parallel text needs one line on each side for every pair."
+        )
+
+
+def _read_tab_separated(path: PathLike, encoding: str | None) -> tuple[list[str], list[str]]:
+    rows = [line.split("\t") for line in read_lines(path, encoding)]
+    while rows and not "".join(rows[-1]).strip():
+        rows.pop()
+    for number, cells in enumerate(rows, 1):
+        while len(cells) > 2 and not cells[-1].strip():
+            cells.pop()
+        if len(cells) == 1 and not cells[0].strip():
+            cells.append("")
+        if len(cells) != 2:
+            found = "no tab" if len(cells) == 1 else f"{len(cells)} columns"
+            raise MorphembError(
+                f"{display_name(path)}, line {number}: {found}. Parallel text in one file is "
+                "source, tab, target; or give two files."
+            )
+    cells = [cell for row in rows for cell in row]
+    # A spreadsheet wraps every cell that holds a quotation mark; plain TSV wraps none.
+    quoted = [cell for cell in cells if '"' in cell]
+    if all(map(_QUOTED_CELL.fullmatch, quoted)) and (
+        len(quoted) == sum(map(bool, cells)) or any('""' in cell for cell in quoted)
+    ):
+        cells = [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
+    return cells[0::2], cells[1::2]
+
+
+def _is_arabic_script(lines: Sequence[str]) -> bool | None:
+    """None where a sample of the lines does not tell."""
+    sample = " ".join(line[:200] for line in lines[:: max(1, len(lines) // 500)])
+    letters = len(_LETTER.findall(sample))
+    arabic = len(_ARABIC_LETTER.findall(sample))
+    if arabic > 0.5 * letters:
+        return True
+    return False if arabic < 0.2 * letters else None
+
+
+def check_languages(
+    source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str, target_lang: str
+) -> None:
+    """Refuse sides whose scripts contradict their languages, as when they are swapped."""
+    expected = [
+        re.split("[-_]", lang.lower())[0] in _ARABIC_SCRIPT_LANGUAGES
+        for lang in (source_lang, target_lang)
+    ]
+    found = [_is_arabic_script(lines) for lines in (source_lines, target_lines)]
+    if expected[0] != expected[1] and found == expected[::-1]:
+        arabic_side = "source" if found[0] else "target"
+        raise MorphembError(
+            f"The sides look swapped: the {arabic_side} is in Arabic script, but the languages are "
+            f"{source_lang} to {target_lang}. Swap the sides, or give --src-lang {target_lang} "
+            f"--tgt-lang {source_lang}."
+        )
+
+
+def within_length(
+    source_lengths: ArrayLike,
+    target_lengths: ArrayLike,
+    max_length: int | None = None,
+    min_length: int = 1,
+    max_ratio: float | None = None,
+) -> NDArray[np.bool_]:
+    """Which pairs to keep, given each side's tokens after preprocessing. Bounds are inclusive."""
+    import numpy as np
+
+    if min_length < 0 or (max_length is not None and max_length < min_length):
+        raise MorphembError(
+            f"No sentence has from {min_length} to {max_length} tokens: the minimum length must "
+            "be between 0 and the maximum."
+        )
+    if max_ratio is not None and not max_ratio >= 1:
+        raise MorphembError(f"The maximum length ratio must be at least 1, not {max_ratio}.")
+    shorter = np.minimum(source_lengths, target_lengths)
+    longer = np.maximum(source_lengths, target_lengths)
+    keep: NDArray[np.bool_] = shorter >= min_length
+    if max_length is not None:
+        keep &= longer <= max_length
+    if max_ratio is not None:
+        keep &= longer <= max_ratio * shorter
+    return keep

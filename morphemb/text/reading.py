@@ -1,0 +1,236 @@
+"""The one place where files are decompressed, decoded and cut into lines."""
+
+from __future__ import annotations
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, BinaryIO, TypeAlias, cast
+
+from morphemb.errors import MorphembError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+STANDARD_INPUT = "-"
+MAX_LINE_CHARACTERS = 100_000_000
+BLOCK_BYTES = 1 << 20
+
+# Text this long with carriage returns and no line feed has the line ends of the old Mac OS.
+_CR_ONLY_CHARACTERS = 1 << 23
+_DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+_OTHER_ARCHIVES = rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
+_MARKED_ENCODINGS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def display_name(path: PathLike) -> str:
+    """What a message calls the file."""
+    return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
+
+
+class _Decompressed(io.RawIOBase):
+    """A decompressor whose errors name the file."""
+
+    def __init__(self, stream: io.BufferedIOBase, name: str) -> None:
+        self._stream = stream
+        self._name = name
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto(buffer)
+        except EOFError:
+            raise MorphembError(
+                f"{self._name} is truncated: its compressed data ends early. "
+                "Download or copy it again."
+            ) from None
+        except (OSError, lzma.LZMAError, zlib.error) as error:
+            raise MorphembError(
+                f"{self._name} is damaged ({error}). Download or copy it again."
+            ) from None
+
+
+def _open_stored(path: PathLike) -> io.BufferedReader:
+    try:
+        if os.fspath(path) != STANDARD_INPUT:
+            return open(path, "rb")
+    except FileNotFoundError:
+        raise MorphembError(f"{path} does not exist.") from None
+    except IsADirectoryError:
+        raise MorphembError(f"{path} is a folder; give a file.") from None
+    except OSError as error:
+        raise MorphembError(f"Cannot read {path}: {error.strerror}.") from None
+    return io.BufferedReader(_Borrowed(sys.stdin.buffer))
+
+
+class _Borrowed(io.RawIOBase):
+    """A stream that stays open when its reader is closed."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = cast(io.BufferedIOBase, stream)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._stream.readinto(buffer)
+
+
+@contextmanager
+def open_binary(path: PathLike, advance: Callable[[int], None] | None = None) -> Iterator[BinaryIO]:
+    """Open a plain, gzip, bzip2 or xz file, told apart by content; "-" is standard input.
+
+    `advance` hears of the stored bytes as they are read, for a progress bar.
+    """
+    with ExitStack() as stack:
+        stored = stack.enter_context(_open_stored(path))
+        head = stored.peek(16)
+        if re.match(_OTHER_ARCHIVES, head):
+            raise MorphembError(
+                f"{display_name(path)} is an archive or an office document. Unpack it or save it "
+                "as plain text; only .gz, .bz2 and .xz are read as they are."
+            )
+        stream: BinaryIO = io.BufferedReader(_Counted(stored, advance)) if advance else stored
+        for magic, decompress in _DECOMPRESSORS.items():
+            if re.match(magic, head):
+                inner = stack.enter_context(decompress(stream))
+                stream = io.BufferedReader(_Decompressed(inner, display_name(path)), 1 << 16)
+        yield stream
+
+
+class _Counted(_Borrowed):
+    def __init__(self, stream: BinaryIO, advance: Callable[[int], None]) -> None:
+        super().__init__(stream)
+        self._advance = advance
+
+    def readinto(self, buffer: Any) -> int:
+        size = super().readinto(buffer)
+        self._advance(size)
+        return size
+
+
+def _decoder(head: bytes, encoding: str | None) -> codecs.IncrementalDecoder:
+    marked = (name for mark, name in _MARKED_ENCODINGS.items() if head.startswith(mark))
+    try:
+        "".encode(encoding or "utf-8")  # also refuses codecs that are not for text, such as base64
+    except LookupError:
+        raise MorphembError(
+            f"Unknown encoding {encoding!r}. Give --encoding a name such as windows-1256 or utf-16."
+        ) from None
+    return codecs.getincrementaldecoder(next(marked, encoding or "utf-8"))()
+
+
+def _decoded_blocks(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
+    data = stream.read(BLOCK_BYTES)
+    decoder = _decoder(data, encoding)
+    line_feeds = returns = 0
+    while True:
+        state = decoder.getstate()
+        problem = ""
+        try:
+            text = decoder.decode(data, final=not data)
+        except UnicodeDecodeError as error:
+            decoder.setstate(state)
+            decoder.errors = "ignore"
+            text = decoder.decode(data[: max(0, len(data) - len(error.object) + error.start)])
+            problem = (
+                f"not valid {(encoding or error.encoding).upper()}. If the file has another "
+                "encoding, name it, as in --encoding windows-1256."
+                if data
+                else "the file is truncated in the middle of a character, or needs --encoding."
+            )
+        except UnicodeError as error:
+            text, problem = "", f"{error}. Name the byte order, as in --encoding utf-16-le."
+        if "\0" in text:
+            text = text[: text.index("\0")]
+            problem = (
+                "a NUL byte, so this is not text. If it is UTF-16 with no byte-order mark, "
+                "give --encoding utf-16-le."
+            )
+        line_feeds += text.count("\n")
+        returns += 0 if line_feeds else text.count("\r")
+        if problem:
+            raise MorphembError(f"{name}, line {(line_feeds or returns) + 1}: {problem}")
+        if not data:
+            return
+        yield text
+        data = stream.read(BLOCK_BYTES)
+
+
+def _with_line_feeds(blocks: Iterator[str]) -> Iterator[str]:
+    """Turn CRLF into LF, and a lone CR too if the text has no LF at all."""
+    held = ""
+    lone_return = None  # what a lone CR becomes, once that is known
+    for block in blocks:
+        text, held = held + block, ""
+        if lone_return is None and "\n" in text:
+            lone_return = "\r"
+        if "\r" in text:
+            if lone_return is None and len(text) < _CR_ONLY_CHARACTERS:
+                held = text
+                continue
+            lone_return = lone_return or "\n"
+            if text.endswith("\r"):
+                text, held = text[:-1], "\r"
+            text = text.replace("\r\n", "\n").replace("\r", lone_return)
+        yield text
+    yield held.replace("\r", "\n") if lone_return != "\r" else held[:-1]
+
+
+def read_blocks(
+    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None
+) -> Iterator[str]:
+    """The text in pieces of about a megabyte, cut anywhere, with every line ended by "\\n".
+
+    A byte-order mark decides the encoding; without one it is `encoding`, or UTF-8.
+    """
+    last = "\n"
+    with open_binary(path, advance) as stream:
+        for block in _with_line_feeds(_decoded_blocks(stream, display_name(path), encoding)):
+            if block:
+                last = block[-1]
+                yield block
+    if last != "\n":
+        yield "\n"
+
+
+def read_lines(
+    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None
+) -> Iterator[str]:
+    """Lines without their ends. A stray CR, U+2028 or U+0085 stays inside its line."""
+    pieces: list[str] = []
+    length = number = 0
+    for block in read_blocks(path, encoding, advance):
+        lines = block.split("\n")
+        pieces.append(lines[0])
+        length += len(lines[0])
+        if length > MAX_LINE_CHARACTERS:
+            raise MorphembError(
+                f"{display_name(path)}, line {number + 1}: longer than the limit of "
+                f"{MAX_LINE_CHARACTERS:,} characters. Break it into shorter lines."
+            )
+        if len(lines) > 1:
+            lines[0] = "".join(pieces)
+            pieces = [lines.pop()]
+            length = len(pieces[0])
+            number += len(lines)
+            yield from lines
