@@ -1,1 +1,1 @@
-"""The one vector format, with its queries, import and export."""
+"""Trained or imported word vectors: lookup, search, storage, import and export."""

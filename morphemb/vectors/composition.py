@@ -1,0 +1,43 @@
+"""How each model builds a vector for a token that is not in its vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from morphemb.vectors.tables import LemmaTable, NgramTable
+
+if TYPE_CHECKING:
+    from morphemb.text.pipeline import Pipeline
+    from morphemb.vectors.vectors import Vectors
+
+# Below this many tokens, hashing in plain Python beats NumPy's cost per call.
+_FEW_TOKENS = 8
+
+
+def compose_unseen(vectors: Vectors, tokens: Sequence[str]) -> np.ndarray:
+    """One row for each token; zeros where the model knows nothing of it."""
+    if vectors.ngrams is not None:
+        return ngram_means(vectors.ngrams, tokens)
+    composed = np.zeros((len(tokens), vectors.dim), np.float32)
+    if vectors.lemmas is not None:
+        composed[:, vectors.word_dim :] = lemma_rows(vectors.lemmas, vectors.pipeline, tokens)
+    return composed
+
+
+def ngram_means(table: NgramTable, tokens: Sequence[str]) -> np.ndarray:
+    if 0 < len(tokens) < _FEW_TOKENS:
+        return np.array([table.mean(token) for token in tokens])
+    sums, counts = table.sums(tokens)
+    sums /= np.maximum(counts, 1).astype(np.float32)[:, None]
+    return sums
+
+
+def lemma_rows(table: LemmaTable, pipeline: Pipeline, tokens: Sequence[str]) -> np.ndarray:
+    """The row of the lemma that each token gets when it is analysed alone; zeros if that lemma was never seen."""
+    rows = np.array([table.index.get(pipeline.analyze_word(token).lemma, -1) for token in tokens], np.int64)
+    result = np.zeros((len(tokens), table.matrix.shape[1]), np.float32)
+    result[rows >= 0] = table.matrix[rows[rows >= 0]]
+    return result

@@ -1,0 +1,149 @@
+"""The stored form of Vectors. docs/vectors.md describes each file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from morphemb.storage import (
+    damaged,
+    load_array,
+    read_manifest,
+    read_strings,
+    reading_artefact,
+    write_manifest,
+    write_strings,
+)
+from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH
+from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, row_blocks
+
+if TYPE_CHECKING:
+    from morphemb.vectors.vectors import Vectors
+
+KIND = "vectors"
+FORMAT_VERSION = 1
+
+
+def write_folder(vectors: Vectors, folder: Path) -> None:
+    write_strings(folder / "words.txt", vectors.words)
+    _write_array(folder / "counts.npy", vectors.counts, "<i8")
+    _write_array(folder / "vectors.npy", vectors.matrix, "<f4")
+    tables: dict[str, Any] = {}
+    if (lemmas := vectors.lemmas) is not None:
+        write_strings(folder / "lemmas.txt", lemmas.lemmas)
+        _write_array(folder / "lemma_counts.npy", lemmas.counts, "<i8")
+        _write_array(folder / "lemma_vectors.npy", lemmas.matrix, "<f4")
+        pairs = np.stack([lemmas.pair_words, lemmas.pair_lemmas, lemmas.pair_counts])
+        _write_array(folder / "word_lemmas.npy", pairs, "<i8")
+        tables["lemmas"] = {"count": len(lemmas.lemmas), "dim": lemmas.matrix.shape[1]}
+    if (ngrams := vectors.ngrams) is not None:
+        _write_array(folder / "ngram_buckets.npy", ngrams.bucket_ids, "<i4")
+        _write_array(folder / "ngram_vectors.npy", ngrams.matrix, "<f4")
+        tables["ngrams"] = {"min_n": ngrams.min_n, "max_n": ngrams.max_n, "buckets": ngrams.buckets}
+    if (training := vectors.training) is not None:
+        _write_array(folder / "word_rows.npy", training.word_rows, "<f4")
+        _write_array(folder / "output_rows.npy", training.output_rows, "<f4")
+        tables["training"] = {"word_dim": training.word_rows.shape[1], "outputs": len(training.output_rows)}
+    if vectors.aliases:
+        write_strings(folder / "aliases.txt", vectors.aliases)
+        _write_array(folder / "alias_rows.npy", np.array(list(vectors.aliases.values())), "<i8")
+        tables["aliases"] = {"count": len(vectors.aliases)}
+    fields = {
+        "model": vectors.model,
+        "words": len(vectors),
+        "dim": vectors.dim,
+        "tables": tables,
+        "settings": vectors.settings,
+        "losses": vectors.losses,
+        "pipeline": vectors.pipeline.save(folder),
+    }
+    write_manifest(folder, KIND, FORMAT_VERSION, fields)
+
+
+def read_folder(cls: type[Vectors], folder: Path) -> Vectors:
+    """Every shape and index is checked here, so that no later code can read out of bounds."""
+    manifest = read_manifest(folder, KIND, FORMAT_VERSION)
+    with reading_artefact(folder):
+        size, dim, tables = _whole(manifest, "words"), _whole(manifest, "dim"), dict(manifest["tables"])
+        if unknown := tables.keys() - {"lemmas", "ngrams", "training", "aliases"}:
+            raise damaged(folder, f"it names an unknown table, {min(unknown)!r}")
+        return cls(
+            read_strings(folder / "words.txt", size),
+            load_array(folder / "counts.npy", "<i8", (size,)),
+            load_array(folder / "vectors.npy", "<f4", (size, dim)),
+            pipeline=Pipeline.load(folder, dict(manifest["pipeline"])),
+            model=str(manifest["model"]),
+            settings=manifest["settings"],
+            losses=manifest["losses"],
+            lemmas=_read_lemmas(folder, tables["lemmas"], size, dim) if "lemmas" in tables else None,
+            ngrams=_read_ngrams(folder, tables["ngrams"], dim) if "ngrams" in tables else None,
+            training=_read_training(folder, tables["training"], size, dim) if "training" in tables else None,
+            aliases=_read_aliases(folder, tables["aliases"], size) if "aliases" in tables else None,
+        )
+
+
+def _read_lemmas(folder: Path, record: dict[str, Any], size: int, dim: int) -> LemmaTable:
+    count = _whole(record, "count")
+    pair_words, pair_lemmas, pair_counts = load_array(folder / "word_lemmas.npy", "<i8", (3, None))
+    _check_indices(folder / "word_lemmas.npy", pair_words, size)
+    _check_indices(folder / "word_lemmas.npy", pair_lemmas, count)
+    return LemmaTable(
+        read_strings(folder / "lemmas.txt", count),
+        load_array(folder / "lemma_counts.npy", "<i8", (count,)),
+        load_array(folder / "lemma_vectors.npy", "<f4", (count, _whole(record, "dim", dim))),
+        pair_words,
+        pair_lemmas,
+        pair_counts,
+    )
+
+
+def _read_ngrams(folder: Path, record: dict[str, Any], dim: int) -> NgramTable:
+    buckets = _whole(record, "buckets", MAX_BUCKETS, lowest=1)
+    ids = load_array(folder / "ngram_buckets.npy", "<i4", (None,))
+    _check_indices(folder / "ngram_buckets.npy", ids, buckets)
+    if (ids[1:] <= ids[:-1]).any():
+        raise damaged(folder / "ngram_buckets.npy", "its buckets are not in order")
+    return NgramTable(
+        _whole(record, "min_n", MAX_NGRAM_LENGTH),
+        _whole(record, "max_n", MAX_NGRAM_LENGTH),
+        buckets,
+        ids,
+        load_array(folder / "ngram_vectors.npy", "<f4", (len(ids), dim)),
+    )
+
+
+def _read_training(folder: Path, record: dict[str, Any], size: int, dim: int) -> TrainingRows:
+    return TrainingRows(
+        load_array(folder / "word_rows.npy", "<f4", (size, _whole(record, "word_dim", dim))),
+        load_array(folder / "output_rows.npy", "<f4", (_whole(record, "outputs"), dim)),
+    )
+
+
+def _read_aliases(folder: Path, record: dict[str, Any], size: int) -> dict[str, int]:
+    count = _whole(record, "count")
+    rows = load_array(folder / "alias_rows.npy", "<i8", (count,))
+    _check_indices(folder / "alias_rows.npy", rows, size)
+    return dict(zip(read_strings(folder / "aliases.txt", count), rows.tolist(), strict=True))
+
+
+def _whole(record: dict[str, Any], key: str, highest: int = 2**63 - 1, lowest: int = 0) -> int:
+    value = record[key]
+    if type(value) is not int or not lowest <= value <= highest:
+        raise ValueError(f"its manifest gives {value!r} for {key}")
+    return value
+
+
+def _check_indices(path: Path, indices: np.ndarray, size: int) -> None:
+    if len(indices) and not 0 <= indices.min() <= indices.max() < size:
+        raise damaged(path, f"it points outside a table of {size:,} rows")
+
+
+def _write_array(path: Path, array: np.ndarray, dtype: str) -> None:
+    """np.save would write a column slice of a padded table one value at a time."""
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": array.shape})
+        for rows in row_blocks(array):
+            file.write(np.ascontiguousarray(array[rows], dtype).data)

@@ -1,0 +1,98 @@
+"""The tables that a model keeps beside its final vectors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from morphemb.vectors.ngrams import ngram_buckets, word_buckets
+
+# Gathered rows are summed while they are still in the L2 cache.
+_GATHERED_VALUES = 1 << 17
+_BLOCK_VALUES = 1 << 19
+
+
+@dataclass(eq=False)
+class NgramTable:
+    """Rows of hashed character n-grams. A bucket that is not in `bucket_ids` is a zero row."""
+
+    min_n: int
+    max_n: int
+    buckets: int
+    bucket_ids: np.ndarray  # sorted; row i of the matrix belongs to bucket_ids[i]
+    matrix: np.ndarray
+
+    def sums(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the sum of each word's n-gram rows, and how many n-grams each word has."""
+        offsets, ids = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
+        rows, stored = self._locate(ids)
+        stored_before = np.concatenate([[0], np.cumsum(stored)])
+        return sum_rows(self.matrix, stored_before[offsets], rows[stored]), np.diff(offsets)
+
+    def mean(self, word: str) -> np.ndarray:
+        """The mean of one word's n-gram rows; zeros if it has none."""
+        ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
+        rows, stored = self._locate(np.array(ids, self.bucket_ids.dtype))
+        total: np.ndarray = np.add.reduce(self.matrix[rows[stored]])
+        total /= max(len(ids), 1)
+        return total
+
+    def _locate(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if len(self.bucket_ids) in (0, self.buckets):
+            return ids, np.full(len(ids), len(self.bucket_ids) > 0)
+        rows = self.bucket_ids.searchsorted(ids)
+        return rows, self.bucket_ids.take(rows, mode="clip") == ids
+
+
+@dataclass(eq=False)
+class LemmaTable:
+    """Lemma rows, and which lemmas each vocabulary word had in the corpus.
+
+    Word `pair_words[i]` had lemma `pair_lemmas[i]` on `pair_counts[i]` tokens.
+    """
+
+    lemmas: list[str]
+    counts: np.ndarray
+    matrix: np.ndarray
+    pair_words: np.ndarray
+    pair_lemmas: np.ndarray
+    pair_counts: np.ndarray
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return dict(zip(self.lemmas, range(len(self.lemmas)), strict=True))
+
+    def of_word(self, row: int) -> dict[str, int]:
+        """The lemmas of the vocabulary word in `row`, with their counts, most frequent first."""
+        pairs = np.flatnonzero(self.pair_words == row)
+        pairs = pairs[np.argsort(-self.pair_counts[pairs], kind="stable")]
+        return {self.lemmas[self.pair_lemmas[pair]]: int(self.pair_counts[pair]) for pair in pairs}
+
+
+@dataclass(eq=False)
+class TrainingRows:
+    """What training needs to go on: each word's own input row, and the output rows."""
+
+    word_rows: np.ndarray
+    output_rows: np.ndarray
+
+
+def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Sum `matrix[rows[offsets[i]:offsets[i + 1]]]` for each i."""
+    lengths = np.diff(offsets)
+    sums = np.zeros((len(lengths), matrix.shape[1]), np.float32)
+    # Lists of equal length are gathered together, which is several times as fast as reduceat.
+    for length in np.unique(lengths[lengths > 0]):
+        lists = np.flatnonzero(lengths == length)
+        step = max(1, _GATHERED_VALUES // max(1, length * matrix.shape[1]))
+        for start in range(0, len(lists), step):
+            chosen = lists[start : start + step]
+            sums[chosen] = matrix[rows[offsets[chosen] + np.arange(length)[:, None]]].sum(axis=0)
+    return sums
+
+
+def row_blocks(array: np.ndarray) -> Iterator[slice]:
+    """Slices of a few megabytes each, for work that would otherwise copy a whole table."""
+    step = max(1, _BLOCK_VALUES // max(1, array[:1].size))
+    return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))

@@ -1,0 +1,284 @@
+"""Word vectors, queried with raw text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import repeat
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from morphemb.errors import MorphembError, check_range
+from morphemb.storage import StrPath, staged_folder
+from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.composition import compose_unseen
+from morphemb.vectors.entries import UnknownWordError, entry_tokens
+from morphemb.vectors.folder import read_folder, write_folder
+from morphemb.vectors.search import inverse_norms, top_k, unit_rows
+from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, sum_rows
+
+Part = Literal["word", "lemma", "both"]
+Key = str | np.ndarray
+Keys = Key | Iterable[Key | tuple[Key, float]]
+Neighbors = list[tuple[str, float]]
+
+
+class Vectors:
+    """Row i of `matrix` is the vector of `words[i]`. A morph vector is its word part, then its lemma part."""
+
+    def __init__(
+        self,
+        words: list[str],
+        counts: np.ndarray,
+        matrix: np.ndarray,
+        *,
+        pipeline: Pipeline,
+        model: str,
+        settings: Mapping[str, Any],
+        losses: Iterable[float] = (),
+        lemmas: LemmaTable | None = None,
+        ngrams: NgramTable | None = None,
+        training: TrainingRows | None = None,
+        aliases: Mapping[str, int] | None = None,
+    ) -> None:
+        if matrix.ndim != 2 or not len(words) == len(counts) == len(matrix):
+            raise MorphembError(f"{len(words):,} words and {len(counts):,} counts do not fit a {matrix.shape} matrix.")
+        self.words = words
+        self.counts = np.asarray(counts, np.int64)
+        # Lookups return views, through which a caller's `vector /= norm` must not change the model.
+        self.matrix = np.asarray(matrix, np.float32).view()
+        self.matrix.flags.writeable = False
+        self.pipeline = pipeline
+        self.model = model
+        self.settings = dict(settings)
+        self.losses = [float(loss) for loss in losses]
+        self.lemmas = lemmas
+        self.ngrams = ngrams
+        self.training = training
+        # The Pipeline's spellings of imported words that the file spells otherwise.
+        self.aliases = aliases or {}
+
+    @classmethod
+    def load(cls, folder: StrPath) -> Vectors:
+        """Open a saved model. Its matrices are memory-mapped, not read."""
+        return read_folder(cls, Path(folder))
+
+    def save(self, folder: StrPath, force: bool = False) -> None:
+        with staged_folder(folder, force) as staging:
+            self.write(staging)
+
+    def write(self, folder: Path) -> None:
+        """Write into an existing folder that the caller has staged."""
+        write_folder(self, folder)
+
+    @property
+    def dim(self) -> int:
+        return int(self.matrix.shape[1])
+
+    @property
+    def word_dim(self) -> int:
+        """The width before the lemma part."""
+        return self.dim - (0 if self.lemmas is None else int(self.lemmas.matrix.shape[1]))
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """The row of each vocabulary word."""
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {**self.aliases, **self.index} if self.aliases else self.index
+
+    @cached_property
+    def _inverse_norms(self) -> np.ndarray:
+        return inverse_norms(self.matrix)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {self.model}, {len(self):,} words, {self.dim} dimensions>"
+
+    def __contains__(self, word: object) -> bool:
+        """Whether `self[word]` gives a vector, be it a composed one."""
+        return word in self._rows or (isinstance(word, str) and self._find(word) is not None)
+
+    def __getitem__(self, word: str | Iterable[str]) -> np.ndarray:
+        """The vector of a raw word or phrase, or a matrix for several."""
+        if not isinstance(word, str):
+            entries = list(word)
+            matrix, found = self.entry_vectors(entries)
+            if not found.all():
+                raise self._unknown(entries[found.argmin()])
+            return matrix
+        row = self._rows.get(word)
+        vector = self._find(word) if row is None else self.matrix[row]
+        if vector is None:
+            raise self._unknown(word)
+        return vector
+
+    def tokens(self, entry: str) -> list[str]:
+        """The tokens whose mean is the vector of a raw word or phrase."""
+        return entry_tokens(entry, self.pipeline, self._rows)
+
+    def token_vectors(self, tokens: Sequence[str], compose: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """Return (matrix, found) for tokens that already went through the Pipeline; zeros where not found."""
+        rows = np.fromiter(map(self._rows.get, tokens, repeat(-1)), np.int64, len(tokens))
+        found = rows >= 0
+        matrix = self.matrix[rows]
+        if not found.all():
+            unseen = np.flatnonzero(~found)
+            matrix[unseen] = compose_unseen(self, [tokens[i] for i in unseen.tolist()]) if compose else 0
+            found[unseen] = matrix[unseen].any(axis=1)
+        return matrix, found
+
+    def entry_vectors(self, entries: Sequence[str], compose: bool = True) -> tuple[np.ndarray, np.ndarray]:
+        """Return (matrix, found) for raw words or phrases.
+
+        An entry is found if all its tokens are. A token that is not counts as zeros in the entry's mean.
+        """
+        if all(map(self._rows.__contains__, entries)):
+            return self.token_vectors(entries)
+        token_lists = [self.tokens(entry) for entry in entries]
+        matrix, found = self.token_vectors([token for tokens in token_lists for token in tokens], compose)
+        lengths = np.fromiter(map(len, token_lists), np.int64, len(entries))
+        if (lengths == 1).all():
+            return matrix, found
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        means = sum_rows(matrix, offsets, np.arange(len(matrix)))
+        means /= np.maximum(lengths, 1)[:, None]
+        missing = np.diff(np.concatenate([[0], np.cumsum(~found)])[offsets])
+        return means, (lengths > 0) & (missing == 0)
+
+    def similarity(self, first: Key, second: Key) -> float:
+        """The cosine of two words, phrases or vectors; 0 if either is a zero vector."""
+        left, right = self._vector(first), self._vector(second)
+        lengths = (float(left.dot(left)) * float(right.dot(right))) ** 0.5
+        return float(left.dot(right)) / lengths if lengths else 0.0
+
+    def most_similar(
+        self, positive: Keys = (), negative: Keys = (), topn: int = 10, restrict_vocab: int | None = None
+    ) -> Neighbors:
+        """The words nearest, by cosine, to the unit vectors of `positive` less those of `negative`.
+
+        Each is a word, a vector, or a list of those or of (word, weight) pairs. The given words are left out.
+        `restrict_vocab` searches only that many of the most frequent words.
+        """
+        terms = [*_weighted(positive, 1.0), *_weighted(negative, -1.0)]
+        if not terms:
+            raise MorphembError("Give at least one word or vector in positive or negative.")
+        query = np.zeros(self.dim, np.float32)
+        given: set[int] = set()
+        for key, weight in terms:
+            vector = self._vector(key)[None]
+            # As in gensim, a vector keeps its length, which is how a caller weights it.
+            query += weight * (unit_rows(vector) if isinstance(key, str) else vector)[0]
+            given |= self._own_rows(key)
+        return self._nearest(query[None], [given], topn, restrict_vocab)[0]
+
+    def neighbors(
+        self, words: Sequence[str] | np.ndarray, topn: int = 10, restrict_vocab: int | None = None
+    ) -> list[Neighbors]:
+        """`most_similar` for each of many words, or each row of a matrix, in one pass over the vocabulary."""
+        if isinstance(words, str):
+            raise MorphembError("neighbors takes a list of words. For one word, use most_similar.")
+        queries = np.array([self._vector(word) for word in words], np.float32).reshape(-1, self.dim)
+        return self._nearest(queries, [self._own_rows(word) for word in words], topn, restrict_vocab)
+
+    def part(self, name: Part) -> Vectors:
+        """The word part or the lemma part of morph vectors, without a copy."""
+        if name == "both":
+            return self
+        if name not in ("word", "lemma"):
+            raise MorphembError(f"The part must be word, lemma or both, not {name!r}.")
+        if self.lemmas is None or self.ngrams is not None:
+            raise MorphembError(f"Only morph vectors have a {name} part, and these are {self.model} vectors.")
+        if name == "word" and self.word_dim == 0:
+            raise MorphembError("These vectors are made of lemmas alone, so they have no word part.")
+        return Vectors(
+            self.words,
+            self.counts,
+            self.matrix[:, : self.word_dim] if name == "word" else self.matrix[:, self.word_dim :],
+            pipeline=self.pipeline,
+            model=self.model,
+            settings={**self.settings, "part": name},
+            lemmas=self.lemmas if name == "lemma" else None,
+        )
+
+    def lemma_vectors(self) -> Vectors:
+        """Vectors whose vocabulary is the lemmas. A raw word that is not itself a lemma gets its lemma's vector."""
+        table = self._lemma_table()
+        no_pairs = np.empty(0, np.int64)
+        return Vectors(
+            table.lemmas,
+            table.counts,
+            table.matrix,
+            pipeline=self.pipeline,
+            model="lemmas",
+            settings=self.settings,
+            lemmas=LemmaTable(table.lemmas, table.counts, table.matrix, no_pairs, no_pairs, no_pairs),
+        )
+
+    def lemmas_of(self, word: str) -> dict[str, int]:
+        """The lemmas that a word had in the training corpus, with their counts, most frequent first."""
+        table = self._lemma_table()
+        return {lemma: count for row in self._own_rows(word) for lemma, count in table.of_word(row).items()}
+
+    def _lemma_table(self) -> LemmaTable:
+        if self.lemmas is None:
+            raise MorphembError(f"These {self.model} vectors have no lemmas. Train a morph model to get them.")
+        return self.lemmas
+
+    def _find(self, entry: str) -> np.ndarray | None:
+        tokens = self.tokens(entry)
+        if len(tokens) != 1:
+            matrix, found = self.token_vectors(tokens)
+            return matrix.mean(axis=0) if tokens and found.all() else None
+        row = self._rows.get(tokens[0])
+        vector: np.ndarray = compose_unseen(self, tokens)[0] if row is None else self.matrix[row]
+        return vector if row is not None or np.count_nonzero(vector) else None
+
+    def _unknown(self, entry: str) -> UnknownWordError:
+        tokens = self.tokens(entry)
+        if not tokens:
+            return UnknownWordError(f"{entry!r} has no vector: this model's preprocessing leaves nothing of it.")
+        token = tokens[self.token_vectors(tokens)[1].argmin()]
+        reason = f"{'it' if token == entry else repr(token)} is not in the vocabulary"
+        if self.ngrams is not None:
+            reason += ", nor is any of its n-grams"
+        elif self.lemmas is not None:
+            reason += ", nor is its lemma"
+        return UnknownWordError(f"{entry!r} has no vector: {reason}.")
+
+    def _vector(self, key: Key) -> np.ndarray:
+        if isinstance(key, str):
+            return self[key]
+        if np.shape(key) != (self.dim,):
+            raise MorphembError(f"Expected a word or a vector of {self.dim} values, not shape {np.shape(key)}.")
+        return np.asarray(key, np.float32)
+
+    def _own_rows(self, key: Key) -> set[int]:
+        tokens = self.tokens(key) if isinstance(key, str) else []
+        return {self._rows[token] for token in tokens if token in self._rows}
+
+    def _nearest(self, queries: np.ndarray, given: list[set[int]], topn: int, limit: int | None) -> list[Neighbors]:
+        check_range("The number of neighbours", topn, 0, 2**31)
+        check_range("restrict_vocab", limit or 0, 0, 2**63)
+        k = topn + max(map(len, given), default=0)
+        indices, scores = top_k(unit_rows(queries), self.matrix[:limit], k, scale=self._inverse_norms[:limit])
+        return [
+            [(self.words[row], score) for row, score in zip(rows, values, strict=True) if row not in own][:topn]
+            for rows, values, own in zip(indices.tolist(), scores.tolist(), given, strict=True)
+        ]
+
+
+def _weighted(keys: Keys | None, sign: float) -> list[tuple[Key, float]]:
+    if isinstance(keys, str) or (isinstance(keys, np.ndarray) and keys.ndim == 1):
+        return [(keys, sign)]
+    items = () if keys is None else keys
+    return [(key[0], sign * key[1]) if isinstance(key, tuple) else (key, sign) for key in items]
