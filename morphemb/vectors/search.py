@@ -61,10 +61,7 @@ def _keep_best(block: np.ndarray, left: int, indices: np.ndarray, scores: np.nda
     """Merge a block of scores, whose first column is candidate `left`, into the best so far."""
     height, k = indices.shape
     # Few scores beat the k-th best, so one comparison replaces a selection in all later blocks.
-    if left == 0:
-        passing = block >= np.partition(block, -k, axis=1)[:, -k, None]
-    else:
-        passing = block > scores[:, -1:]
+    passing = block > scores[:, -1:] if left else block >= np.partition(block, -k, axis=1)[:, -k, None]
     rows, columns = np.divmod(np.flatnonzero(passing), block.shape[1])
     values = block[rows, columns]
     if left > 0:

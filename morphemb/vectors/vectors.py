@@ -281,4 +281,6 @@ def _weighted(keys: Keys | None, sign: float) -> list[tuple[Key, float]]:
     if isinstance(keys, str) or (isinstance(keys, np.ndarray) and keys.ndim == 1):
         return [(keys, sign)]
     items = () if keys is None else keys
-    return [(key[0], sign * key[1]) if isinstance(key, tuple) else (key, sign) for key in items]
+    pairs = [key if isinstance(key, tuple) else (key, 1.0) for key in items]
+    # gensim's users write the weights in `negative` with their sign, and others without.
+    return [(key, weight if sign > 0 else -abs(weight)) for key, weight in pairs]
