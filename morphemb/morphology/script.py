@@ -1,0 +1,62 @@
+"""The Arabic script: its character classes, and the many ways of typing one word reduced to one.
+
+Every function takes a single word or many joined by line feeds, and is fast on both.
+"""
+
+import re
+import unicodedata
+
+# For regular expressions' character classes.
+LETTERS = "\u0621-\u063a\u0641-\u064a"
+DIACRITICS = "\u064b-\u0652\u0670"
+
+# Arabic and its dialects, by ISO 639.
+ARABIC_LANGUAGES = frozenset(
+    {"ar", "ara", "arb", "acm", "aeb", "afb", "ajp", "apc", "apd", "arq", "ars", "ary", "arz", "ayl"}
+)
+
+
+def _span(first: int, last: int) -> list[str]:
+    return [chr(code) for code in range(first, last + 1)]
+
+
+_LOOKALIKES = {"ی": "ي", "ے": "ي", "ک": "ك", "ڪ": "ك", "ھ": "ه", "ہ": "ه", "ە": "ه", "ۃ": "ة", "ٱ": "ا"}
+# Tatweel, Quranic annotation, and the joiners, which in Arabic change only a letter's shape.
+_ORNAMENTS = ["ـ", *_span(0x610, 0x61A), *_span(0x653, 0x65F), *_span(0x6D6, 0x6DC), *_span(0x6DF, 0x6E8)]
+_ORNAMENTS += [*_span(0x6EA, 0x6ED), *_span(0x8D3, 0x8FF), "\u200c"]
+_STANDARD = {
+    **_LOOKALIKES,
+    **dict.fromkeys(_ORNAMENTS, ""),
+    **{digit: str(unicodedata.digit(digit)) for digit in [*_span(0x660, 0x669), *_span(0x6F0, 0x6F9)]},
+}
+_NONSTANDARD = re.compile(f"[{''.join(_STANDARD)}]")
+_PRESENTATION_FORMS = re.compile("[\ufb50-\ufdff\ufe70-\ufefc]")
+_JOINER = re.compile(f"\u200d(?:(?<=[{LETTERS}{DIACRITICS}].)|(?=[{LETTERS}]))")
+_NUMBER_SEPARATOR = re.compile("[٫٬](?<=[0-9].)(?=[0-9])")
+_DIACRITIC = re.compile(f"[{DIACRITICS}]+")
+
+
+def _unshape(match: re.Match[str]) -> str:
+    letters = unicodedata.normalize("NFKC", match[0])
+    # The isolated form of a diacritic decomposes to a space and the mark; ﷺ and its like, to several words.
+    return f" {letters} " if " " in letters.strip() else letters.strip()
+
+
+def standardize(text: str) -> str:
+    """Plain Arabic letters and ASCII digits for presentation forms, Persian look-alikes and Arabic-Indic digits."""
+    text = _PRESENTATION_FORMS.sub(_unshape, text)
+    text = _NONSTANDARD.sub(lambda match: _STANDARD[match[0]], text)
+    if "\u200d" in text:
+        text = _JOINER.sub("", text)
+    if "٫" in text or "٬" in text:
+        text = _NUMBER_SEPARATOR.sub(lambda match: "." if match[0] == "٫" else ",", text)
+    return text
+
+
+def strip_diacritics(text: str) -> str:
+    return _DIACRITIC.sub("", text)
+
+
+def reduce_letters(text: str) -> str:
+    """Hamzated alefs become bare alef, and alef maqsura becomes ya."""
+    return text.replace("أ", "ا").replace("إ", "ا").replace("آ", "ا").replace("ى", "ي")

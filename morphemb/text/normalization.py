@@ -1,0 +1,39 @@
+"""What happens to characters before and after tokenising. Texts may hold many strings, joined by line feeds."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import partial
+
+from morphemb.morphology.script import reduce_letters, standardize, strip_diacritics
+
+NORMALIZATIONS = ("full", "diacritics", "none", "enr")
+# Paper B's name for paper A's full normalisation.
+NORMALIZATION_ALIASES = {"red": "full"}
+
+# Controls, the soft hyphen, zero-width spaces, direction marks and the byte-order mark.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+)
+_compose = partial(unicodedata.normalize, "NFC")
+
+
+def clean(strings: Iterable[str], arabic: bool) -> str:
+    """One line for each string, without what a reader cannot see. Diacritics and hamzas stay, for the analyser."""
+    text = _INVISIBLE.sub("", "\n".join(map(_compose, strings)))
+    return standardize(text) if arabic else text
+
+
+def normalize_arabic(text: str, normalization: str, keep_diacritics: bool = False) -> str:
+    if normalization == "none":
+        return text
+    if not keep_diacritics:
+        text = strip_diacritics(text)
+    return reduce_letters(text) if normalization == "full" else text
+
+
+def lowercase(text: str, lang: str) -> str:
+    if lang in ("tr", "az"):
+        text = text.replace("I", "ı")
+    # str.lower() turns İ into i and a combining dot.
+    return text.replace("İ", "i").lower()
