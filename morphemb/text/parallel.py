@@ -37,9 +37,7 @@ def read_parallel(
     return source_lines, target_lines
 
 
-def check_line_counts(
-    source: PathLike, source_count: int, target: PathLike, target_count: int
-) -> None:
+def check_line_counts(source: PathLike, source_count: int, target: PathLike, target_count: int) -> None:
     """Refuse sides of unequal length, with both counts."""
     if source_count != target_count:
         raise MorphembError(
@@ -87,10 +85,7 @@ def check_languages(
     source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str, target_lang: str
 ) -> None:
     """Refuse sides whose scripts contradict their languages, as when they are swapped."""
-    expected = [
-        re.split("[-_]", lang.lower())[0] in _ARABIC_SCRIPT_LANGUAGES
-        for lang in (source_lang, target_lang)
-    ]
+    expected = [re.split("[-_]", lang.lower())[0] in _ARABIC_SCRIPT_LANGUAGES for lang in (source_lang, target_lang)]
     found = [_is_arabic_script(lines) for lines in (source_lines, target_lines)]
     if expected[0] != expected[1] and found == expected[::-1]:
         arabic_side = "source" if found[0] else "target"

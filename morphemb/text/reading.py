@@ -11,20 +11,24 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, BinaryIO, TypeAlias, cast
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, TypeAlias, cast
 
 from morphemb.errors import MorphembError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Errors: TypeAlias = Literal["strict", "replace"]
 
 STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 100_000_000
+MAX_TOKEN_CHARACTERS = 1 << 20
 BLOCK_BYTES = 1 << 20
 
 # Text this long with carriage returns and no line feed has the line ends of the old Mac OS.
 _CR_ONLY_CHARACTERS = 1 << 23
+_SPACE = re.compile(r"\s")
 _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
@@ -60,19 +64,16 @@ class _Decompressed(io.RawIOBase):
             return self._stream.readinto(buffer)
         except EOFError:
             raise MorphembError(
-                f"{self._name} is truncated: its compressed data ends early. "
-                "Download or copy it again."
+                f"{self._name} is truncated: its compressed data ends early. Download or copy it again."
             ) from None
         except (OSError, lzma.LZMAError, zlib.error) as error:
-            raise MorphembError(
-                f"{self._name} is damaged ({error}). Download or copy it again."
-            ) from None
+            raise MorphembError(f"{self._name} is damaged ({error}). Download or copy it again.") from None
 
 
 def _open_stored(path: PathLike) -> io.BufferedReader:
     try:
         if os.fspath(path) != STANDARD_INPUT:
-            return open(path, "rb")
+            return Path(path).open("rb")
     except FileNotFoundError:
         raise MorphembError(f"{path} does not exist.") from None
     except IsADirectoryError:
@@ -128,7 +129,7 @@ class _Counted(_Borrowed):
         return size
 
 
-def _decoder(head: bytes, encoding: str | None) -> codecs.IncrementalDecoder:
+def _decoder(head: bytes, encoding: str | None, errors: Errors) -> codecs.IncrementalDecoder:
     marked = (name for mark, name in _MARKED_ENCODINGS.items() if head.startswith(mark))
     try:
         "".encode(encoding or "utf-8")  # also refuses codecs that are not for text, such as base64
@@ -136,12 +137,12 @@ def _decoder(head: bytes, encoding: str | None) -> codecs.IncrementalDecoder:
         raise MorphembError(
             f"Unknown encoding {encoding!r}. Give --encoding a name such as windows-1256 or utf-16."
         ) from None
-    return codecs.getincrementaldecoder(next(marked, encoding or "utf-8"))()
+    return codecs.getincrementaldecoder(next(marked, encoding or "utf-8"))(errors)
 
 
-def _decoded_blocks(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
+def _decoded_blocks(stream: BinaryIO, name: str, encoding: str | None, errors: Errors) -> Iterator[str]:
     data = stream.read(BLOCK_BYTES)
-    decoder = _decoder(data, encoding)
+    decoder = _decoder(data, encoding, errors)
     line_feeds = returns = 0
     while True:
         state = decoder.getstate()
@@ -163,8 +164,7 @@ def _decoded_blocks(stream: BinaryIO, name: str, encoding: str | None) -> Iterat
         if "\0" in text:
             text = text[: text.index("\0")]
             problem = (
-                "a NUL byte, so this is not text. If it is UTF-16 with no byte-order mark, "
-                "give --encoding utf-16-le."
+                "a NUL byte, so this is not text. If it is UTF-16 with no byte-order mark, give --encoding utf-16-le."
             )
         line_feeds += text.count("\n")
         returns += 0 if line_feeds else text.count("\r")
@@ -197,7 +197,7 @@ def _with_line_feeds(blocks: Iterator[str]) -> Iterator[str]:
 
 
 def read_blocks(
-    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None
+    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None, errors: Errors = "strict"
 ) -> Iterator[str]:
     """The text in pieces of about a megabyte, cut anywhere, with every line ended by "\\n".
 
@@ -205,7 +205,7 @@ def read_blocks(
     """
     last = "\n"
     with open_binary(path, advance) as stream:
-        for block in _with_line_feeds(_decoded_blocks(stream, display_name(path), encoding)):
+        for block in _with_line_feeds(_decoded_blocks(stream, display_name(path), encoding, errors)):
             if block:
                 last = block[-1]
                 yield block
@@ -213,24 +213,53 @@ def read_blocks(
         yield "\n"
 
 
-def read_lines(
-    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None
-) -> Iterator[str]:
-    """Lines without their ends. A stray CR, U+2028 or U+0085 stays inside its line."""
+def split_lines(blocks: Iterable[str], name: str) -> Iterator[list[str]]:
+    """The lines that each of `read_blocks`' pieces completes."""
     pieces: list[str] = []
     length = number = 0
-    for block in read_blocks(path, encoding, advance):
+    for block in blocks:
         lines = block.split("\n")
         pieces.append(lines[0])
         length += len(lines[0])
         if length > MAX_LINE_CHARACTERS:
             raise MorphembError(
-                f"{display_name(path)}, line {number + 1}: longer than the limit of "
-                f"{MAX_LINE_CHARACTERS:,} characters. Break it into shorter lines."
+                f"{name}, line {number + 1}: longer than the limit of {MAX_LINE_CHARACTERS:,} characters. "
+                "Break it into shorter lines."
             )
         if len(lines) > 1:
             lines[0] = "".join(pieces)
             pieces = [lines.pop()]
             length = len(pieces[0])
             number += len(lines)
-            yield from lines
+            yield lines
+
+
+def read_lines(path: PathLike, encoding: str | None = None, errors: Errors = "strict") -> Iterator[str]:
+    """Lines without their ends. A stray CR, U+2028 or U+0085 stays inside its line."""
+    for lines in split_lines(read_blocks(path, encoding, errors=errors), display_name(path)):
+        yield from lines
+
+
+def whole_tokens(blocks: Iterable[str], name: str) -> Iterator[str]:
+    """The same text, cut only at whitespace, with the limit on a token's length enforced."""
+    unfinished = ""
+    line = 1
+    for block in blocks:
+        # No piece is longer than the limit, so a token that is must cross from one piece to the next.
+        for start in range(0, len(block), MAX_TOKEN_CHARACTERS):
+            piece = block[start : start + MAX_TOKEN_CHARACTERS]
+            space = _SPACE.search(piece)
+            if len(unfinished) + (space.start() if space else len(piece)) > MAX_TOKEN_CHARACTERS:
+                raise MorphembError(
+                    f"{name}, line {line}: more than {MAX_TOKEN_CHARACTERS:,} characters with no whitespace, "
+                    "which is the limit for a token. Remove that line, or segment it into words."
+                )
+            if space is None:
+                unfinished += piece
+                continue
+            tail = "" if piece[-1].isspace() else piece.rsplit(None, 1)[-1]
+            yield unfinished + piece[: len(piece) - len(tail)]
+            unfinished = tail
+            line += piece.count("\n")
+    if unfinished:
+        yield unfinished

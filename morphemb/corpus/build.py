@@ -1,0 +1,175 @@
+"""Building a corpus, and opening whatever a user gives for training as one."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, fields, replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from morphemb.corpus.corpus import KIND, Corpus
+from morphemb.corpus.entries import pipeline_for_analyzed
+from morphemb.corpus.sources import Text, TextFiles, list_inputs
+from morphemb.errors import MorphembError
+from morphemb.storage import StrPath, artefact_kind, staged_folder
+from morphemb.text.formats import InputOptions
+from morphemb.text.pipeline import GIVEN, Pipeline
+from morphemb.threads import thread_count
+
+Sources: TypeAlias = Text | Corpus | Sequence[Corpus | StrPath]
+
+
+def _is_corpus(item: object) -> bool:
+    return isinstance(item, Corpus) or (isinstance(item, str | os.PathLike) and artefact_kind(item) == KIND)
+
+
+def _differences(first: Pipeline, second: Pipeline, ignore: Sequence[str] = ()) -> str:
+    pairs = {f.name: (getattr(first, f.name), getattr(second, f.name)) for f in fields(Pipeline) if f.compare}
+    return ", ".join(
+        f"{name.strip('_').replace('_', ' ')} {str(one)[:40]} and {str(other)[:40]}"
+        for name, (one, other) in pairs.items()
+        if one != other and name not in ignore
+    )
+
+
+def _check_agreement(corpora: Sequence[Corpus]) -> None:
+    first = corpora[0]
+    for other in corpora[1:]:
+        tags = "" if first.tag == other.tag else f"tag {first.tag} and {other.tag}"
+        if differences := _differences(first.pipeline, other.pipeline) or tags:
+            raise MorphembError(
+                f"{first.folder} and {other.folder} were built with different settings ({differences}). "
+                "Build one corpus from all the text."
+            )
+
+
+@dataclass(frozen=True)
+class _Request:
+    """`lemmas` is True where they are needed, and None where they are welcome."""
+
+    pipeline: Pipeline | None
+    lemmas: bool | None
+    options: InputOptions
+    threads: int
+    progress: bool
+    learn: bool = True
+
+    def load(self, item: Corpus | StrPath) -> Corpus:
+        corpus = item if isinstance(item, Corpus) else Corpus.load(item)
+        if self.pipeline is not None:
+            # Lemmas that were not asked for change no word.
+            ignore = [] if self.pipeline.has_lemmas else ["analyzer"]
+            ignore += ["pretokenized"] if corpus.pipeline.analyzer == GIVEN else []
+            if differences := _differences(corpus.pipeline, self.pipeline, ignore):
+                raise MorphembError(
+                    f"The settings of {corpus.folder} and those given differ ({differences}). "
+                    "Leave the text options out to use the corpus's own, or give the text."
+                )
+        if self.options.tag and self.options.tag.lower() != (corpus.tag or "lemma").lower():
+            raise MorphembError(f"{corpus.folder} was not built with --tag {self.options.tag}. Give the text instead.")
+        if self.lemmas and not corpus.pipeline.has_lemmas:
+            raise MorphembError(
+                f"{corpus.folder} has no lemmas, which are needed here. Give the text instead, or build the corpus "
+                "again with `morphemb corpus --lemmas`."
+            )
+        return corpus
+
+    def _text_pipeline(self, text: TextFiles, pipeline: Pipeline) -> Pipeline:
+        if text.analyzed:
+            return pipeline_for_analyzed(pipeline, text.name)
+        if pipeline.analyzer == GIVEN:
+            raise MorphembError(f"{text.name} is raw text, but these settings are for text that comes with lemmas.")
+        if self.lemmas:
+            return pipeline.with_lemmas()
+        if self.lemmas is None:
+            with suppress(MorphembError):  # the language has no analyser
+                return pipeline.with_lemmas()
+        return pipeline
+
+    def encode(self, inputs: Sequence[Any], folder: Path) -> None:
+        # Numba loads only when there is something to encode.
+        from morphemb.corpus.encoding import encode_text, merge_corpora
+
+        if not any(map(_is_corpus, inputs)):
+            text = TextFiles(inputs, self.options)
+            pipeline = self._text_pipeline(text, self.pipeline or Pipeline())
+            encode_text(
+                text,
+                folder,
+                pipeline,
+                self.threads,
+                learn=self.learn,
+                needs_tags=self.lemmas is not False,
+                progress=self.progress,
+            )
+            return
+
+        stored = [self.load(item) for item in inputs if _is_corpus(item)]
+        _check_agreement(stored)
+        like_stored = replace(self, pipeline=stored[0].pipeline, lemmas=False, learn=False)
+        remaining, parts = iter(stored), list[Corpus]()
+        with ExitStack() as stack:
+            for is_corpus, group in groupby(inputs, _is_corpus):
+                if is_corpus:
+                    parts.extend(next(remaining) for _ in group)
+                else:
+                    parts.append(stack.enter_context(like_stored.temporary_corpus(list(group), folder)))
+            _check_agreement(parts)
+            merge_corpora(parts, folder, self.threads)
+
+    @contextmanager
+    def temporary_corpus(self, inputs: Sequence[Any], parent: Path | None = None) -> Iterator[Corpus]:
+        with tempfile.TemporaryDirectory(prefix="morphemb-", dir=parent, ignore_cleanup_errors=True) as folder:
+            self.encode(inputs, Path(folder))
+            yield Corpus.load(folder)
+
+
+def build_corpus(
+    sources: Sources,
+    output: StrPath,
+    pipeline: Pipeline | None = None,
+    *,
+    lemmas: bool | None = None,
+    threads: int | None = None,
+    force: bool = False,
+    progress: bool = False,
+    encoding: str | None = None,
+    input_format: str = "auto",
+    tag: str | None = None,
+    from_buckwalter: bool = False,
+) -> Corpus:
+    """Encode files, folders, Sentences or other corpora into the folder `output`.
+
+    By default it has lemmas if the language has an analyser; `lemmas=False` adds none, and `lemmas=True` insists.
+    """
+    options = InputOptions(encoding, input_format, tag, from_buckwalter)
+    request = _Request(pipeline, lemmas, options, thread_count(threads), progress)
+    with staged_folder(output, force) as folder:
+        request.encode(list_inputs(sources), folder)
+    return Corpus.load(output)
+
+
+@contextmanager
+def open_corpus(
+    sources: Sources,
+    pipeline: Pipeline | None = None,
+    *,
+    lemmas: bool,
+    threads: int | None = None,
+    progress: bool = False,
+    learn: bool = True,
+    **input_options: Any,
+) -> Iterator[Corpus]:
+    """One stored corpus as it is; anything else encoded in a temporary folder.
+
+    `learn=False` keeps what `pipeline` has learnt, as for a test set. `input_options` are as in `build_corpus`.
+    """
+    request = _Request(pipeline, lemmas, InputOptions(**input_options), thread_count(threads), progress, learn)
+    inputs = list_inputs(sources)
+    if len(inputs) == 1 and _is_corpus(inputs[0]):
+        yield request.load(inputs[0])
+    else:
+        with request.temporary_corpus(inputs) as corpus:
+            yield corpus

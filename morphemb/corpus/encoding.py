@@ -1,0 +1,106 @@
+"""Writing a corpus's files, from text or from other corpora."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from morphemb.corpus import entries
+from morphemb.corpus.corpus import ARRAY_FILES, FORMAT_VERSION, KIND, STRING_FILES, Corpus, checksum
+from morphemb.corpus.scanning import Scan, scan_sources
+from morphemb.corpus.sources import Source, TextFiles
+from morphemb.corpus.strings import gather
+from morphemb.corpus.vocabulary import build_vocabulary
+from morphemb.errors import MorphembError
+from morphemb.progress import note, progress_bar
+from morphemb.storage import write_manifest, write_strings
+from morphemb.text.pipeline import Expansion, Pipeline, Token
+
+_TOKENS_IN_A_BLOCK = 1 << 16
+_STRINGS_WORTH_A_NOTE = 200_000
+
+
+def _write_header(stream: BinaryIO, dtype: str, length: int) -> None:
+    np.lib.format.write_array_header_1_0(stream, {"descr": dtype, "fortran_order": False, "shape": (length,)})
+
+
+def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | None) -> None:
+    vocabulary = build_vocabulary(expansion, scan.counts)
+    (folder / "words.txt").write_bytes(vocabulary.words)
+    (folder / "lemmas.txt").write_bytes(vocabulary.lemmas)
+    write_strings(folder / "lemma_roots.txt", vocabulary.lemma_roots)
+    for name in ("entry_words", "entry_lemmas", "entry_counts", "entry_analyzed"):
+        np.save(folder / f"{name}.npy", getattr(vocabulary, name))
+
+    with (folder / "tokens.npy").open("wb") as tokens, (folder / "sentence_starts.npy").open("wb") as starts:
+        _write_header(tokens, "<i4", int(vocabulary.entry_counts.sum()))
+        _write_header(starts, "<i8", scan.lines + 1)
+        starts.write(np.int64(0).tobytes())
+        written = 0
+        for ids, line_ends in scan.replay(expansion.offsets, vocabulary.entry_ids):
+            tokens.write(ids.data)
+            starts.write((line_ends + written).data)
+            written += len(ids)
+
+    sums = {name: checksum(folder / name) for name in (*STRING_FILES, *ARRAY_FILES)}
+    write_manifest(
+        folder, KIND, FORMAT_VERSION, {"pipeline": expansion.pipeline.save(folder), "tag": tag, "crc32": sums}
+    )
+
+
+def encode_text(
+    text: TextFiles, folder: Path, pipeline: Pipeline, threads: int, *, learn: bool, needs_tags: bool, progress: bool
+) -> None:
+    buckwalter = text.options.from_buckwalter
+    tag = (text.options.tag or "lemma") if text.analyzed else None
+    with ExitStack() as stack:
+        with progress_bar("Reading", text.size and text.size / 1e6, "MB", progress) as advance:
+            sources = text.sources(lambda size: advance(size / 1e6))
+            if pipeline.needs_context:
+                blocks = (block for source in sources for block in source.blocks)
+                analyzed = entries.analyze_in_context(pipeline, blocks, text.name, buckwalter=buckwalter)
+                sources = [Source(analyzed, any_thread=False)]
+            scan = stack.enter_context(scan_sources(sources, threads, folder))
+        if not scan.strings:
+            raise MorphembError(f"There are no words in {text.name}.")
+        if progress and pipeline.has_lemmas and len(scan.strings) > _STRINGS_WORTH_A_NOTE:
+            note(f"Analysing {len(scan.strings):,} distinct strings.")
+        if text.analyzed:
+            expansion = entries.expand_analyzed(pipeline, scan.strings, scan.counts, threads, buckwalter=buckwalter)
+        elif pipeline.needs_context:
+            expansion = entries.expand_packed(pipeline, scan.strings)
+        else:
+            expansion = entries.expand_raw(
+                pipeline, scan.strings, scan.counts, threads, learn=learn, buckwalter=buckwalter
+            )
+        if not len(expansion.entry_ids):
+            raise MorphembError(f"No words are left in {text.name} after normalising and dropping stop words.")
+        if tag and needs_tags and not expansion.analyzed.any():
+            raise MorphembError(f"No word in {text.name} has a value for {tag!r}. Name another column with --tag.")
+        _write_corpus(folder, scan, expansion, tag)
+
+
+def _packed_blocks(corpus: Corpus) -> Iterator[str]:
+    columns = corpus.entry_words.tolist(), corpus.entry_lemmas.tolist(), corpus.entry_analyzed.tolist()
+    tokens = (
+        Token(corpus.words[word], corpus.lemmas[lemma], corpus.lemma_roots[lemma], analyzed)
+        for word, lemma, analyzed in zip(*columns, strict=True)
+    )
+    values = np.frombuffer(bytearray(" ".join(["\n", *map(entries.pack_token, tokens), ""]).encode()), np.uint8)
+    stops = np.flatnonzero(values == ord(" ")) + 1
+    runs = np.stack([np.concatenate([[0], stops[:-1]]), stops], axis=1)
+    line_ends = corpus.sentence_starts[1:]
+    for start in range(0, len(corpus.tokens) + 1, _TOKENS_IN_A_BLOCK):
+        stop = start + _TOKENS_IN_A_BLOCK
+        first, last = np.searchsorted(line_ends, [start, stop])
+        ids = np.insert(corpus.tokens[start:stop] + 1, line_ends[first:last] - start, 0)
+        yield gather(ids, runs, values)[0].tobytes().decode()
+
+
+def merge_corpora(corpora: Sequence[Corpus], folder: Path, threads: int) -> None:
+    """Every token keeps its lemma. What the first corpus's Pipeline learnt applies to later queries."""
+    sources = [Source(_packed_blocks(corpus), len(corpus.tokens)) for corpus in corpora]
+    with scan_sources(sources, threads, folder) as scan:
+        _write_corpus(folder, scan, entries.expand_packed(corpora[0].pipeline, scan.strings), corpora[0].tag)
