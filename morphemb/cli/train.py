@@ -1,0 +1,125 @@
+"""`morphemb train`. An option left out is passed as None, so each default is written once, with its model."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from morphemb.cli.common import emit, force_option, json_option, threads_option
+from morphemb.cli.corpus import input_options
+from morphemb.cli.pipeline_options import pipeline_options
+
+Command = Callable[..., Any]
+
+
+def _setting(name: str, kind: type, text: str, default: object) -> Callable[[Command], Command]:
+    return click.option(name, type=kind, help=f"{text}  [default: {default}]")
+
+
+def _stack(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(function: Command) -> Command:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _shared_options(
+    lr: object = 0.025, noise_exponent: object = 0.75, epochs: object = 5
+) -> Callable[[Command], Command]:
+    return _stack(
+        click.option("-o", "--output", metavar="MODEL", required=True, help="The folder to write."),
+        _setting("--dim", int, "Dimensions of a vector.", 300),
+        _setting("--window", int, "The farthest neighbour on each side.", 5),
+        _setting("--negative", int, "Negative samples for each pair.", 5),
+        _setting("--sample", float, "Thin out words more frequent than this; 0 keeps all.", "1e-4"),
+        _setting("--epochs", int, "Passes over the text.", epochs),
+        _setting("--lr", float, "The first learning rate, which falls linearly.", lr),
+        _setting("--min-count", int, "Words rarer than this get no row.", 5),
+        _setting("--noise-exponent", float, "Negatives are drawn by count to this power.", noise_exponent),
+        _setting("--seed", int, "With --threads 1, a seed always gives the same bytes.", 1),
+        threads_option,
+        force_option,
+        json_option,
+    )
+
+
+_text_options = _stack(click.argument("text", nargs=-1, required=True), pipeline_options, input_options)
+_ngram_options = _stack(
+    _setting("--min-n", int, "The shortest character n-gram.", 3),
+    _setting("--max-n", int, "The longest character n-gram.", 6),
+    _setting("--buckets", int, "Hash buckets; only those in use take memory.", "2000000"),
+)
+
+
+def _train(model: str, output: str, force: bool, as_json: bool, **options: Any) -> None:
+    from morphemb.models.training import train
+    from morphemb.storage import check_output
+
+    started = time.perf_counter()
+    check_output(output, force, folder=True)
+    vectors = train(model, progress=True, **options)
+    vectors.save(output, force)
+    seconds = round(time.perf_counter() - started, 2)
+    record = {"output": output, "model": model, "words": len(vectors), "dim": vectors.dim}
+    summary = f"{output}: {model}, {len(vectors):,} words, {vectors.dim} dimensions, in {seconds:.1f} s"
+    emit(as_json, {**record, "losses": vectors.losses, "seconds": seconds}, summary)
+
+
+@click.group()
+def command() -> None:
+    """Train word vectors.
+
+    TEXT is files (plain, .gz, .bz2 or .xz), folders of them, corpora, or - for standard input.
+
+    \b
+    Example:
+      morphemb train morph wiki.txt.xz -o model
+    """
+
+
+@command.command()
+@_shared_options()
+@_text_options
+def word2vec(**options: Any) -> None:
+    """Skipgram with one row for each word.
+
+    \b
+    Example:
+      morphemb train word2vec english.txt --lang en -o model
+    """
+    _train("word2vec", **options)
+
+
+@command.command()
+@_shared_options()
+@_setting("--word-dim", int, "Width of the word part.", "half of --dim")
+@_setting("--lemma-dim", int, "Width of the lemma part.", "the rest of --dim")
+@click.option("--lemma-only", is_flag=True, help="The lemma alone is the input: short for --word-dim 0.")
+@_text_options
+def morph(lemma_only: bool, word_dim: int | None, **options: Any) -> None:
+    """A word's row joined to its lemma's row.
+
+    \b
+    Example:
+      morphemb train morph wiki.txt.xz -o model --word-dim 100 --lemma-dim 200
+    """
+    if lemma_only and word_dim:
+        raise click.UsageError("--lemma-only and --word-dim contradict each other.")
+    _train("morph", word_dim=0 if lemma_only else word_dim, **options)
+
+
+@command.command()
+@_shared_options(lr=0.05, noise_exponent=0.5)
+@_ngram_options
+@_text_options
+def fasttext(**options: Any) -> None:
+    """The mean of a word's row and its n-grams' rows.
+
+    \b
+    Example:
+      morphemb train fasttext wiki.txt.xz -o model --min-n 2 --max-n 5
+    """
+    _train("fasttext", **options)

@@ -1,0 +1,113 @@
+"""The weights that training changes, laid out for the kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import psutil
+
+from morphemb.errors import MorphembError
+from morphemb.kernels.inputs import Inputs, aligned_zeros, padded
+from morphemb.kernels.simd import FLOAT_BYTES, LINE
+from morphemb.vectors.tables import row_blocks
+
+# The kernels address rows by a 32-bit count of cache lines.
+_MAX_FLOATS = 2**32 * LINE
+
+
+@dataclass(frozen=True)
+class RowLists:
+    """Item i is the sum of weights[k] * table[rows[k]] over k in offsets[i]:offsets[i + 1]."""
+
+    offsets: np.ndarray
+    rows: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def single(cls, rows: np.ndarray) -> "RowLists":
+        """One row for each item; none where it is negative."""
+        present = rows >= 0
+        return cls(_offsets(present), rows[present], np.ones(np.count_nonzero(present), np.float32))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def take(self, items: np.ndarray) -> "RowLists":
+        """The lists of `items`, in that order; an empty one where an item is negative."""
+        lengths = np.where(items >= 0, self.lengths[items], 0)
+        positions = ranges(self.offsets[items], lengths)
+        return RowLists(_offsets(lengths), self.rows[positions], self.weights[positions])
+
+
+def _offsets(lengths: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The concatenation of arange(start, start + length)."""
+    offsets = _offsets(lengths)
+    positions: np.ndarray = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return positions
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stretch of the input vector, composed from a table of its own."""
+
+    width: int
+    row_count: int
+    lists: RowLists  # for each corpus entry
+    spread: float  # rows start uniform in +-spread / width
+
+
+class Tables:
+    """The input table of each part, and the output table, whose width is that of all the parts."""
+
+    def __init__(self, parts: Sequence[Part], output_count: int, rng: np.random.Generator) -> None:
+        self._widths = [part.width for part in parts]
+        columns = _offsets(np.array([padded(part.width) for part in parts]))
+        bounds = _offsets(np.array([part.row_count * padded(part.width) for part in parts]))
+        # The final vectors take about as much again as the output table.
+        _check_memory(int(bounds[-1]) + 2 * output_count * int(columns[-1]))
+
+        table = aligned_zeros(bounds[-1])
+        self.parts = [
+            table[start:stop].reshape(part.row_count, -1)[:, : part.width]
+            for part, start, stop in zip(parts, bounds, bounds[1:], strict=False)
+        ]
+        for part, rows in zip(parts, self.parts, strict=True):
+            for block in row_blocks(rows):
+                values = rng.random(rows[block].shape, np.float32)
+                values -= 0.5
+                np.multiply(values, 2 * part.spread / part.width, out=rows[block])
+        self.inputs = Inputs(table, columns, *_interleave(parts, bounds))
+        self.outputs = aligned_zeros(output_count, columns[-1])
+
+    def output_rows(self) -> np.ndarray:
+        """The output table without its padding."""
+        pieces = [
+            self.outputs[:, start : start + width]
+            for start, width in zip(self.inputs.columns, self._widths, strict=False)
+        ]
+        return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
+
+
+def _interleave(parts: Sequence[Part], bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Put each entry's rows of all the parts side by side, where one fetch finds them."""
+    starts = _offsets(np.column_stack([part.lists.lengths for part in parts]).ravel())
+    lines, weights = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    for index, part in enumerate(parts):
+        positions = ranges(starts[index : -1 : len(parts)], part.lists.lengths)
+        lines[positions] = (bounds[index] + part.lists.rows.astype(np.int64) * padded(part.width)) // LINE
+        weights[positions] = part.lists.weights
+    return starts, lines, weights
+
+
+def _check_memory(floats: int) -> None:
+    available = min(psutil.virtual_memory().available, _MAX_FLOATS * FLOAT_BYTES)
+    if floats * FLOAT_BYTES > available:
+        raise MorphembError(
+            f"This model needs {floats * FLOAT_BYTES / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free. "
+            "Lower --dim or raise --min-count."
+        )
