@@ -25,6 +25,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _NOT_A_SEPARATOR = re.compile(r'"[^"\t]*"|(?<=\d),(?=\d)')
 _SPACED_CELL = re.compile(r'"[^" ][^"]*"(?![^ \t])|[^ \t]+')
 _COMMENT = re.compile(r"#+ +(?=\w)|```\w*$")
+_FAULTY_NUMBER = re.compile(r"n/?a|nan|null|none|[-+]?inf(inity)?|#[A-Z/0]+[!?]?|[-?]+|\D*\d+[.,]\d+\D*", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -63,10 +64,10 @@ def read_table(path: StrPath, encoding: str | None = None, *, header_names: Coll
     name = display_name(path)
     lines = list(_bounded_lines(path, encoding))
     filled = [line for line in lines if line.strip(_PADDING + _SEPARATORS + '"') and not _COMMENT.match(line)]
-    if not filled:
-        raise MorphembError(f"{name} has no rows.")
-    separator = _find_separator(name, [filled[index] for index in _middle(len(filled))])
+    separator = _find_separator(name, [filled[index] for index in _middle(len(filled))]) if filled else "\t"
     rows = list(_split(name, ["" if _COMMENT.match(line) else line for line in lines], separator))
+    if not (filled and rows):
+        raise MorphembError(f"{name} has no rows.")
     sample = [rows[index].cells for index in _middle(len(rows))]
     width = Counter(map(len, sample)).most_common(1)[0][0]
     numeric = [
@@ -175,10 +176,13 @@ def _find_header(
     """Return the header's cells, if there is one, and the index of the first row of data."""
     top = rows[:_MAX_TITLE_ROWS]
 
+    def is_value(cells: list[str], column: int) -> bool:
+        return _has_number(cells, column) or any(map(_FAULTY_NUMBER.fullmatch, cells[column : column + 1]))
+
     def is_data(cells: list[str]) -> bool:
         if numeric and separator != " ":
-            return sum(map(bool, cells)) > 1 and _has_number(cells, numeric[-1])
-        return len(cells) == width and all(_has_number(cells, column) for column in numeric)
+            return sum(map(bool, cells)) > 1 and is_value(cells, numeric[-1])
+        return len(cells) == width and all(is_value(cells, column) for column in numeric)
 
     def is_set_apart(index: int) -> bool:
         return rows[index].line > rows[index - 1].line + 1

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from morphemb.errors import MorphembError
 from morphemb.storage import (
+    artefact_kind,
     damaged,
     load_array,
     read_manifest,
@@ -38,7 +41,11 @@ def write_folder(vectors: Vectors, folder: Path) -> None:
         _write_array(folder / "lemma_vectors.npy", lemmas.matrix, "<f4")
         pairs = np.stack([lemmas.pair_words, lemmas.pair_lemmas, lemmas.pair_counts])
         _write_array(folder / "word_lemmas.npy", pairs, "<i8")
-        tables["lemmas"] = {"count": len(lemmas.lemmas), "dim": lemmas.matrix.shape[1]}
+        tables["lemmas"] = {
+            "count": len(lemmas.lemmas),
+            "crc32": _checksum(folder / "lemmas.txt"),
+            "dim": lemmas.matrix.shape[1],
+        }
     if (ngrams := vectors.ngrams) is not None:
         _write_array(folder / "ngram_buckets.npy", ngrams.bucket_ids, "<i4")
         _write_array(folder / "ngram_vectors.npy", ngrams.matrix, "<f4")
@@ -50,10 +57,11 @@ def write_folder(vectors: Vectors, folder: Path) -> None:
     if vectors.aliases:
         write_strings(folder / "aliases.txt", vectors.aliases)
         _write_array(folder / "alias_rows.npy", np.array(list(vectors.aliases.values())), "<i8")
-        tables["aliases"] = {"count": len(vectors.aliases)}
+        tables["aliases"] = {"count": len(vectors.aliases), "crc32": _checksum(folder / "aliases.txt")}
     fields = {
         "model": vectors.model,
         "words": len(vectors),
+        "words_crc32": _checksum(folder / "words.txt"),
         "dim": vectors.dim,
         "tables": tables,
         "settings": vectors.settings,
@@ -65,13 +73,16 @@ def write_folder(vectors: Vectors, folder: Path) -> None:
 
 def read_folder(cls: type[Vectors], folder: Path) -> Vectors:
     """Every shape and index is checked here, so that no later code can read out of bounds."""
+    if artefact_kind(folder) == "bilingual":
+        raise MorphembError(f"{folder} holds two languages. Name one: {folder / 'source'} or {folder / 'target'}.")
     manifest = read_manifest(folder, KIND, FORMAT_VERSION)
     with reading_artefact(folder):
-        size, dim, tables = _whole(manifest, "words"), _whole(manifest, "dim"), dict(manifest["tables"])
+        size, dim = _whole(manifest, "words", lowest=1), _whole(manifest, "dim", lowest=1)
+        tables = dict(manifest["tables"])
         if unknown := tables.keys() - {"lemmas", "ngrams", "training", "aliases"}:
             raise damaged(folder, f"it names an unknown table, {min(unknown)!r}")
         return cls(
-            read_strings(folder / "words.txt", size),
+            _read_checked(folder / "words.txt", size, manifest["words_crc32"]),
             load_array(folder / "counts.npy", "<i8", (size,)),
             load_array(folder / "vectors.npy", "<f4", (size, dim)),
             pipeline=Pipeline.load(folder, dict(manifest["pipeline"])),
@@ -91,7 +102,7 @@ def _read_lemmas(folder: Path, record: dict[str, Any], size: int, dim: int) -> L
     _check_indices(folder / "word_lemmas.npy", pair_words, size)
     _check_indices(folder / "word_lemmas.npy", pair_lemmas, count)
     return LemmaTable(
-        read_strings(folder / "lemmas.txt", count),
+        _read_checked(folder / "lemmas.txt", count, record["crc32"]),
         load_array(folder / "lemma_counts.npy", "<i8", (count,)),
         load_array(folder / "lemma_vectors.npy", "<f4", (count, _whole(record, "dim", dim))),
         pair_words,
@@ -126,7 +137,18 @@ def _read_aliases(folder: Path, record: dict[str, Any], size: int) -> dict[str, 
     count = _whole(record, "count")
     rows = load_array(folder / "alias_rows.npy", "<i8", (count,))
     _check_indices(folder / "alias_rows.npy", rows, size)
-    return dict(zip(read_strings(folder / "aliases.txt", count), rows.tolist(), strict=True))
+    return dict(zip(_read_checked(folder / "aliases.txt", count, record["crc32"]), rows.tolist(), strict=True))
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
+
+
+def _read_checked(path: Path, count: int, checksum: int) -> list[str]:
+    """An editor, or git's conversion of line ends, would otherwise silently change which row a word gets."""
+    if _checksum(path) != checksum:
+        raise damaged(path, "it has changed since it was written")
+    return read_strings(path, count)
 
 
 def _whole(record: dict[str, Any], key: str, highest: int = 2**63 - 1, lowest: int = 0) -> int:

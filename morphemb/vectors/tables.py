@@ -82,14 +82,23 @@ def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.nd
     """Sum `matrix[rows[offsets[i]:offsets[i + 1]]]` for each i."""
     lengths = np.diff(offsets)
     sums = np.zeros((len(lengths), matrix.shape[1]), np.float32)
+    budget = max(1, _GATHERED_VALUES // max(1, matrix.shape[1]))
     # Lists of equal length are gathered together, which is several times as fast as reduceat.
     for length in np.unique(lengths[lengths > 0]):
         lists = np.flatnonzero(lengths == length)
-        step = max(1, _GATHERED_VALUES // max(1, length * matrix.shape[1]))
+        step = max(1, budget // length)
         for start in range(0, len(lists), step):
             chosen = lists[start : start + step]
-            sums[chosen] = matrix[rows[offsets[chosen] + np.arange(length)[:, None]]].sum(axis=0)
+            for first in range(0, length, budget):
+                positions = offsets[chosen] + np.arange(first, min(first + budget, length))[:, None]
+                sums[chosen] += matrix[rows[positions]].sum(axis=0)
     return sums
+
+
+def segment_counts(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """How many of `flags[offsets[i]:offsets[i + 1]]` are set, for each i."""
+    counts: np.ndarray = np.diff(np.concatenate([[0], np.cumsum(flags)])[offsets])
+    return counts
 
 
 def row_blocks(array: np.ndarray) -> Iterator[slice]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -17,7 +17,13 @@ from morphemb.vectors.composition import compose_unseen
 from morphemb.vectors.entries import UnknownWordError, entry_tokens
 from morphemb.vectors.folder import read_folder, write_folder
 from morphemb.vectors.search import inverse_norms, top_k, unit_rows
-from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, sum_rows
+from morphemb.vectors.sentences import SentenceMethod, SifWeights, embed_sentences
+from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, segment_counts, sum_rows
+
+if TYPE_CHECKING:
+    import torch
+
+    from morphemb.vectors.exporting import FileFormat
 
 Part = Literal["word", "lemma", "both"]
 Key = str | np.ndarray
@@ -73,6 +79,27 @@ class Vectors:
         """Write into an existing folder that the caller has staged."""
         write_folder(self, folder)
 
+    def export(self, path: StrPath, format: FileFormat | None = None, force: bool = False) -> None:
+        """Write another tool's format: vec, word2vec-bin, glove or fasttext-bin."""
+        from morphemb.vectors.exporting import export_vectors
+
+        export_vectors(self, path, format, force)
+
+    def to_gensim(self, compose: bool = True) -> Any:
+        """A copy as gensim's KeyedVectors, which takes tokens, not raw text.
+
+        fastText vectors become FastTextKeyedVectors, with every bucket in memory, unless `compose` is false.
+        """
+        from morphemb.vectors.adapters import as_gensim
+
+        return as_gensim(self, compose)
+
+    def to_torch(self, freeze: bool = True) -> torch.nn.Embedding:
+        """A copy as an embedding layer whose row i is `words[i]`."""
+        from morphemb.vectors.adapters import as_torch
+
+        return as_torch(self, freeze)
+
     @property
     def dim(self) -> int:
         return int(self.matrix.shape[1])
@@ -86,6 +113,16 @@ class Vectors:
     def index(self) -> dict[str, int]:
         """The row of each vocabulary word."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    # gensim's names, so that code written for KeyedVectors runs.
+    vector_size = dim
+    key_to_index = property(lambda self: self.index)
+    index_to_key = property(lambda self: self.words)
+    vectors = property(lambda self: self.matrix)
+
+    @cached_property
+    def sif(self) -> SifWeights:
+        return SifWeights(self.counts, self.matrix)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -114,21 +151,25 @@ class Vectors:
             entries = list(word)
             matrix, found = self.entry_vectors(entries)
             if not found.all():
-                raise self._unknown(entries[found.argmin()])
+                raise self.why_unknown(entries[found.argmin()])
             return matrix
         row = self._rows.get(word)
         vector = self._find(word) if row is None else self.matrix[row]
         if vector is None:
-            raise self._unknown(word)
+            raise self.why_unknown(word)
         return vector
 
     def tokens(self, entry: str) -> list[str]:
         """The tokens whose mean is the vector of a raw word or phrase."""
         return entry_tokens(entry, self.pipeline, self._rows)
 
+    def token_rows(self, tokens: Sequence[str]) -> np.ndarray:
+        """The row of each token that already went through the Pipeline, or -1."""
+        return np.fromiter(map(self._rows.get, tokens, repeat(-1)), np.int64, len(tokens))
+
     def token_vectors(self, tokens: Sequence[str], compose: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Return (matrix, found) for tokens that already went through the Pipeline; zeros where not found."""
-        rows = np.fromiter(map(self._rows.get, tokens, repeat(-1)), np.int64, len(tokens))
+        rows = self.token_rows(tokens)
         found = rows >= 0
         matrix = self.matrix[rows]
         if not found.all():
@@ -152,8 +193,13 @@ class Vectors:
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         means = sum_rows(matrix, offsets, np.arange(len(matrix)))
         means /= np.maximum(lengths, 1)[:, None]
-        missing = np.diff(np.concatenate([[0], np.cumsum(~found)])[offsets])
-        return means, (lengths > 0) & (missing == 0)
+        return means, (lengths > 0) & (segment_counts(found, offsets) == lengths)
+
+    def sentence_vectors(
+        self, sentences: Iterable[str], method: SentenceMethod = "mean", compose: bool = True
+    ) -> np.ndarray:
+        """One row for each raw sentence: the plain or the SIF-weighted mean of its tokens that have vectors."""
+        return embed_sentences(self, sentences, method, compose)
 
     def similarity(self, first: Key, second: Key) -> float:
         """The cosine of two words, phrases or vectors; 0 if either is a zero vector."""
@@ -243,7 +289,8 @@ class Vectors:
         vector: np.ndarray = compose_unseen(self, tokens)[0] if row is None else self.matrix[row]
         return vector if row is not None or np.count_nonzero(vector) else None
 
-    def _unknown(self, entry: str) -> UnknownWordError:
+    def why_unknown(self, entry: str) -> UnknownWordError:
+        """The error to raise for an entry that has no vector."""
         tokens = self.tokens(entry)
         if not tokens:
             return UnknownWordError(f"{entry!r} has no vector: this model's preprocessing leaves nothing of it.")

@@ -1,0 +1,183 @@
+"""Loading, querying, exporting, importing and scoring vectors, beside gensim.
+
+The words are the most frequent strings of mono/wikipedia.txt.xz. The values are random, as no operation's time
+depends on them. Each figure is the best of several turns that alternate between the two libraries, with the files in
+the page cache.
+"""
+
+import statistics
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
+from harness import MORPHEMB, Results, argument_parser, run
+
+from morphemb.metrics.similarity import evaluate_similarity
+from morphemb.text.pipeline import Pipeline
+from morphemb.text.reading import read_lines
+from morphemb.vectors.importing import import_vectors
+from morphemb.vectors.ngrams import ngram_buckets
+from morphemb.vectors.tables import NgramTable, TrainingRows
+from morphemb.vectors.vectors import Vectors
+
+SIZES = {"300000x300": (300_000, 300), "2000x50": (2000, 50), "20000x1000": (20_000, 1000)}
+# gensim holds every bucket in memory, several times over while it saves, so fastText's 2,000,000 are scaled down.
+BUCKETS_PER_WORD = 2
+
+Task = tuple[str, Callable[[], object], Callable[[], object]]
+
+
+def race(ours: Callable[[], object], theirs: Callable[[], object]) -> dict[str, float]:
+    """Up to 15 turns each, fewer once they have taken 3 s together."""
+    times: tuple[list[float], list[float]] = [], []
+    while len(times[0]) < 15 and sum(times[0] + times[1]) < 3:
+        for taken, task in zip(times, (ours, theirs), strict=True):
+            started = time.perf_counter()
+            result = task()
+            taken.append(time.perf_counter() - started)
+            del result
+    best = [min(taken) for taken in times]
+    return {
+        "morphemb_ms": round(best[0] * 1e3, 3),
+        "gensim_ms": round(best[1] * 1e3, 3),
+        "ratio": round(best[1] / best[0], 2),
+    }
+
+
+def frequent_words(data: Path, count: int) -> list[str]:
+    lines = read_lines(data / "mono" / "wikipedia.txt.xz")
+    strings = Counter(string for line in lines for string in line.split())
+    pipeline = Pipeline()
+    tokens = (token for string, _ in strings.most_common() if string.isalpha() for token in pipeline.tokens(string))
+    return list(islice(dict.fromkeys(tokens), count))
+
+
+def random_rows(count: int, dim: int) -> np.ndarray:
+    return np.random.default_rng(count).standard_normal((count, dim), np.float32) / 5
+
+
+def plain_tasks(words: list[str], dim: int, data: Path, work: Path) -> Iterator[Task]:
+    counts = np.arange(len(words), 0, -1)
+    built = Vectors(words, counts, random_rows(len(words), dim), pipeline=Pipeline(), model="word2vec", settings={})
+    built.save(work / "model", force=True)
+    built.to_gensim().save(str(work / "keyed"))
+    del built
+
+    def load() -> Vectors:
+        return Vectors.load(work / "model")
+
+    def load_keyed() -> KeyedVectors:
+        return KeyedVectors.load(str(work / "keyed"))
+
+    yield "load", load, load_keyed
+    yield "load, gensim memory-mapped", load, lambda: KeyedVectors.load(str(work / "keyed"), mmap="r")
+    yield "load and look up a word", lambda: load()[words[1000]], lambda: load_keyed()[words[1000]]
+    yield (
+        "load and find a word's neighbours",
+        lambda: load().most_similar(words[1000]),
+        lambda: load_keyed().most_similar(words[1000]),
+    )
+
+    vectors, keyed = load(), load_keyed()
+    queries = [words[row] for row in np.random.default_rng(0).integers(len(words), size=10_000)]
+    yield "10,000 lookups", lambda: [vectors[w] for w in queries], lambda: [keyed[w] for w in queries]
+    yield "10,000 lookups in a list", lambda: vectors[queries], lambda: keyed[queries]
+    pairs = list(zip(queries[:1000], queries[1000:2000], strict=True))
+    yield (
+        "1,000 similarities",
+        lambda: [vectors.similarity(*pair) for pair in pairs],
+        lambda: [keyed.similarity(*pair) for pair in pairs],
+    )
+    yield (
+        "20 neighbour queries",
+        lambda: [vectors.most_similar(w) for w in queries[:20]],
+        lambda: [keyed.most_similar(w) for w in queries[:20]],
+    )
+    yield (
+        "500 neighbour queries in a batch",
+        lambda: vectors.neighbors(queries[:500]),
+        lambda: [keyed.most_similar(w) for w in queries[:500]],
+    )
+    sentences = [" ".join(queries[start : start + 20]) for start in range(0, len(queries), 20)]
+    yield (
+        "500 sentence means",
+        lambda: vectors.sentence_vectors(sentences),
+        lambda: [keyed.get_mean_vector(sentence.split(), pre_normalize=False) for sentence in sentences],
+    )
+    ratings = data / "similarity" / "multisimlex-ar.tsv"
+    yield (
+        "score 944 pairs",
+        lambda: evaluate_similarity(vectors, ratings),
+        lambda: keyed.evaluate_word_pairs(ratings, dummy4unknown=True),
+    )
+
+    for name, binary in (("word2vec-bin", True), ("vec", False)):
+        ours, theirs = work / "exported", str(work / "exported-by-gensim")
+        yield (
+            f"export {name}",
+            lambda name=name, ours=ours: vectors.export(ours, name, force=True),
+            lambda binary=binary, theirs=theirs: keyed.save_word2vec_format(theirs, binary=binary),
+        )
+        vectors.export(ours, name, force=True)
+        yield (
+            f"import {name}",
+            lambda ours=ours: import_vectors(ours),
+            lambda binary=binary, ours=ours: KeyedVectors.load_word2vec_format(str(ours), binary=binary),
+        )
+
+
+def fasttext_tasks(words: list[str], dim: int, work: Path) -> Iterator[Task]:
+    buckets = BUCKETS_PER_WORD * len(words)
+    ids = np.unique(ngram_buckets(words, 3, 6, buckets)[1])
+    rows, path = random_rows(len(words), dim), work / "exported"
+    tables = {
+        "ngrams": NgramTable(3, 6, buckets, ids, random_rows(len(ids), dim)),
+        "training": TrainingRows(rows, rows),
+    }
+    built = Vectors(words, np.ones(len(words)), rows, pipeline=Pipeline(), model="fasttext", settings={}, **tables)
+    built.export(path, "fasttext-bin", force=True)
+    del built, tables, rows
+    yield "import fasttext-bin", lambda: import_vectors(path), lambda: load_facebook_vectors(str(path))
+
+    vectors, model = import_vectors(path), load_facebook_model(str(path))
+    unseen = [f"{word}هماه" for word in words[:2000]]
+    yield "2,000 unseen words", lambda: [vectors[w] for w in unseen], lambda: [model.wv[w] for w in unseen]
+    yield "2,000 unseen words in a list", lambda: vectors[unseen], lambda: model.wv[unseen]
+    yield (
+        "export fasttext-bin",
+        lambda: vectors.export(path, "fasttext-bin", force=True),
+        lambda: save_facebook_model(model, str(work / "exported-by-gensim")),
+    )
+
+
+def command_seconds(*arguments: object) -> float:
+    return round(statistics.median(run([*MORPHEMB, *arguments]).seconds for _ in range(5)), 2)
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--only", default="", help="run just the operations whose names contain this")
+    arguments = parser.parse_args()
+    results = Results("vectors", arguments.resume)
+    work = arguments.work / "vectors"
+    work.mkdir(parents=True, exist_ok=True)
+    vocabulary = frequent_words(arguments.data, max(SIZES[size][0] for size in arguments.sizes))
+    for size in arguments.sizes:
+        count, dim = SIZES[size]
+        words = vocabulary[:count]
+        assert len(words) == count
+        for tasks in (plain_tasks(words, dim, arguments.data, work), fasttext_tasks(words, dim, work)):
+            for name, ours, theirs in tasks:
+                if arguments.only in name:
+                    results.cell(f"{size}: {name}", lambda ours=ours, theirs=theirs: race(ours, theirs))
+        results.cell(f"{size}: neighbors command, s", lambda: command_seconds("neighbors", work / "model", "أحمد"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Write Vectors in other tools' formats."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import lzma
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, get_args
+
+import numpy as np
+
+from morphemb.errors import MorphembError
+from morphemb.storage import StrPath, staged_file
+from morphemb.vectors.formats import fasttext_binary, text, word2vec_binary
+from morphemb.vectors.formats.contents import first_unusable_row
+from morphemb.vectors.tables import row_blocks
+
+if TYPE_CHECKING:
+    from morphemb.vectors.vectors import Vectors
+
+FileFormat = Literal["vec", "word2vec-bin", "glove", "fasttext-bin"]
+FILE_FORMATS: tuple[FileFormat, ...] = get_args(FileFormat)
+
+_COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_ENDS_A_WORD = re.compile(r"[ \t\n\r\0]")
+
+
+def check_format(name: str) -> None:
+    if name not in FILE_FORMATS:
+        raise MorphembError(f"Unknown format {name!r}. Use one of {', '.join(FILE_FORMATS)}.")
+
+
+def default_format(path: StrPath) -> FileFormat:
+    if ".bin" in [suffix.lower() for suffix in Path(path).suffixes[-2:]]:
+        raise MorphembError("Two formats end in .bin. Give --format word2vec-bin or --format fasttext-bin.")
+    return "vec"
+
+
+def export_vectors(vectors: Vectors, path: StrPath, format: FileFormat | None = None, force: bool = False) -> None:
+    """Write one file, compressed if its name ends in .gz, .bz2 or .xz."""
+    format = format or default_format(path)
+    check_format(format)
+    if format != "fasttext-bin":
+        _check_words(vectors.words, format)
+    if (row := first_unusable_row(vectors.matrix)) is not None:
+        raise MorphembError(f"The vector of {vectors.words[row]!r} holds NaN or infinity, so the model is damaged.")
+    words = [word.encode() for word in vectors.words]
+    opener: Callable[..., BinaryIO] = _COMPRESSORS.get(Path(path).suffix.lower(), open)
+    with staged_file(path, force) as staging, opener(staging, "wb") as file:
+        if format == "fasttext-bin":
+            fasttext_binary.write_fasttext_binary(file, vectors, words)
+            return
+        if format != "glove":
+            file.write(b"%d %d\n" % vectors.matrix.shape)
+        write_rows = word2vec_binary.write_rows if format == "word2vec-bin" else text.write_rows
+        for rows in row_blocks(vectors.matrix):
+            write_rows(file, words[rows], np.ascontiguousarray(vectors.matrix[rows], "<f4"))
+
+
+def _check_words(words: list[str], format: FileFormat) -> None:
+    if all(words) and not _ENDS_A_WORD.search("".join(words)):
+        return
+    word = next(word for word in words if not word or _ENDS_A_WORD.search(word))
+    raise MorphembError(
+        f"The word {word!r} cannot be written as {format}, where a space, tab or line end ends a word. "
+        "Use --format fasttext-bin, which keeps it."
+    )

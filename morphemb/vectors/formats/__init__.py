@@ -1,0 +1,1 @@
+"""Other tools' vector files: one module reads and writes each."""

@@ -1,0 +1,129 @@
+"""word2vec's text format (.vec): a line `words dim`, then a word and its values a line. GloVe's has no first line."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import BinaryIO
+
+import numpy as np
+
+from morphemb.errors import MorphembError
+from morphemb.text.reading import read_lines
+from morphemb.text.tables import parse_number
+from morphemb.vectors.formats.contents import MAX_DIM, MAX_WORD_BYTES, MAX_WORDS, Contents, Source
+
+# word2vec_morph adds a third number, the width of its word part.
+HEADER = r"[ \t]*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+\d{1,18})?[ \t\r]*"
+
+_BATCH_VALUES = 1 << 16
+# Numba takes as long to start as NumPy takes to parse about this many values.
+_KERNEL_VALUES = 6_000_000
+# Only ASCII spaces and tabs separate fields: a no-break space belongs to its word.
+_FIELD = re.compile(r"[^ \t]+")
+
+_Line = tuple[int, str]
+
+
+def read_text(source: Source, header: bool | None) -> Contents:
+    """`header` says whether the first line gives the sizes; None lets the file tell."""
+    numbered = enumerate(read_lines(source.path, source.encoding, source.unicode_errors), 1)
+    lines: Iterator[_Line] = (line for line in numbered if line[1] and not line[1].isspace())
+    top = list(islice(lines, 2))
+    declared, dim = _sizes(source, top, header)
+    lines = chain(top[declared is not None :], lines)
+    wanted = min(source.limit, declared or MAX_WORDS)
+
+    words: list[str] = []
+    values = bytearray()
+    batch_rows = max(1, _BATCH_VALUES // dim)
+    while batch := list(islice(lines, min(batch_rows, wanted - len(words)))):
+        is_large = (wanted if declared else 2 * len(words)) * dim >= _KERNEL_VALUES
+        batch_words, rows = _parse_regular(batch, dim, is_large) or _parse_irregular(source, batch, dim, lines)
+        words += batch_words
+        values += rows.data
+    if declared and len(words) < wanted:
+        raise source.truncated(f"it declares {declared:,} words and holds {len(words):,}")
+    if len(words) == (declared or MAX_WORDS) and (extra := next(lines, None)):
+        cause = "that its first line declares. Correct that line" if declared else "allowed. Use --limit"
+        raise _line_error(source, extra[0], f"there are more words than the {len(words):,} {cause}.")
+    matrix = np.frombuffer(values, np.float32).reshape(-1, dim)
+    return Contents(words, matrix, settings={"format": "vec" if declared else "glove"})
+
+
+def write_rows(file: BinaryIO, words: list[bytes], rows: np.ndarray) -> None:
+    """Each value gets the fewest digits that read back as the same float32."""
+    import orjson
+
+    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY).replace(b",", b" ")
+    file.write(b"".join([b"%b %b\n" % line for line in zip(words, text[2:-2].split(b"] ["), strict=True)]))
+
+
+def _line_error(source: Source, number: int, problem: str) -> MorphembError:
+    return MorphembError(f"{source.name}, line {number}: {problem}")
+
+
+def _sizes(source: Source, top: list[_Line], header: bool | None) -> tuple[int | None, int]:
+    """Return the number of words, if the file declares it, and the dimension."""
+    if not top:
+        raise source.error("it is empty.")
+    number, first = top[0]
+    sizes = re.fullmatch(HEADER, first)
+    if header and not sizes:
+        raise _line_error(source, number, "expected the numbers of words and dimensions. Without them, it is GloVe.")
+    if sizes and header is not False:
+        source.check_declared("words", int(sizes[1]), MAX_WORDS)
+        source.check_declared("dimensions", int(sizes[2]), MAX_DIM)
+        return int(sizes[1]), int(sizes[2])
+    fields = [field[0] for field in islice(_FIELD.finditer(first), MAX_DIM + 2)]
+    dim = next((count for count, field in enumerate(fields[:0:-1]) if not _is_value(field)), len(fields) - 1)
+    if dim < 1:
+        raise _line_error(source, number, "expected a word and its numbers, separated by spaces. Are these vectors?")
+    source.check_declared("dimensions", dim, MAX_DIM)
+    return None, dim
+
+
+def _is_value(field: str) -> bool:
+    return parse_number(field) is not None or field.lower().lstrip("+-") in ("nan", "inf", "infinity")
+
+
+def _parse_regular(batch: list[_Line], dim: int, is_large: bool) -> tuple[list[str], np.ndarray] | None:
+    """Parse lines as programs write them: a word, a space and plain numbers. None if any line is otherwise."""
+    words, _, numbers = zip(*[line.partition(" ") for _, line in batch], strict=True)
+    if not all(words) or "\t" in "".join(words) or not numbers[0].strip():
+        return None
+    if is_large:
+        from morphemb.kernels.decimals import parse_rows
+
+        rows = np.empty((len(batch), dim), np.float32)
+        text = np.frombuffer("\n".join([*numbers, ""]).encode(), np.uint8)
+        return (list(words), rows) if parse_rows(text, rows) else None
+    try:
+        rows = np.loadtxt(numbers, np.float32, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return (list(words), rows) if rows.shape == (len(batch), dim) else None
+
+
+def _parse_irregular(
+    source: Source, batch: list[_Line], dim: int, following: Iterator[_Line]
+) -> tuple[list[str], np.ndarray]:
+    """Parse line by line, allowing tabs, decimal commas and words with spaces, or say what is wrong."""
+    words = []
+    rows = np.empty((len(batch), dim), np.float32)
+    for row, (number, line) in zip(rows, batch, strict=True):
+        fields = [field[0] for field in islice(_FIELD.finditer(line), dim + MAX_WORD_BYTES)]
+        word, numbers = fields[:-dim], fields[-dim:]
+        # A line that starts with a space and holds only the values is the vector of the empty word.
+        is_short = len(fields) < dim + (not line.startswith(" "))
+        if (is_short or not _is_value(fields[-1])) and number == batch[-1][0] and next(following, None) is None:
+            raise source.truncated(f"line {number:,}, its last, stops before the end of its {dim:,} values")
+        if is_short or (len(word) > 1 and _is_value(word[-1])):
+            raise _line_error(source, number, f"{fields[0][:40]!r} has {len(fields) - 1:,} values, not {dim:,}.")
+        try:
+            with np.errstate(over="ignore"):
+                row[:] = [float(value.replace(",", ".")) for value in numbers]
+        except ValueError:
+            wrong = next((value for value in numbers if not _is_value(value)), numbers[0])
+            raise _line_error(source, number, f"{wrong[:40]!r} is not a number.") from None
+        words.append(" ".join(word))
+    return words, rows

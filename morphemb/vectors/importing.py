@@ -1,0 +1,151 @@
+"""Read other tools' vector files as Vectors."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from morphemb.errors import check_range
+from morphemb.storage import StrPath
+from morphemb.text.pipeline import Pipeline
+from morphemb.text.reading import STANDARD_INPUT, open_binary
+from morphemb.threads import thread_count
+from morphemb.vectors.exporting import FileFormat, check_format
+from morphemb.vectors.formats.contents import (
+    MAX_DIM,
+    MAX_WORD_BYTES,
+    MAX_WORDS,
+    Contents,
+    Source,
+    UnicodeErrors,
+    first_unusable_row,
+)
+from morphemb.vectors.formats.fasttext_binary import MAGIC, read_fasttext_binary
+from morphemb.vectors.formats.text import HEADER, read_text
+from morphemb.vectors.formats.word2vec_binary import read_word2vec_binary
+from morphemb.vectors.tables import TrainingRows
+from morphemb.vectors.vectors import Vectors
+
+_UNDETERMINED_LANGUAGE = "und"
+_ARABIC_LETTER = re.compile("[\u0621-\u064a]")
+_PICKLE_OR_NPY = re.compile(rb"\x80[\x02-\x05]|\x93NUMPY")
+_OLD_FASTTEXT = re.compile(rb"(?:..\0\0){8}", re.DOTALL)  # it starts with eight small int32 settings
+_NOT_PRINTABLE = re.compile(rb"[^ -~\t\r\n]")
+_TEXT_RECORD = re.compile(rb"[^\0-\x08\n]*[ \t][-+]?\d+[.,]\d{3,}(?:[eE][-+]?\d+)?[ \t\r]*(?:\n|\Z)")
+
+
+def import_vectors(
+    path: StrPath,
+    format: FileFormat | None = None,
+    *,
+    pipeline: Pipeline | None = None,
+    limit: int | None = None,
+    encoding: str | None = None,
+    unicode_errors: UnicodeErrors = "strict",
+) -> Vectors:
+    """Read word2vec text or binary, GloVe or fastText .bin, plain or compressed; the content tells which.
+
+    Words are kept, and found, as the file spells them. Other queries go through `pipeline`, which by default
+    changes nothing. `limit` keeps only the file's first words. Of a repeated word, the first vector is kept.
+    """
+    if limit is not None:
+        check_range("limit", limit, 1, MAX_WORDS)
+    source = Source(path, limit or MAX_WORDS, encoding, unicode_errors)
+    contents = _read(source, format)
+    _check(source, contents)
+    if len(set(contents.words)) < len(contents.words):
+        contents = _without_repeats(contents)
+    return Vectors(
+        contents.words,
+        np.zeros(len(contents.words), np.int64) if contents.counts is None else contents.counts,
+        contents.matrix,
+        pipeline=pipeline or Pipeline(lang=_language(contents.words), normalize="none", pretokenized=True),
+        model=contents.model,
+        settings=contents.settings,
+        ngrams=contents.ngrams,
+        training=contents.training,
+        aliases=None if pipeline is None else _aliases(contents.words, pipeline),
+    )
+
+
+def _read(source: Source, format: FileFormat | None) -> Contents:
+    if format is not None:
+        check_format(format)
+    format = format or _binary_format(source)
+    if format not in ("fasttext-bin", "word2vec-bin"):
+        return read_text(source, header=None if format is None else format == "vec")
+    contents = read_fasttext_binary(source) if format == "fasttext-bin" else read_word2vec_binary(source)
+    return replace(contents, settings={"format": format, **contents.settings})
+
+
+def _binary_format(source: Source) -> FileFormat | None:
+    """Which binary format the file has, or None for text."""
+    if source.path == STANDARD_INPUT or Path(source.path).is_fifo():
+        raise source.error("a pipe can be read only once, so name its format with --format.")
+    with open_binary(source.path) as stream:
+        first = stream.readline(100)
+        sizes = re.fullmatch(HEADER.encode() + b"\n", first)
+        dim = min(int(sizes[2]), MAX_DIM) if sizes else 0
+        record = stream.read(MAX_WORD_BYTES + 32 * dim)
+    if first.startswith(MAGIC) or _OLD_FASTTEXT.match(first + record):
+        return "fasttext-bin"
+    if _PICKLE_OR_NPY.match(first):
+        raise source.error(
+            "this is a pickle or .npy file, such as gensim's save() writes, and opening a pickle can run any code. "
+            "In gensim, call save_word2vec_format() and import that file."
+        )
+    if not sizes or _is_text_record(record, dim):
+        return None
+    return "word2vec-bin" if _NOT_PRINTABLE.search(record.partition(b" ")[2][: 4 * dim]) else None
+
+
+def _is_text_record(record: bytes, dim: int) -> bool:
+    fields = record.lstrip().partition(b"\n")[0].split()
+    is_numeric = len(fields) > dim and re.fullmatch(rb"[-+.,\deE]+", b"".join(fields[-dim:]))
+    return bool(is_numeric or _TEXT_RECORD.match(record))
+
+
+def _check(source: Source, contents: Contents) -> None:
+    if (row := first_unusable_row(contents.matrix)) is not None:
+        raise source.error(f"the vector of {contents.words[row][:40]!r} holds NaN, infinite or huge values.")
+    if max(map(len, contents.words)) > MAX_WORD_BYTES:
+        raise source.error(f"the word {max(contents.words, key=len)[:40]!r}... is over {MAX_WORD_BYTES:,} bytes long.")
+    if "\n" in (joined := "".join(contents.words)) or "\0" in joined:
+        word = next(word for word in contents.words if "\n" in word or "\0" in word)
+        raise source.error(f"the word {word[:40]!r} holds a line feed or NUL, so the file is damaged.")
+
+
+def _without_repeats(contents: Contents) -> Contents:
+    first_rows: dict[str, int] = {}
+    for row, word in enumerate(contents.words):
+        first_rows.setdefault(word, row)
+    rows, training = np.array(list(first_rows.values())), contents.training
+    return replace(
+        contents,
+        words=list(first_rows),
+        matrix=contents.matrix[rows],
+        counts=None if contents.counts is None else contents.counts[rows],
+        training=None if training is None else TrainingRows(training.word_rows[rows], training.output_rows[rows]),
+        settings={**contents.settings, "repeated_words": len(contents.words) - len(rows)},
+    )
+
+
+def _language(words: list[str]) -> str:
+    frequent = words[:1000]
+    is_arabic = 2 * sum(_ARABIC_LETTER.search(word) is not None for word in frequent) > len(frequent)
+    return "ar" if is_arabic else _UNDETERMINED_LANGUAGE
+
+
+def _aliases(words: list[str], pipeline: Pipeline) -> dict[str, int]:
+    """Point each token that the Pipeline makes of a whole word, and that the file lacks, at the first such word."""
+    known = set(words)
+    rows = [row for row, word in enumerate(words) if word.split() == [word]]
+    strings = [words[row] for row in rows]
+    expansion = pipeline.expand(strings, np.ones(len(strings), np.int64), thread_count(None), learn=False)
+    aliases: dict[str, int] = {}
+    for string in np.flatnonzero(np.diff(expansion.offsets) == 1).tolist():
+        token = expansion.words[expansion.entry_ids[expansion.offsets[string]]]
+        if token not in known:
+            aliases.setdefault(token, rows[string])
+    return aliases

@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from numpy.testing import assert_array_equal
+
+from morphemb.cli import main
+from morphemb.cli.vector_options import format_choice
+from morphemb.storage import write_manifest
+from morphemb.vectors.exporting import FILE_FORMATS
+from morphemb.vectors.importing import import_vectors
+from morphemb.vectors.vectors import Vectors
+
+
+@pytest.fixture
+def model(morph, tmp_path):
+    morph.save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def test_neighbors(cli, morph, model):
+    expected = [f"{q}\t{w}\t{cosine:.4f}" for q in ("أحمد", "شمس") for w, cosine in morph.most_similar(q, topn=2)]
+    assert cli("neighbors", model, "أحمد", "-", "-k", 2, stdin="شمس\r\n\n").stdout.splitlines() == expected
+
+    record = json.loads(cli("neighbors", model, "ملك", "امرأة", "--minus", "رجل", "--part", "lemma", "--json").stdout)
+    expected = morph.part("lemma").most_similar(["ملك", "امرأة"], ["رجل"])
+    assert [item["word"] for item in record["neighbors"]["ملك + امرأة - رجل"]] == [word for word, _ in expected]
+
+
+def test_an_unknown_word_fails_after_the_others_are_answered(model):
+    result = CliRunner().invoke(main, ["neighbors", str(model), "قمر", "ملك"])
+    assert (result.exit_code, len(result.stdout.splitlines())) == (1, 10)
+    assert "'قمر' has no vector" in result.stderr
+
+
+def test_querying_imports_nothing_heavy(model):
+    script = (
+        "import sys; from morphemb.cli import main; main(sys.argv[1:], standalone_mode=False); "
+        "assert not {'numba', 'torch', 'scipy', 'camel_tools', 'sacremoses'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, "neighbors", model, "أحمد"], check=True, capture_output=True)
+
+
+def test_the_commands_offer_the_librarys_formats():
+    assert tuple(format_choice.choices) == FILE_FORMATS
+
+
+def test_export_and_import(cli, cli_error, morph, model, tmp_path):
+    file, copy = tmp_path / "model.vec", tmp_path / "copy"
+    assert "cannot compose" in cli("export", model, "-o", file).stderr
+    assert json.loads(cli("import", file, "-o", copy, "--normalize", "full", "--json").stdout)["words"] == len(morph)
+    assert_array_equal(Vectors.load(copy)["أحمد"], morph["أحمد"])
+    assert "exists" in cli_error("export", model, "-o", file)
+    assert "exists" in cli_error("import", file, "-o", copy)
+    assert "--format" in cli_error("export", model, "-o", tmp_path / "model.bin")
+
+    assert "--format" in cli_error("import", "-", "-o", tmp_path / "piped", stdin=file.read_bytes())
+    cli("import", "-", "-o", tmp_path / "piped", "--format", "vec", "--limit", 2, stdin=file.read_bytes())
+    assert Vectors.load(tmp_path / "piped").words == morph.words[:2]
+
+    cli("export", model, "-o", file, "--lemmas", "--force")
+    assert_array_equal(import_vectors(file)[morph.lemmas.lemmas], morph.lemmas.matrix)
+
+
+def test_a_failed_import_leaves_the_earlier_model(cli_error, morph, model, tmp_path):
+    (tmp_path / "cut").write_text("3 2\na 1 2\n")
+    assert "truncated" in cli_error("import", tmp_path / "cut", "-o", model, "--force")
+    assert Vectors.load(model).words == morph.words
+
+
+def test_info_on_vectors_and_on_a_folder_that_holds_them(cli, cli_error, morph, model, tmp_path):
+    record = json.loads(cli("info", model, "--json").stdout)
+    assert (record["model"], record["words"], record["dim"]) == ("morph", len(morph), 7)
+    assert ["normalize", "full"] in [line.split() for line in cli("info", model).stdout.splitlines()]
+    assert "needs a corpus" in cli_error("info", model, "--test", "text")
+    assert "not a folder that morphemb made" in cli_error("info", tmp_path)
+
+    write_manifest(tmp_path, "bilingual", 1, {})
+    assert json.loads(cli("info", tmp_path, "--json").stdout)["contains"] == {"model": record}
+    assert "two languages" in cli_error("neighbors", tmp_path, "ملك")
+
+
+def test_info_on_a_corpus_with_a_test_set(cli, tmp_path):
+    (tmp_path / "train").write_text("a b b\nc\n")
+    (tmp_path / "test").write_text("a a a d\n")
+    cli("corpus", tmp_path / "train", "-o", tmp_path / "corpus", "--pretokenized")
+    record = json.loads(cli("info", tmp_path / "corpus", "--test", tmp_path / "test", "--json").stdout)
+    assert (record["tokens"], record["types"], record["unseen_tokens_percent"]) == (4, 3, 25)

@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from morphemb.errors import MorphembError
+from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.entries import entry_tokens
+
+
+def row(vectors, word):
+    return vectors.matrix[vectors.words.index(word)]
+
+
+@pytest.mark.parametrize("typed", ["احمد", "أحمد", "أَحْمَد", " أحمد ", "«أحمد»،"])
+def test_raw_words_go_through_the_pipeline(word2vec, typed):
+    assert typed in word2vec
+    assert_array_equal(word2vec[typed], row(word2vec, "احمد"))
+    assert_array_equal(word2vec[[typed, "في"]], [row(word2vec, "احمد"), row(word2vec, "في")])
+
+
+def test_every_vocabulary_word_gives_its_own_row(word2vec):
+    assert_array_equal([word2vec[word] for word in word2vec], word2vec.matrix)
+
+
+def test_a_phrase_is_the_mean_of_its_words(word2vec):
+    expected = (row(word2vec, "الي") + row(word2vec, "بيت")) / 2
+    assert_allclose(word2vec["إلى بيت"], expected)
+    assert_allclose(word2vec[["في", "إلى بيت"]][1], expected)
+
+
+def test_a_phrase_with_a_row_of_its_own_uses_it(make_vectors):
+    vectors = make_vectors(["New", "York", "New_York"])
+    assert_array_equal(vectors["New York"], vectors.matrix[2])
+
+
+def test_clitics_are_left_out_unless_alone():
+    pipeline = Pipeline(scheme="D3", pretokenized=True)
+    vocabulary = {"و+", "ال+", "كتاب", "+ها"}
+    assert entry_tokens("و+ كتاب +ها", pipeline, vocabulary) == ["كتاب"]
+    assert entry_tokens("و+ +ها", pipeline, vocabulary) == ["و+", "+ها"]
+    assert entry_tokens("C++ كتاب", Pipeline(pretokenized=True), vocabulary) == ["C++", "كتاب"]
+
+
+@pytest.mark.parametrize("typed", ["شمس", "كتاب شمس", "", "  "])
+def test_unknown_words_raise_a_key_error_that_names_them(word2vec, typed):
+    assert typed not in word2vec
+    for key in (typed, ["في", typed]):
+        with pytest.raises(KeyError, match=repr(typed)) as caught:
+            word2vec[key]
+        assert isinstance(caught.value, MorphembError)
+
+
+def test_a_lookup_cannot_change_the_model(word2vec):
+    with pytest.raises(ValueError, match="read-only"):
+        word2vec["في"][0] = 1
+
+
+def test_token_vectors_mark_what_was_found(fasttext):
+    tokens = ["كتاب", "كتابها", "zzzzzz"]
+    matrix, found = fasttext.token_vectors(tokens * 5)
+    assert found.tolist() == [True, True, False] * 5
+    assert_allclose(matrix[:3], [fasttext["كتاب"], fasttext["كتابها"], np.zeros(fasttext.dim)], atol=1e-6)
+    matrix, found = fasttext.token_vectors(tokens, compose=False)
+    assert found.tolist() == [True, False, False]
+    assert not matrix[1:].any()
+
+
+def test_morph_gives_an_unseen_word_zeros_and_its_lemma(morph):
+    assert_array_equal(morph["شَمْس"], [0, 0, 0, *morph.lemmas.matrix[2]])
+    assert "قمر" not in morph
+
+
+def test_the_parts_of_morph(morph, word2vec):
+    assert_array_equal(morph.part("word")["كتاب"], morph["كتاب"][:3])
+    assert_array_equal(morph.part("lemma")["كتاب"], morph["كتاب"][3:])
+    assert_array_equal(morph.part("lemma")["شمس"], morph.lemmas.matrix[2])
+    assert "شمس" not in morph.part("word")
+    with pytest.raises(MorphembError, match="no word part"):
+        morph.part("lemma").part("word")
+    with pytest.raises(MorphembError, match="Only morph"):
+        word2vec.part("lemma")
+
+
+def test_lemmas_are_reachable(morph):
+    assert_array_equal(morph.lemma_vectors()["كاتِب"], morph.lemmas.matrix[1])
+    assert list(morph.lemmas_of("كِتَاب").items()) == [("كاتِب", 70), ("كِتاب", 30)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"positive": "w7"},
+        {"positive": ["w1", "w2"], "negative": ["w3"], "topn": 25},
+        {"positive": [("w1", 0.2), "w900"], "negative": [("w3", -2.0)], "restrict_vocab": 100},
+        {"positive": [np.arange(20, dtype=np.float32), "w5"]},
+        {"negative": "w5", "topn": 5000},
+    ],
+)
+def test_most_similar_is_gensims(make_vectors, keyed_like, query):
+    vectors = make_vectors([f"w{i}" for i in range(1000)], np.random.default_rng(1).normal(size=(1000, 20)))
+    ours, theirs = dict(vectors.most_similar(**query)), dict(keyed_like(vectors).most_similar(**query))
+    assert list(ours)[:25] == list(theirs)[:25]
+    assert ours == pytest.approx(theirs, abs=1e-6)
+
+
+def test_batched_neighbours_are_the_single_ones(fasttext):
+    words = ["أحمد", "كتابها", "في بيت"]
+    for word, found in zip(words, fasttext.neighbors(words, 4), strict=True):
+        assert dict(found) == pytest.approx(dict(fasttext.most_similar(word, topn=4)), abs=1e-6)
+        assert not set(dict(found)) & set(fasttext.tokens(word))
+    assert fasttext.neighbors(fasttext.matrix[:1], 1)[0][0][0] == "في"
+    assert fasttext.neighbors([]) == []
+
+
+def test_similarity_is_gensims(word2vec, keyed_like):
+    assert word2vec.similarity("أحمد", "ملك") == pytest.approx(keyed_like(word2vec).similarity("احمد", "ملك"), abs=1e-6)
+    assert word2vec.similarity("ملك", np.zeros(word2vec.dim)) == 0
+
+
+def test_to_gensim_keeps_vectors_counts_and_unseen_words(fasttext, morph, tmp_path):
+    keyed = fasttext.to_gensim()
+    assert_allclose(keyed["كتابها"], fasttext["كتابها"], atol=1e-6)
+    # gensim composes the vocabulary again when it loads.
+    keyed.save(str(tmp_path / "keyed"))
+    assert_allclose(type(keyed).load(str(tmp_path / "keyed")).vectors, fasttext.matrix, atol=1e-6)
+    keyed = morph.to_gensim()
+    assert keyed.get_vecattr("كتاب", "count") == morph.counts[1]
+    assert keyed.most_similar("ملك")[0][0] == morph.most_similar("ملك")[0][0]
+
+
+def test_to_torch_is_a_copy(morph):
+    layer = morph.to_torch(freeze=False)
+    assert layer.weight.requires_grad
+    assert_array_equal(layer.weight.detach().numpy(), morph.matrix)
+    layer.weight.data.zero_()
+    assert morph.matrix.all()
