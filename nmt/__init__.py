@@ -1,1 +1,31 @@
-"""Low-resource neural translation on morphemb vectors."""
+"""Low-resource neural translation on morphemb vectors.
+
+The public names load on first use, so that reading settings or describing a model never imports torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nmt.folder import describe_translator
+    from nmt.settings import PRESETS, Search, Settings
+    from nmt.training import train
+    from nmt.translator import Translation, Translator
+
+__all__ = ["PRESETS", "Search", "Settings", "Translation", "Translator", "describe_translator", "train"]
+
+_MODULES = {
+    "PRESETS": "settings",
+    "Search": "settings",
+    "Settings": "settings",
+    "Translation": "translator",
+    "Translator": "translator",
+    "describe_translator": "folder",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

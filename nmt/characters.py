@@ -1,0 +1,54 @@
+"""Words from their characters: a convolution, the maximum over positions, and highway layers (Kim et al. 2016)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nmt.passes import Mode, linear
+from nmt.vocabulary import END, Vocabulary
+
+CHARACTER_DIM = 25
+KERNEL_WIDTH = 6
+HIGHWAY_LAYERS = 2
+# Gates start mostly shut, so that a highway layer starts near the identity.
+GATE_BIAS = -2.0
+# Words are cut or padded to this many symbols, the start and end marks included.
+WORD_SYMBOLS = 35
+
+
+class CharacterEmbedding(nn.Module):
+    def __init__(self, alphabet: Vocabulary, kernels: int) -> None:
+        super().__init__()
+        self.dim, self.alphabet = kernels, alphabet
+        # The last row is the start mark.
+        self.symbols = nn.Parameter(torch.empty(len(alphabet) + 1, CHARACTER_DIM))
+        self.kernels = nn.Parameter(torch.empty(KERNEL_WIDTH * CHARACTER_DIM, kernels))
+        self.kernel_bias = nn.Parameter(torch.empty(kernels))
+        # Columns: the transform, then the gate.
+        self.highway_weights = nn.Parameter(torch.empty(HIGHWAY_LAYERS, kernels, 2 * kernels))
+        self.highway_biases = nn.Parameter(torch.empty(HIGHWAY_LAYERS, 2 * kernels))
+
+    def _spell(self, words: Sequence[str]) -> np.ndarray:
+        words = [word[: WORD_SYMBOLS - 2] for word in words]
+        lengths = np.array([len(word) for word in words])
+        # One window of pure padding gives the same maximum as the many that a full-width word would have.
+        width = min(WORD_SYMBOLS, lengths.max() + 2 + KERNEL_WIDTH)
+        start, padding = len(self.alphabet), len(self.alphabet) + 1
+        spelled = np.full((len(words), width), padding)
+        spelled[:, 0] = start
+        spelled[:, 1:][np.arange(width - 1) < lengths[:, None]] = self.alphabet.numbers("".join(words))
+        spelled[np.arange(len(words)), lengths + 1] = END
+        return spelled
+
+    def forward(self, words: Sequence[str], mode: Mode) -> Tensor:
+        spelled = torch.from_numpy(self._spell(words)).to(self.symbols.device)
+        with_padding = nn.functional.pad(self.symbols, (0, 0, 0, 1))
+        windows = nn.functional.embedding(spelled.unfold(1, KERNEL_WIDTH, 1), with_padding)
+        responses = linear(windows.view(-1, len(self.kernels)), self.kernels, mode).view(len(words), -1, self.dim)
+        features = (responses.max(1).values + self.kernel_bias).tanh()
+        for weight, bias in zip(self.highway_weights, self.highway_biases, strict=True):
+            transform, gate = (linear(features, weight, mode) + bias).chunk(2, 1)
+            features = features.lerp(transform.relu(), (gate + GATE_BIAS).sigmoid())
+        return features

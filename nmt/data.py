@@ -1,0 +1,123 @@
+"""From the user's parallel text to the sentences that training reads."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, compress
+from typing import NamedTuple
+
+import numpy as np
+
+from morphemb.errors import MorphembError
+from morphemb.storage import StrPath
+from morphemb.text.parallel import check_line_counts, read_parallel, within_length
+from morphemb.text.pipeline import Pipeline
+from nmt.settings import Settings
+from nmt.vocabulary import Bpe, Side, Vocabulary
+
+# Two files, two lists of lines, or one file of `source TAB target`.
+ParallelText = StrPath | tuple[StrPath, StrPath] | tuple[Sequence[str], Sequence[str]]
+
+_MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.05
+_TOKENIZED_AT_ONCE = 20_000
+
+
+class Lines(NamedTuple):
+    source: list[str]
+    target: list[str]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for line in chain(self.source, self.target):
+            digest.update(" ".join([*line.split(), "\n"]).encode(errors="replace"))
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Sentences as lists of units."""
+
+    sources: list[list[str]]
+    targets: list[list[str]]
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        sources, targets = (np.fromiter(map(len, side), np.int64) for side in (self.sources, self.targets))
+        return sources, targets
+
+    def take(self, indices: np.ndarray) -> tuple[list[list[str]], list[list[str]]]:
+        return [self.sources[index] for index in indices], [self.targets[index] for index in indices]
+
+    def within(self, max_length: int) -> "Pairs":
+        """The pairs with 1 to `max_length` units on each side."""
+        return Pairs(*self.take(np.flatnonzero(within_length(*self.lengths(), max_length))))
+
+
+def read_pairs(text: ParallelText, role: str, encoding: str | None) -> Lines:
+    if isinstance(text, str | os.PathLike):
+        return Lines(*read_parallel(text, None, encoding))
+    if len(text) != 2:
+        raise MorphembError(f"Give the {role} text as (source, target): two files, or two lists of lines.")
+    source, target = text
+    if isinstance(source, str | os.PathLike) and isinstance(target, str | os.PathLike):
+        return Lines(*read_parallel(source, target, encoding))
+    if isinstance(source, str | os.PathLike) or isinstance(target, str | os.PathLike):
+        raise MorphembError(f"Give both sides of the {role} text as files, or both as lists of lines.")
+    lines = Lines(list(source), list(target))
+    check_line_counts(f"The {role} source", len(lines.source), "its target", len(lines.target))
+    return lines
+
+
+def hold_out(lines: Lines) -> tuple[Lines, Lines]:
+    """Split off a dev set that shares no source sentence with the rest. It does not depend on the seed."""
+    distinct = list(
+        dict.fromkeys(source for source, target in zip(*lines, strict=True) if source.strip() and target.strip())
+    )
+    size = min(_MOST_HELD_OUT, int(len(distinct) * _HELD_OUT_SHARE))
+    if not size:
+        raise MorphembError(f"{len(distinct)} sentence pairs are too few to set a dev set aside. Give one with --dev.")
+    chosen = {distinct[index] for index in np.random.default_rng(0).choice(len(distinct), size, replace=False)}
+    is_dev = np.array([source in chosen for source in lines.source])
+    train, dev = (Lines(*(list(compress(side, mask)) for side in lines)) for mask in (~is_dev, is_dev))
+    return train, dev
+
+
+def tokenize(lines: list[str], pipeline: Pipeline) -> list[list[str]]:
+    """All copies of a token are one object, so a token costs 8 bytes."""
+    blocks = (lines[start : start + _TOKENIZED_AT_ONCE] for start in range(0, len(lines), _TOKENIZED_AT_ONCE))
+    return [list(map(sys.intern, tokens)) for block in blocks for tokens in pipeline.tokenize_lines(block)]
+
+
+def usable_pairs(pairs: Pairs, source: Side, target: Side, max_length: int, role: str) -> Pairs:
+    """From tokens to units, without the pairs that are empty or too long."""
+    usable = Pairs(source.units(pairs.sources), target.units(pairs.targets)).within(max_length)
+    _check_some_left(usable, len(pairs), max_length, role)
+    return usable
+
+
+def _check_some_left(usable: Pairs, given: int, max_length: int, role: str) -> None:
+    if not usable:
+        raise MorphembError(
+            f"None of the {given:,} {role} pairs has 1 to {max_length:,} tokens on both sides. "
+            "Give one sentence a line, or raise --max-length."
+        )
+
+
+def learn_sides(tokens: Pairs, settings: Settings, source: Pipeline, target: Pipeline) -> tuple[Side, Side]:
+    """Learn BPE, if it is asked for, and then the vocabularies of the pairs that training will see."""
+    short = tokens.within(settings.max_length)
+    _check_some_left(short, len(tokens), settings.max_length, "training")
+    source_bpe = Bpe.learn(short.sources, settings.bpe_merges) if settings.source_units == "bpe" else None
+    target_bpe = Bpe.learn(short.targets, settings.bpe_merges) if settings.target_units == "bpe" else None
+    cutters = Side(source, Vocabulary([]), source_bpe), Side(target, Vocabulary([]), target_bpe)
+    pairs = usable_pairs(short, *cutters, settings.max_length, "training")
+    # A word is a sequence of characters, as a sentence is one of words.
+    spelled = chain.from_iterable(pairs.sources) if settings.source_units == "characters" else pairs.sources
+    return (
+        Side(source, Vocabulary.most_frequent(spelled, settings.vocabulary_size), source_bpe),
+        Side(target, Vocabulary.most_frequent(pairs.targets, settings.vocabulary_size), target_bpe),
+    )

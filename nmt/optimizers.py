@@ -1,0 +1,162 @@
+"""Adam and Adadelta with gradient clipping, which visit only the rows of an embedding table that a batch reads.
+
+The dense rules also change a row whose gradient is zero. Its running averages decay, which is made up for when the row
+is next updated. Under Adam it also drifts on its momentum, which is made up for when it is next read.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from nmt.embeddings import RowTable
+
+
+class Optimizer(ABC):
+    # The rates at which the two running averages decay.
+    decays: tuple[float, float]
+
+    def __init__(self, network: nn.Module, clip: float) -> None:
+        self._clip = clip
+        self.weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
+        tables = {f"{name}.weight": table for name, table in network.named_modules() if isinstance(table, RowTable)}
+        self.tables = {name: table for name, table in tables.items() if name in self.weights}
+        # All that a checkpoint must keep.
+        self.state: dict[str, Tensor] = {}
+        for name, weight in self.weights.items():
+            self.state |= {f"{name}.first": torch.zeros_like(weight), f"{name}.second": torch.zeros_like(weight)}
+        for name, table in self.tables.items():
+            self.state[f"{name}.missed"] = table.weight.new_zeros(len(table.weight))
+
+    def _averages(self, name: str) -> tuple[Tensor, Tensor]:
+        return self.state[f"{name}.first"], self.state[f"{name}.second"]
+
+    @torch.no_grad()
+    def step(self, number: int, rate: float) -> None:
+        """Apply and drop the gradients. Steps are numbered from 1."""
+        gradients, rows = {}, {}
+        for name, weight in self.weights.items():
+            assert weight.grad is not None
+            gradients[name], weight.grad = weight.grad, None
+            if name in self.tables:
+                sparse = gradients[name].coalesce()
+                gradients[name], rows[name] = sparse.values(), sparse.indices()[0]
+        # Row by row first: one float32 sum over millions of values loses digits.
+        norm = torch.cat([torch.linalg.vector_norm(value, dim=-1).flatten() for value in gradients.values()]).norm()
+        divisor = ((norm + 1e-6) / self._clip).clamp_(min=1)
+        for name, weight in self.weights.items():
+            tensors = [weight, *self._averages(name)]
+            if name not in rows:
+                self._update(tensors, gradients.pop(name).contiguous(), divisor, number, rate)
+                continue
+            taken = [tensor.index_select(0, rows[name]) for tensor in tensors]
+            missed = self.state[f"{name}.missed"]
+            for average, decay in zip(taken[1:], self.decays, strict=True):
+                average.mul_(decay ** missed[rows[name], None])
+            self._update(taken, gradients[name], divisor, number, rate)
+            for tensor, values in zip(tensors, taken, strict=True):
+                tensor.index_copy_(0, rows[name], values)
+            missed.add_(1).index_fill_(0, rows[name], 0)
+            self._pass_over(name, rows[name], number, rate)
+
+    @contextmanager
+    def keeping_rows_current(self) -> Iterator[None]:
+        """Inside the block, rows are brought up to date as they are read; after it, all are."""
+        with ExitStack() as hooks:
+            for name, table in self.tables.items():
+                hooks.enter_context(table.register_forward_pre_hook(partial(self._before_read, name)))
+            yield
+        for name, table in self.tables.items():
+            for rows in torch.arange(len(table.weight), device=table.weight.device).split(4096):
+                self._catch_up(name, rows)
+
+    def _before_read(self, name: str, table: nn.Module, arguments: tuple[Tensor]) -> None:
+        self._catch_up(name, arguments[0].unique())
+
+    @abstractmethod
+    def _update(self, tensors: list[Tensor], gradient: Tensor, divisor: Tensor, number: int, rate: float) -> None:
+        """Change a weight and its two averages, in place, by gradient / divisor."""
+
+    def _pass_over(self, name: str, updated: Tensor, number: int, rate: float) -> None:  # noqa: B027
+        """Note what this step owes the rows that were not updated."""
+
+    def _catch_up(self, name: str, rows: Tensor) -> None:  # noqa: B027
+        """Pay these rows what they are owed."""
+
+
+class Adadelta(Optimizer):
+    decays = (0.9, 0.9)
+    _EPSILON = 1e-6
+    # Nine passes over a block that stays in the cache cost little more than one pass over memory.
+    _BLOCK = 1 << 17
+
+    def _update(self, tensors: list[Tensor], gradient: Tensor, divisor: Tensor, number: int, rate: float) -> None:
+        size, keep = self._BLOCK if gradient.is_cpu else gradient.numel(), self.decays[0]
+        blocks = zip(*(tensor.view(-1).split(size) for tensor in (*tensors, gradient)), strict=True)
+        for weight, squares, squared_changes, change in blocks:
+            change.div_(divisor)
+            squares.mul_(keep).addcmul_(change, change, value=1 - keep)
+            change.mul_((squares + self._EPSILON).div_(squared_changes + self._EPSILON).rsqrt_())
+            squared_changes.mul_(keep).addcmul_(change, change, value=1 - keep)
+            weight.sub_(change, alpha=rate)
+
+
+class Adam(Optimizer):
+    """k steps after its last gradient, a row moves by -a[k] * first / (sqrt(second) + e[k]), where
+
+        a[k] = rate * (beta1 / sqrt(beta2))^k * sqrt(correction2) / correction1
+        e[k] = epsilon * sqrt(correction2 / beta2^k)
+
+    Each row keeps sum(a) and sum(a * e), and moves once, with the mean of e. That is exact but for the spread of e,
+    which shows only where gradients are as small as epsilon.
+    """
+
+    decays = (0.9, 0.999)
+    _EPSILON = 1e-8
+    # By then a[k] is below 1e-13, and later it would be a slow, denormal number.
+    _LONGEST_DRIFT = 300
+
+    def __init__(self, network: nn.Module, clip: float) -> None:
+        super().__init__(network, clip)
+        for name, table in self.tables.items():
+            self.state[f"{name}.drift"] = table.weight.new_zeros((2, len(table.weight)))
+
+    def _update(self, tensors: list[Tensor], gradient: Tensor, divisor: Tensor, number: int, rate: float) -> None:
+        weight, first, second = tensors
+        # What torch.optim.Adam(fused=True) runs, without the second that torch.optim spends importing its compiler.
+        torch._fused_adam_(
+            *([weight], [gradient], [first], [second], [], [divisor.new_full((), number, dtype=torch.float32)]),
+            lr=rate,
+            beta1=self.decays[0],
+            beta2=self.decays[1],
+            weight_decay=0.0,
+            eps=self._EPSILON,
+            amsgrad=False,
+            maximize=False,
+            grad_scale=divisor.float(),
+        )
+
+    def _pass_over(self, name: str, updated: Tensor, number: int, rate: float) -> None:
+        beta1, beta2 = self.decays
+        missed = self.state[f"{name}.missed"].clamp(max=self._LONGEST_DRIFT)
+        correction1, correction2 = 1 - beta1**number, 1 - beta2**number
+        drift = self.state[f"{name}.drift"]
+        drift[0].add_((missed * math.log(beta1 / beta2**0.5)).exp_(), alpha=rate * correction2**0.5 / correction1)
+        drift[1].add_((missed * math.log(beta1 / beta2)).exp_(), alpha=rate * correction2 / correction1)
+        drift.index_fill_(1, updated, 0)
+
+    @torch.no_grad()
+    def _catch_up(self, name: str, rows: Tensor) -> None:
+        drift = self.state[f"{name}.drift"]
+        distance, weighted = drift[:, rows, None]
+        epsilon = torch.where(distance > 0, weighted / distance, 1) * self._EPSILON
+        first, second = (average.index_select(0, rows) for average in self._averages(name))
+        self.weights[name].index_add_(0, rows, first.mul_(-distance).div_(second.sqrt_().add_(epsilon)))
+        drift.index_fill_(1, rows, 0)
+
+
+OPTIMIZERS: dict[str, type[Adadelta] | type[Adam]] = {"adadelta": Adadelta, "adam": Adam}

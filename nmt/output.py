@@ -1,0 +1,61 @@
+"""The output layer and its cross-entropy, where most of the time goes.
+
+The gradient of the loss by the logits is softmax(logits) - one_hot(target). It is formed in the logits' own buffer,
+for a chunk of tokens at a time, so the logits of a whole batch never exist.
+"""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor, nn
+
+from nmt.products import padded, product, rounded_rows
+
+_CHUNK_BYTES = 96 << 20
+_FEWEST_CHUNK_ROWS = 256
+
+
+class OutputLayer(nn.Module):
+    def __init__(self, hidden: int, vocabulary: int) -> None:
+        super().__init__()
+        # The last row is the bias, so that the same products apply it and give its gradient.
+        self.weight = nn.Parameter(torch.empty(hidden + 1, vocabulary))
+
+    def _chunks(self, states: Tensor, targets: Tensor, dtype: torch.dtype) -> Iterator[tuple[Tensor, Tensor]]:
+        """Yield the states, with a column of ones and then rows of zeros, and their targets as a column."""
+        most = max(_FEWEST_CHUNK_ROWS, _CHUNK_BYTES // (self.weight.shape[1] * dtype.itemsize))
+        count = -(-len(states) // most)
+        extended = nn.functional.pad(states, (0, 1), value=1.0)
+        for part, wanted in zip(extended.tensor_split(count), targets.tensor_split(count), strict=True):
+            yield padded(part, rounded_rows(len(part), 8), dtype), wanted.unsqueeze(1)
+
+    @torch.no_grad()
+    def learn(self, states: Tensor, targets: Tensor, scale: float, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+        """Return the summed loss and the states' gradient, and set the weight's. Gradients are of scale * loss."""
+        weight = self.weight.to(dtype)
+        loss, state_gradients = states.new_zeros(()), []
+        total: Tensor | None = None
+        for inputs, wanted in self._chunks(states, targets, dtype):
+            errors = product(inputs, weight)
+            torch.softmax(errors, 1, out=errors)
+            right = errors.gather(1, wanted)
+            errors.scatter_(1, wanted, right - 1)
+            loss -= right.to(loss.dtype).clamp_(min=torch.finfo(dtype).tiny).log_().sum()
+            state_gradients.append(product(errors, weight[:-1].T)[: len(wanted)])
+            gradient = product(inputs.mul_(scale).T, errors)
+            total = gradient.to(loss.dtype) if total is None else total.add_(gradient)
+            del errors, gradient
+        self.weight.grad = total
+        return loss, torch.cat(state_gradients).to(loss.dtype).mul_(scale)
+
+    @torch.no_grad()
+    def score(self, states: Tensor, targets: Tensor, dtype: torch.dtype) -> tuple[float, int]:
+        """Return the summed loss, and how many targets are the most likely word."""
+        weight = self.weight.to(dtype)
+        loss, correct = 0.0, 0
+        for inputs, wanted in self._chunks(states, targets, dtype):
+            scores = product(inputs, weight)[: len(wanted)].log_softmax(1, dtype=states.dtype)
+            right = scores.gather(1, wanted)
+            loss -= float(right.sum())
+            correct += int((right == scores.amax(1, keepdim=True)).sum())
+        return loss, correct

@@ -1,0 +1,93 @@
+"""The decoder run one step at a time, for search.
+
+The recurrence is always float32. Rounding there would be fed back and grow, and a translation could then depend on
+its batch. Only the output layer, which feeds nothing back, has an 8-bit form.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nmt.decoder import Memory
+from nmt.lstm import cell_step, tanh
+from nmt.network import Network, Sentences
+from nmt.passes import Mode
+from nmt.products import PackedWeight, QuantizedWeight, uses_onednn
+from nmt.search import Extensions, places_in_runs
+from nmt.vocabulary import END
+
+# The likeliest words lie in the blocks with the largest maxima, which are far cheaper to find than a top k.
+_BLOCK = 64
+# So many rows of logits stay in a CPU's cache between the passes over them.
+_CPU_ROWS, _GPU_ROWS = 128, 2048
+
+
+class SearchWeights:
+    """A network's decoder, laid out for search."""
+
+    @torch.no_grad()
+    def __init__(self, network: Network, exact: bool) -> None:
+        self.network = network
+        decoder, output = network.decoder, network.output.weight
+        self.dtype = output.dtype
+        weights = [torch.cat([decoder.word_weight, decoder.weights[0]]), *decoder.weights[1:]]
+        biases = decoder.biases.sum(1)
+        self.layers = [PackedWeight(weight, self.dtype, bias) for weight, bias in zip(weights, biases, strict=True)]
+        self.query = PackedWeight(decoder.query_weight, self.dtype)
+        self.vocabulary = output.shape[1]
+        output = nn.functional.pad(output, (0, -self.vocabulary % _BLOCK))
+        weight, bias = output[:-1], output[-1].clone()
+        bias[self.vocabulary :] = -1e30
+        self.output: PackedWeight | QuantizedWeight
+        if exact or not uses_onednn(weight):
+            self.output = PackedWeight(weight, self.dtype, bias, _CPU_ROWS)
+        else:
+            self.output = QuantizedWeight(weight, bias, _CPU_ROWS)
+
+    def likeliest(self, attentional: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the likeliest units, their log-probabilities, and that of END."""
+        scores = self.output(attentional)
+        torch.log_softmax(scores, 1, out=scores)
+        blocks = scores.unflatten(1, (-1, _BLOCK))
+        chosen = blocks.amax(2).topk(min(count, blocks.shape[1])).indices
+        candidates = blocks.gather(1, chosen.unsqueeze(2).expand(-1, -1, _BLOCK)).flatten(1)
+        best, places = candidates.topk(min(count, self.vocabulary))
+        return chosen.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK, best, scores[:, END].clone()
+
+
+class BatchScorer:
+    """The states of a batch's live hypotheses. Use it without autograd."""
+
+    def __init__(self, weights: SearchWeights, sources: Sentences) -> None:
+        self._weights = weights
+        self._memory, hidden, cells = weights.network.encode(sources, Mode(weights.dtype))
+        self._in_memory = np.arange(len(sources))
+        # The attentional output, then each layer's hidden state, then each layer's cell.
+        self._states = [torch.zeros_like(hidden[0]), *hidden, *cells]
+
+    def _tensor(self, indices: np.ndarray) -> Tensor:
+        return torch.from_numpy(indices).to(self._memory.keys.device)
+
+    def extend(self, parents: np.ndarray, units: np.ndarray, sentences: np.ndarray, count: int) -> Extensions:
+        weights, rows = self._weights, self._tensor(parents)
+        self._states = feed, *states = [state.index_select(0, rows) for state in self._states]
+        below = [weights.network.target(self._tensor(units)), feed]
+        for layer, hidden, cell in zip(weights.layers, states, states[len(weights.layers) :], strict=False):
+            cell_step(layer(*below, hidden).unflatten(1, (4, -1)), cell, cell, hidden, hidden)
+            below = [hidden]
+        context, attended = self._attend(below[0], sentences)
+        tanh(weights.query(below[0]).add_(context), feed)
+        parts = [weights.likeliest(part, count) for part in feed.split(_CPU_ROWS if feed.is_cpu else _GPU_ROWS)]
+        return Extensions(*(torch.cat(part).cpu().numpy() for part in (*zip(*parts, strict=True), [attended])))
+
+    def _attend(self, top: Tensor, sentences: np.ndarray) -> tuple[Tensor, Tensor]:
+        starts, _, places = places_in_runs(sentences)
+        if len(starts) < 0.75 * len(self._in_memory):
+            kept = self._tensor(np.searchsorted(self._in_memory, sentences[starts]))
+            self._memory = Memory(*(part.index_select(0, kept) for part in self._memory))
+            self._in_memory = sentences[starts]
+        width = int(places.max()) + 1
+        slots = self._tensor(np.searchsorted(self._in_memory, sentences) * width + places)
+        queries = top.new_zeros((len(self._in_memory) * width, top.shape[1])).index_copy_(0, slots, top)
+        context, attention = self._memory.attend(queries.unflatten(0, (-1, width)))
+        return context.flatten(0, 1).index_select(0, slots), attention.flatten(0, 1).index_select(0, slots).argmax(1)

@@ -1,0 +1,56 @@
+"""Tensors on disk, in safetensors."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from morphemb.errors import MorphembError
+from morphemb.storage import MANIFEST, StrPath, damaged, staged_file
+from nmt.folder import UNFINISHED, WEIGHTS, Design
+from nmt.network import Network
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+    with staged_file(path, force=True) as staging:
+        try:
+            save_file({name: tensor.detach().cpu() for name, tensor in tensors.items()}, staging, metadata)
+        except SafetensorError as error:
+            raise MorphembError(f"Cannot write {path}: {error}. Make room, then run again with --resume.") from error
+        # safetensors makes its files private, which would hide the model from those who may read its folder.
+        staging.chmod(path.with_name(MANIFEST).stat().st_mode)
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """Return the tensors, memory-mapped, and the metadata."""
+    try:
+        with safe_open(path, "pt") as file:
+            return {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+    except FileNotFoundError as error:
+        raise damaged(path.parent, f"{path.name} is missing") from error
+    except SafetensorError as error:
+        raise damaged(path, error) from error
+
+
+def check_tensors(path: Path, found: Mapping[str, Tensor], expected: Mapping[str, Tensor]) -> None:
+    for name in sorted(found.keys() | expected.keys()):
+        fits = name in found and name in expected and found[name].shape == expected[name].shape
+        if not fits or found[name].dtype != torch.float32:
+            raise damaged(path, f"its tensor {name} does not fit the settings in {MANIFEST}")
+
+
+def build_network(design: Design) -> Network:
+    return Network(design.settings, design.source.vocabulary, design.target.vocabulary, design.vectors)
+
+
+def load_network(folder: StrPath, design: Design) -> Network:
+    path = Path(folder, WEIGHTS)
+    if not path.exists() and path.with_name(UNFINISHED).exists():
+        raise MorphembError(f"{folder} has not finished its first epoch. Run `morphemb nmt train` again with --resume.")
+    network, (tensors, _) = build_network(design), read_tensors(path)
+    check_tensors(path, tensors, network.state_dict())
+    network.load_state_dict(tensors, assign=True)
+    return network

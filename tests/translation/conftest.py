@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import torch
+
+import nmt
+from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.vectors import Vectors
+from nmt.network import Network
+from nmt.settings import Settings
+from nmt.vocabulary import Vocabulary
+
+ARABIC = ["كتاب", "قلم", "بيت", "باب", "شمس", "قمر", "بحر", "جبل"]
+ENGLISH = ["book", "pen", "house", "door", "sun", "moon", "sea", "mountain"]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """These models are so small that threads only wait for each other."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.fixture(scope="session")
+def random_network():
+    """Weights large enough for every part of the model to matter."""
+
+    def build(target_words=8, scale=5, **settings):
+        settings = Settings(**{"hidden": 8, "source_dim": 5, "target_dim": 6, "char_kernels": 7, **settings})
+        source = Vocabulary.most_frequent(ARABIC if settings.source_units == "characters" else [ARABIC], 0)
+        target = Vocabulary([*ENGLISH, *map(str, range(target_words))][:target_words])
+        network = Network(settings, source, target, None)
+        network.initialize()
+        for weight in network.parameters():
+            weight.data *= scale
+        return network
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def random_sentences():
+    """Sources and targets of unrelated lengths, with a word on each side that no vocabulary has."""
+
+    def draw(count, seed=0, longest=7):
+        random = np.random.default_rng(seed)
+        return [
+            [random.choice(words, random.integers(1, longest + 1)).tolist() for _ in range(count)]
+            for words in ([*ARABIC, "ظ" * 40], [*ENGLISH, "unseen"])
+        ]
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def toy_text():
+    """Lines of a language pair that translates word for word."""
+
+    def draw(count, seed=0):
+        random = np.random.default_rng(seed)
+        sentences = [random.permutation(len(ARABIC))[: random.integers(1, 4)] for _ in range(count)]
+        return tuple([" ".join(words[i] for i in sentence) for sentence in sentences] for words in (ARABIC, ENGLISH))
+
+    return draw
+
+
+@pytest.fixture(scope="session")
+def train_toy(toy_text):
+    def run(folder, text=None, **options):
+        small = {"hidden": 16, "epochs": 2, "batch_size": 16, "lr": 0.02, "threads": 1, "precision": "float32"}
+        widths = {"source_dim": 8, "target_dim": 8}
+        return nmt.train(text or toy_text(64), toy_text(8, seed=1), folder, **{**small, **widths, **options})
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def toy_vectors():
+    """Vectors for all source words but the last, and for a synonym of the first that no text has."""
+    words = [*ARABIC[:-1], "مجلد"]
+    matrix = np.random.default_rng(0).normal(size=(len(words), 8)).astype(np.float32)
+    matrix[-1] = matrix[0]
+    return Vectors(words, np.ones(len(words)), matrix, pipeline=Pipeline(), model="word2vec", settings={})
+
+
+@pytest.fixture(scope="session")
+def toy_model(tmp_path_factory, train_toy, toy_text):
+    """The folder of a translator that has learnt the toy pair."""
+    folder = tmp_path_factory.mktemp("toy") / "model"
+    train_toy(
+        folder, toy_text(400), hidden=32, layers=1, epochs=8, dropout=0, embedding_dropout=0, select_by="accuracy"
+    )
+    return folder
