@@ -1,48 +1,56 @@
 """Segmentation schemes: which clitics split off (Alqaisi and O'Keefe 2019, Table 2, after Al-Haj and Lavie 2012)."""
 
 from dataclasses import dataclass
+from enum import Flag, auto
 
 from morphemb.errors import MorphembError
 
 
+class Part(Flag):
+    WA = auto()
+    FA = auto()
+    PREPOSITION = auto()  # b+, k+ and l+, and the rarer particles that stand where they do
+    FUTURE = auto()
+    DET = auto()
+    PRON = auto()
+    ENDING = auto()  # a nominal's gender and number
+    CONJ = WA | FA
+    PART = PREPOSITION | FUTURE
+
+
 @dataclass(frozen=True)
 class Scheme:
-    proclitics: frozenset[str] = frozenset()
-    pronouns: bool = False
+    splits: Part
     joins_proclitics: bool = False
     diacritizes: bool = False
 
-    @property
-    def splits(self) -> bool:
-        return bool(self.proclitics) or self.pronouns
 
-
-_WA = frozenset({"و"})
-_CONJ = _WA | {"ف"}
-_PREP = frozenset({"ب", "ك", "ل"})
-_PART = _PREP | {"س"}
-_DET = frozenset({"ال"})
+_NOTHING = Part(0)
+_S3 = Part.CONJ | Part.PREPOSITION | Part.PRON
+_ATB = Part.CONJ | Part.PART | Part.PRON
+_D3 = _ATB | Part.DET
 
 SCHEMES = {
-    "D0": Scheme(),
-    "UT": Scheme(),
-    "D1": Scheme(_CONJ),
-    "D2": Scheme(_CONJ | _PART),
-    "D3": Scheme(_CONJ | _PART | _DET, pronouns=True),
-    "ATB": Scheme(_CONJ | _PART, pronouns=True),
-    "S0": Scheme(_WA),
-    "S0PR": Scheme(_WA, pronouns=True),
-    "S1": Scheme(_CONJ | _PART | _DET, pronouns=True),
-    "S2": Scheme(_CONJ | _PART | _DET, pronouns=True, joins_proclitics=True),
-    "S3": Scheme(_CONJ | _PREP, pronouns=True),
-    "S3T": Scheme(_CONJ | _PREP, pronouns=True, joins_proclitics=True),
-    "S4": Scheme(_CONJ | _PART, pronouns=True),
-    "S4SF": Scheme(_CONJ | _PART, pronouns=True),
-    "S5": Scheme(_CONJ | _PART | _DET, pronouns=True),
-    "S5SF": Scheme(_CONJ | _PART | _DET, pronouns=True),
-    "S5ST": Scheme(_CONJ | _PART | _DET, pronouns=True, joins_proclitics=True),
-    "DIAC": Scheme(diacritizes=True),
+    "D0": Scheme(_NOTHING),
+    "UT": Scheme(_NOTHING),
+    "D1": Scheme(Part.CONJ),
+    "D2": Scheme(Part.CONJ | Part.PART),
+    "D3": Scheme(_D3),
+    "ATB": Scheme(_ATB),
+    "S0": Scheme(Part.WA),
+    "S0PR": Scheme(Part.WA | Part.PRON),
+    "S1": Scheme(_D3),
+    "S2": Scheme(_D3, joins_proclitics=True),
+    "S3": Scheme(_S3),
+    "S3T": Scheme(_S3, joins_proclitics=True),
+    "S4": Scheme(_ATB),
+    "S4SF": Scheme(_ATB | Part.ENDING),
+    "S5": Scheme(_D3),
+    "S5SF": Scheme(_D3 | Part.ENDING),
+    "S5ST": Scheme(_D3, joins_proclitics=True),
+    "DIAC": Scheme(_NOTHING, diacritizes=True),
 }
+UNSEGMENTED = SCHEMES["D0"]
 
 
 def scheme_name(name: str) -> str:

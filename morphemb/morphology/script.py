@@ -60,3 +60,14 @@ def strip_diacritics(text: str) -> str:
 def reduce_letters(text: str) -> str:
     """Hamzated alefs become bare alef, and alef maqsura becomes ya."""
     return text.replace("أ", "ا").replace("إ", "ا").replace("آ", "ا").replace("ى", "ي")
+
+
+def bare(text: str) -> str:
+    """A database's vocalised form as it is normally written."""
+    return strip_diacritics(text).replace("ٱ", "ا")
+
+
+def tidy_vocalization(word: str) -> str:
+    """Mend the seams of a word put together from vocalised morphemes."""
+    word = re.sub("\u0651+", "\u0651", word).replace("ا\u064e", "ا")
+    return unicodedata.normalize("NFC", word)

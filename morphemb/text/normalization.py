@@ -5,17 +5,24 @@ import unicodedata
 from collections.abc import Iterable
 from functools import partial
 
+from morphemb.errors import MorphembError
 from morphemb.morphology.script import reduce_letters, standardize, strip_diacritics
 
 NORMALIZATIONS = ("full", "diacritics", "none", "enr")
-# Paper B's name for paper A's full normalisation.
-NORMALIZATION_ALIASES = {"red": "full"}
 
 # Controls, the soft hyphen, zero-width spaces, direction marks and the byte-order mark.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
 _compose = partial(unicodedata.normalize, "NFC")
+
+
+def normalization_name(name: str, default: str) -> str:
+    # RED is Alqaisi and O'Keefe's name for Shapiro and Duh's full normalisation.
+    known = {"auto": default, "red": "full"}.get(name.lower(), name.lower())
+    if known not in NORMALIZATIONS:
+        raise MorphembError(f"There is no normalisation {name!r}. Choose from {', '.join(NORMALIZATIONS)} and red.")
+    return known
 
 
 def clean(strings: Iterable[str], arabic: bool) -> str:

@@ -1,29 +1,43 @@
 """The Pipeline: everything that turns raw text into tokens and lemmas, as one value that artefacts store."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from morphemb.errors import MorphembError
-from morphemb.morphology.schemes import scheme_name
+from morphemb.morphology import registry
+from morphemb.morphology.evidence import Evidence
+from morphemb.morphology.joining import join_clitics
+from morphemb.morphology.registry import GIVEN
+from morphemb.morphology.schemes import SCHEMES, UNSEGMENTED, scheme_name
 from morphemb.morphology.script import ARABIC_LANGUAGES
-from morphemb.text.expansion import chunks, number_tokens
+from morphemb.storage import reading_artefact
 from morphemb.text.moses import moses
-from morphemb.text.normalization import NORMALIZATION_ALIASES, NORMALIZATIONS, clean, lowercase, normalize_arabic
+from morphemb.text.normalization import normalization_name
+from morphemb.text.processor import Processor, Token
+from morphemb.text.stop_words import StopWordSource, stop_word_list
+from morphemb.threads import thread_count
 
-# The analyser of a Pipeline whose lemmas came with its text.
-GIVEN = "given"
+__all__ = ["GIVEN", "RULES_VERSION", "Expansion", "Pipeline", "Token"]
+
+# Raise this with any change to what a text becomes, and keep the earlier rules for the artefacts that name them.
+RULES_VERSION = 1
+
+_LANGUAGE_NAMES = {"arabic": "ar", "ara": "ar", "arb": "ar", "english": "en", "eng": "en"}
 
 
-class Token(NamedTuple):
-    word: str
-    lemma: str
-    root: str
-    analyzed: bool
+class Memory(NamedTuple):
+    """The analyser's data as it was when a corpus was read, and what it learnt there."""
+
+    analyzer: str
+    fingerprint: str
+    evidence: Evidence | None
 
 
 @dataclass(frozen=True)
@@ -41,26 +55,52 @@ class Expansion:
 
 @dataclass(frozen=True)
 class Pipeline:
+    """Normalisation, tokenisation, segmentation and lemmas. docs/preprocessing.md describes each setting.
+
+    Pipelines are equal when their settings are, whatever they have learnt.
+    """
+
     lang: str = "ar"
     normalize: str = "auto"
     pretokenized: bool = False
     lowercase: bool = False
     scheme: str = "D0"
     analyzer: str | None = None
-    stop_words: Any = None
+    stop_words: StopWordSource | None = field(default=None, repr=False)
+    memory: Memory | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        normalize = NORMALIZATION_ALIASES.get(self.normalize.lower(), self.normalize.lower())
-        if normalize == "auto":
-            normalize = "none" if self.pretokenized else "full"
-        if normalize not in NORMALIZATIONS:
-            raise MorphembError(f"There is no normalisation {self.normalize!r}.")
-        object.__setattr__(self, "normalize", normalize)
-        object.__setattr__(self, "scheme", scheme_name(self.scheme))
-        object.__setattr__(self, "lang", re.split("[-_]", self.lang.lower())[0])
+        lang, scheme = _language_code(self.lang), scheme_name(self.scheme)
+        as_typed = self.pretokenized or SCHEMES[scheme].diacritizes
+        normalize = normalization_name(self.normalize, default="none" if as_typed else "full")
+        analyzer = None if self.analyzer is None else registry.analyzer_name(self.analyzer, lang)
+        if SCHEMES[scheme] != UNSEGMENTED or normalize == "enr":
+            setting = "--normalize enr" if normalize == "enr" else f"--scheme {scheme}"
+            if lang not in ARABIC_LANGUAGES:
+                raise MorphembError(f"{setting} is for Arabic, not --lang {lang}.")
+            if analyzer in (GIVEN, registry.SIMPLEMMA):
+                raise MorphembError(f"{setting} needs a camel-tools analyser, not {analyzer} lemmas.")
+            analyzer = analyzer or registry.default_analyzer(lang)
+        stop_words = stop_word_list(self.stop_words, lang) or None if self.stop_words else None
+        memory = self.memory if self.memory and self.memory.analyzer == analyzer else None
+        settled = {"lang": lang, "normalize": normalize, "scheme": scheme, "analyzer": analyzer}
+        vars(self).update(settled, stop_words=stop_words, memory=memory)
 
-    def with_lemmas(self) -> "Pipeline":
-        return self if self.analyzer else replace(self, analyzer="almor-msa-r13")
+    def __getstate__(self) -> dict[str, Any]:
+        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+
+    @cached_property
+    def _processor(self) -> Processor:
+        return Processor(self)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The SHA-256 of the analyser's database, or the like."""
+        return self.memory.fingerprint if self.memory else registry.fingerprint(self.analyzer or GIVEN)
+
+    @property
+    def evidence(self) -> Evidence | None:
+        return self.memory.evidence if self.memory else None
 
     @property
     def has_lemmas(self) -> bool:
@@ -68,39 +108,91 @@ class Pipeline:
 
     @property
     def needs_context(self) -> bool:
-        return False
+        """Whether the analyser reads whole sentences, so that expand() does not apply."""
+        return self.analyzer in registry.BERT_VARIETIES
 
-    def _text(self, strings: Sequence[str]) -> str:
-        arabic = self.lang in ARABIC_LANGUAGES
-        if self.pretokenized and self.normalize == "none":
-            text = "\n".join(strings)
-        else:
-            text = clean(strings, arabic and self.normalize != "none")
-        if not self.pretokenized:
-            text = moses(self.lang).split(text)
-        if arabic:
-            text = normalize_arabic(text, self.normalize)
-        return lowercase(text, self.lang) if self.lowercase else text
+    def with_lemmas(self) -> "Pipeline":
+        """With the language's default analyser, unless one is named."""
+        return self if self.analyzer else replace(self, analyzer=registry.default_analyzer(self.lang))
 
     def tokens(self, line: str) -> list[str]:
-        return self._text(line.split()).split()
+        return self.tokenize_lines([line])[0]
+
+    def tokenize_lines(self, lines: Iterable[str]) -> list[list[str]]:
+        """With an analyser, many lines in one call are much faster than a call for each."""
+        return self._processor.tokenize_lines(lines)
 
     def analyze(self, line: str) -> list[Token]:
-        return [self.analyze_word(word) for word in self.tokens(line)]
+        """A token with no analysis is its own lemma."""
+        return self.analyze_lines([line])[0]
+
+    def analyze_lines(self, lines: Iterable[str]) -> list[list[Token]]:
+        return self._processor.analyze_lines(lines)
 
     def analyze_word(self, word: str) -> Token:
-        return Token(word, word, "", False)
+        """For a token that is already this Pipeline's output."""
+        return self.analyze_words([word])[0]
+
+    def analyze_words(self, words: Sequence[str]) -> list[Token]:
+        return self._processor.analyze_words(words)
 
     def detokenize(self, tokens: Sequence[str]) -> str:
+        if SCHEMES[self.scheme].splits:
+            tokens = join_clitics(tokens)
         return " ".join(tokens) if self.pretokenized else moses(self.lang).join(tokens)
 
     def expand(self, strings: Sequence[str], counts: np.ndarray, threads: int, learn: bool = True) -> Expansion:
-        rows, words = number_tokens(map(self._text, chunks(strings)))
-        return Expansion(self, rows.offsets, rows.ids, words, words, [""] * len(words), np.zeros(len(words), bool))
+        """Process a corpus's distinct whitespace-separated strings in bulk, learning from their counts first."""
+        if self.needs_context:
+            raise MorphembError(f"The analyser {self.analyzer} reads sentences. Use analyze_lines().")
+        entries, evidence = self._processor.expand(strings, counts if learn else None, threads)
+        pipeline = replace(self, memory=Memory(str(self.analyzer), self.fingerprint, evidence)) if evidence else self
+        rows = entries.rows
+        return Expansion(
+            pipeline, rows.offsets, rows.ids, entries.words, entries.lemmas, entries.roots, entries.analyzed
+        )
+
+    def learn(self, lines: Iterable[str]) -> "Pipeline":
+        """This Pipeline, knowing the names and spelling habits of a text, as a corpus's does."""
+        if self.analyzer in (None, GIVEN, registry.SIMPLEMMA) or self.needs_context:
+            return self
+        counts = Counter(string for line in lines for string in line.split())
+        return self.expand(list(counts), np.array(list(counts.values()), np.int64), thread_count(None)).pipeline
 
     def save(self, folder: Path) -> dict[str, Any]:
-        return dict(vars(self))
+        """Return the record for a manifest. What was learnt goes into files in the folder."""
+        record = {setting.name: getattr(self, setting.name) for setting in fields(self) if setting.compare}
+        record["stop_words"] = record["stop_words"] and list(record["stop_words"])
+        learnt = self.evidence.save(folder) if self.evidence else None
+        return {**record, "rules_version": RULES_VERSION, "fingerprint": self.fingerprint, "learnt": learnt}
 
     @classmethod
     def load(cls, folder: Path, record: dict[str, Any]) -> "Pipeline":
-        return cls(**record)
+        with reading_artefact(folder):
+            if record["rules_version"] > RULES_VERSION:
+                raise MorphembError(f"{folder} was built with a later release's text rules. Upgrade morphemb.")
+            for name, kinds in _RECORD_TYPES.items():
+                if not isinstance(record[name], kinds):
+                    raise ValueError(f"its Pipeline's {name} is {record[name]!r}")
+            evidence = record["learnt"] and Evidence.load(folder, record["learnt"])
+            memory = Memory(record["analyzer"], record["fingerprint"], evidence)
+            return cls(
+                **{setting.name: record[setting.name] for setting in fields(cls) if setting.compare}, memory=memory
+            )
+
+
+_RECORD_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("lang", "normalize", "scheme", "fingerprint"), str),
+    **dict.fromkeys(("pretokenized", "lowercase"), bool),
+    "analyzer": str | None,
+    "stop_words": list | None,
+}
+
+
+def _language_code(lang: str) -> str:
+    """ar-EG and AR are ar."""
+    code = re.split("[-_]", lang.lower())[0]
+    code = _LANGUAGE_NAMES.get(code, code)
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise MorphembError(f"--lang takes an ISO 639 code such as ar, en or cs, not {lang!r}.")
+    return code

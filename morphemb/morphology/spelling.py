@@ -1,0 +1,119 @@
+"""Words as arrays, so that a whole vocabulary is matched against a database at once.
+
+Letters that writers confuse (the alefs, ya and alef maqsura, ha and ta marbuta) are folded for hashing. What was
+really typed, diacritics included, is kept apart as bit masks in which bit i speaks of letter i.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+# The masks have 32 bits, and no Arabic word comes near.
+MAX_LETTERS = 30
+
+# Two masks tell a folded letter's variants apart, two give its short vowel, and three its other marks.
+VARIANT_A, VARIANT_B, VOWEL_A, VOWEL_B, SUKUN, SHADDA, TANWIN, ALEF = range(8)
+_MARKED_BY = ("أآىة", "إآ", "\u064e\u0650", "\u064f\u0650", "\u0652", "\u0651", "\u064b\u064c\u064d", "اأإآٱ")
+
+_FOLDS = {"أ": "ا", "إ": "ا", "آ": "ا", "ٱ": "ا", "ى": "ي", "ة": "ه"}
+_LETTERS = [*map(chr, [*range(0x621, 0x63B), *range(0x641, 0x64B)]), *"ٱپچڤگ"]
+_MARKS = [*map(chr, range(0x64B, 0x653)), "\u0670"]
+_FOLD_TABLE = str.maketrans(_FOLDS)
+
+# Letters are numbered from 1.
+_FOREIGN = len(_LETTERS) + 1
+_MARK, _END = _FOREIGN + 1, _FOREIGN + 2
+ALPHABET_SIZE = _FOREIGN + 1
+_CODES = np.full(0x700, _FOREIGN, np.uint8)
+_CODES[[ord(letter) for letter in _LETTERS]] = [1 + _LETTERS.index(_FOLDS.get(c, c)) for c in _LETTERS]
+_CODES[[ord(mark) for mark in _MARKS]] = _MARK
+_CODES[ord("\n")] = _END
+_FLAGS = np.array(
+    [sum(1 << i for i, chars in enumerate(_MARKED_BY) if chr(c) in chars) for c in range(0x700)], np.uint8
+)
+
+# A polynomial hash modulo 2**64. The multiplier is odd, so it has an inverse, which moves a substring to position 0.
+_MULTIPLIER = 0x9E3779B97F4A7C15
+_POWERS = np.array([pow(_MULTIPLIER, i + 1, 2**64) for i in range(MAX_LETTERS + 1)], np.uint64)
+_INVERSES = np.array([pow(_MULTIPLIER, -i, 2**64) for i in range(MAX_LETTERS + 1)], np.uint64)
+
+
+def fold(text: str) -> str:
+    return text.translate(_FOLD_TABLE)
+
+
+@dataclass(frozen=True)
+class Spellings:
+    arabic: np.ndarray  # whether the word holds only Arabic letters and marks, and not too many
+    lengths: np.ndarray  # letters, without marks
+    marks: np.ndarray  # uint32 [mask, word]
+    # Word i is letters[starts[i]:starts[i] + lengths[i]], folded.
+    letters: np.ndarray
+    starts: np.ndarray
+    _sums: np.ndarray
+
+    @property
+    def vocalized(self) -> np.ndarray:
+        return np.asarray(self.marks[VOWEL_A : TANWIN + 1].any(axis=0))
+
+    @property
+    def hamza(self) -> np.ndarray:
+        return np.asarray((self.marks[VARIANT_A] | self.marks[VARIANT_B]) & self.marks[ALEF] != 0)
+
+    @property
+    def maqsura(self) -> np.ndarray:
+        """Whether the word ends in alef maqsura."""
+        last = np.append(self.letters, 0)[self.starts + self.lengths - 1]
+        return np.asarray((last == _CODES[ord("ي")]) & (self.marks[VARIANT_A] & ~self.marks[ALEF] != 0))
+
+    def hashes(self, words: np.ndarray, start: np.ndarray | int, stop: np.ndarray | int) -> np.ndarray:
+        """The hash of the folded letters [start:stop] of each of these words."""
+        first = self.starts[words]
+        return np.asarray((self._sums[first + stop] - self._sums[first + start]) * _INVERSES[start])
+
+    def whole_hashes(self, words: np.ndarray | None = None) -> np.ndarray:
+        words = np.arange(len(self.lengths)) if words is None else words
+        return self.hashes(words, 0, self.lengths[words])
+
+
+def joined_hashes(first: np.ndarray, first_lengths: np.ndarray | int, second: np.ndarray) -> np.ndarray:
+    return np.asarray(first + second * _POWERS[first_lengths] * _INVERSES[1])
+
+
+def best_rows(words: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Where each word has its highest score; the first place, of equals. A word's rows are consecutive."""
+    firsts = np.flatnonzero(np.diff(words, prepend=-1))
+    highest = np.repeat(np.maximum.reduceat(scores, firsts), np.diff(firsts, append=len(words)))
+    winners = np.flatnonzero(scores == highest)
+    return np.asarray(winners[np.diff(words[winners], prepend=-1) != 0])
+
+
+def spell(words: Sequence[str]) -> Spellings:
+    text = "\n".join([*words, ""]).encode("utf-32-le", "surrogatepass")
+    points = np.minimum(np.frombuffer(text, np.uint32), len(_CODES) - 1)
+    codes = _CODES[points]
+    is_end = codes == _END
+    word_of = np.cumsum(is_end, dtype=np.int32) - is_end
+    is_letter = codes <= _FOREIGN
+    letters_so_far = np.cumsum(is_letter, dtype=np.int32)
+    stops = letters_so_far[is_end]
+    lengths = np.diff(stops, prepend=np.int32(0))
+    starts = stops - lengths
+    # A mark has the position of the letter before it.
+    positions = np.clip(letters_so_far - 1 - starts[word_of], 0, MAX_LETTERS)
+
+    letters = codes[is_letter]
+    sums = np.zeros(len(letters) + 1, np.uint64)
+    np.cumsum(letters * _POWERS[positions[is_letter]], out=sums[1:])
+    arabic = lengths <= MAX_LETTERS
+    arabic[word_of[codes == _FOREIGN]] = False
+
+    flags = _FLAGS[points]
+    flagged = np.flatnonzero(flags)
+    flags, owners, bits = flags[flagged], word_of[flagged], np.uint32(1) << positions[flagged].astype(np.uint32)
+    marks = np.zeros((len(_MARKED_BY), len(words)), np.uint32)
+    for index, mask in enumerate(marks):
+        chosen = np.flatnonzero(flags & (1 << index))
+        np.bitwise_or.at(mask, owners[chosen], bits[chosen])
+    return Spellings(arabic, lengths, marks, letters, starts, sums)
