@@ -53,7 +53,7 @@ def frequent_words(data: Path, count: int) -> list[str]:
     lines = read_lines(data / "mono" / "wikipedia.txt.xz")
     strings = Counter(string for line in lines for string in line.split())
     pipeline = Pipeline()
-    tokens = (token for string, _ in strings.most_common() if string.isalpha() for token in pipeline.tokens(string))
+    tokens = (token for string, _ in strings.most_common() for token in pipeline.tokens(string))
     return list(islice(dict.fromkeys(tokens), count))
 
 

@@ -56,7 +56,7 @@ def command(
         label = " - ".join([" + ".join(queries), *minus])
         results = {label: vectors.most_similar(queries, minus, count, restrict)}
     else:
-        is_known = {query: query in vectors for query in queries}
+        is_known = dict(zip(queries, vectors.entry_vectors(queries)[1], strict=True))
         known = [query for query in is_known if is_known[query]]
         unknown = [query for query in is_known if not is_known[query]]
         results = dict(zip(known, vectors.neighbors(known, count, restrict), strict=True))

@@ -37,7 +37,7 @@ def ngram_means(table: NgramTable, tokens: Sequence[str]) -> np.ndarray:
 
 def lemma_rows(table: LemmaTable, pipeline: Pipeline, tokens: Sequence[str]) -> np.ndarray:
     """The row of the lemma that each token gets when it is analysed alone; zeros if that lemma was never seen."""
-    rows = np.array([table.index.get(pipeline.analyze_word(token).lemma, -1) for token in tokens], np.int64)
+    rows = table.vocabulary.rows([token.lemma for token in pipeline.analyze_words(tokens)])
     result = np.zeros((len(tokens), table.matrix.shape[1]), np.float32)
     result[rows >= 0] = table.matrix[rows[rows >= 0]]
     return result

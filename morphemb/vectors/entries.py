@@ -1,9 +1,12 @@
 """Which tokens stand for an entry: a word or phrase as a user types it."""
 
-from collections.abc import Container
+from collections.abc import Sequence
 
 from morphemb.errors import MorphembError
+from morphemb.morphology.joining import is_clitic
+from morphemb.morphology.schemes import SCHEMES
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.vocabulary import Vocabulary
 
 MAX_ENTRY_LENGTH = 10_000
 
@@ -15,26 +18,41 @@ class UnknownWordError(MorphembError, KeyError):
         return str(self.args[0])
 
 
-def entry_tokens(entry: str, pipeline: Pipeline, vocabulary: Container[str]) -> list[str]:
-    """The tokens whose mean is the entry's vector.
+def entry_tokens(entries: Sequence[str], pipeline: Pipeline, vocabulary: Vocabulary) -> list[list[str]]:
+    """For each entry, the tokens whose mean is its vector.
 
     A spelling that is in the vocabulary stands for itself; the rest goes through the Pipeline. Clitics and
     punctuation are then left out unless nothing else remains: they are frequent, and say little about meaning.
     """
-    if entry in vocabulary:
-        return [entry]
+    row = vocabulary.row
+    results = []
+    raw: dict[str, list[str]] = {}
+    unfinished = []
+    for entry in entries:
+        pieces = [entry]
+        if row(entry) is None:
+            pieces = _pieces(entry, vocabulary)
+            unfinished.append(pieces)
+            for piece in pieces:
+                if piece == entry or row(piece) is None:
+                    raw[piece] = []
+        results.append(pieces)
+    if unfinished:
+        # One call for all, since starting the analyser costs as much as analysing many words.
+        raw = dict(zip(raw, pipeline.tokenize_lines(raw), strict=True))
+        for pieces in unfinished:
+            tokens = [token for piece in pieces for token in raw.get(piece, (piece,))]
+            pieces[:] = _content(tokens, pipeline) if len(tokens) > 1 else tokens
+    return results
+
+
+def _pieces(entry: str, vocabulary: Vocabulary) -> list[str]:
     if len(entry) > MAX_ENTRY_LENGTH:
         raise MorphembError(f"A word or phrase has {len(entry):,} characters; the limit is {MAX_ENTRY_LENGTH:,}.")
     pieces = entry.split()
-    if (phrase := "_".join(pieces)) in vocabulary:
-        return [phrase]
-    tokens = [token for piece in pieces for token in ([piece] if piece in vocabulary else pipeline.tokens(piece))]
-    if len(tokens) < 2:
-        return tokens
-    segmented = pipeline.scheme != "D0"
-    content = [token for token in tokens if any(map(str.isalnum, token)) and not (segmented and _is_clitic(token))]
-    return content or tokens
+    return [phrase] if len(pieces) > 1 and (phrase := "_".join(pieces)) in vocabulary else pieces
 
 
-def _is_clitic(token: str) -> bool:
-    return token.startswith("+") or token.endswith("+")
+def _content(tokens: list[str], pipeline: Pipeline) -> list[str]:
+    splits = SCHEMES[pipeline.scheme].splits
+    return [token for token in tokens if any(map(str.isalnum, token)) and not (splits and is_clitic(token))] or tokens

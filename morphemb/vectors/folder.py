@@ -14,7 +14,6 @@ from morphemb.storage import (
     damaged,
     load_array,
     read_manifest,
-    read_strings,
     reading_artefact,
     write_manifest,
     write_strings,
@@ -22,6 +21,7 @@ from morphemb.storage import (
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, row_blocks
+from morphemb.vectors.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from morphemb.vectors.vectors import Vectors
@@ -54,10 +54,10 @@ def write_folder(vectors: Vectors, folder: Path) -> None:
         _write_array(folder / "word_rows.npy", training.word_rows, "<f4")
         _write_array(folder / "output_rows.npy", training.output_rows, "<f4")
         tables["training"] = {"word_dim": training.word_rows.shape[1], "outputs": len(training.output_rows)}
-    if vectors.aliases:
-        write_strings(folder / "aliases.txt", vectors.aliases)
-        _write_array(folder / "alias_rows.npy", np.array(list(vectors.aliases.values())), "<i8")
-        tables["aliases"] = {"count": len(vectors.aliases), "crc32": _checksum(folder / "aliases.txt")}
+    if aliases := vectors.vocabulary.aliases:
+        write_strings(folder / "aliases.txt", aliases)
+        _write_array(folder / "alias_rows.npy", np.array(list(aliases.values())), "<i8")
+        tables["aliases"] = {"count": len(aliases), "crc32": _checksum(folder / "aliases.txt")}
     fields = {
         "model": vectors.model,
         "words": len(vectors),
@@ -81,8 +81,9 @@ def read_folder(cls: type[Vectors], folder: Path) -> Vectors:
         tables = dict(manifest["tables"])
         if unknown := tables.keys() - {"lemmas", "ngrams", "training", "aliases"}:
             raise damaged(folder, f"it names an unknown table, {min(unknown)!r}")
+        aliases = _read_aliases(folder, tables["aliases"], size) if "aliases" in tables else None
         return cls(
-            _read_checked(folder / "words.txt", size, manifest["words_crc32"]),
+            _read_vocabulary(folder / "words.txt", size, manifest["words_crc32"], aliases),
             load_array(folder / "counts.npy", "<i8", (size,)),
             load_array(folder / "vectors.npy", "<f4", (size, dim)),
             pipeline=Pipeline.load(folder, dict(manifest["pipeline"])),
@@ -92,7 +93,6 @@ def read_folder(cls: type[Vectors], folder: Path) -> Vectors:
             lemmas=_read_lemmas(folder, tables["lemmas"], size, dim) if "lemmas" in tables else None,
             ngrams=_read_ngrams(folder, tables["ngrams"], dim) if "ngrams" in tables else None,
             training=_read_training(folder, tables["training"], size, dim) if "training" in tables else None,
-            aliases=_read_aliases(folder, tables["aliases"], size) if "aliases" in tables else None,
         )
 
 
@@ -102,7 +102,7 @@ def _read_lemmas(folder: Path, record: dict[str, Any], size: int, dim: int) -> L
     _check_indices(folder / "word_lemmas.npy", pair_words, size)
     _check_indices(folder / "word_lemmas.npy", pair_lemmas, count)
     return LemmaTable(
-        _read_checked(folder / "lemmas.txt", count, record["crc32"]),
+        _read_vocabulary(folder / "lemmas.txt", count, record["crc32"]),
         load_array(folder / "lemma_counts.npy", "<i8", (count,)),
         load_array(folder / "lemma_vectors.npy", "<f4", (count, _whole(record, "dim", dim))),
         pair_words,
@@ -137,18 +137,22 @@ def _read_aliases(folder: Path, record: dict[str, Any], size: int) -> dict[str, 
     count = _whole(record, "count")
     rows = load_array(folder / "alias_rows.npy", "<i8", (count,))
     _check_indices(folder / "alias_rows.npy", rows, size)
-    return dict(zip(_read_checked(folder / "aliases.txt", count, record["crc32"]), rows.tolist(), strict=True))
+    return dict(zip(_read_vocabulary(folder / "aliases.txt", count, record["crc32"]).words, rows.tolist(), strict=True))
 
 
 def _checksum(path: Path) -> int:
     return zlib.crc32(path.read_bytes())
 
 
-def _read_checked(path: Path, count: int, checksum: int) -> list[str]:
-    """An editor, or git's conversion of line ends, would otherwise silently change which row a word gets."""
-    if _checksum(path) != checksum:
+def _read_vocabulary(path: Path, count: int, checksum: int, aliases: dict[str, int] | None = None) -> Vocabulary:
+    lines = path.read_bytes()
+    # An editor, or git's conversion of line ends, would otherwise silently change which row a word gets.
+    if zlib.crc32(lines) != checksum or lines[-1:] not in b"\n":
         raise damaged(path, "it has changed since it was written")
-    return read_strings(path, count)
+    vocabulary = Vocabulary(lines, aliases)
+    if len(vocabulary) != count:
+        raise damaged(path, f"it has {len(vocabulary):,} lines, not {count:,}")
+    return vocabulary
 
 
 def _whole(record: dict[str, Any], key: str, highest: int = 2**63 - 1, lowest: int = 0) -> int:

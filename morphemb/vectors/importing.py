@@ -10,7 +10,6 @@ from morphemb.errors import check_range
 from morphemb.storage import StrPath
 from morphemb.text.pipeline import Pipeline
 from morphemb.text.reading import STANDARD_INPUT, open_binary
-from morphemb.threads import thread_count
 from morphemb.vectors.exporting import FileFormat, check_format
 from morphemb.vectors.formats.contents import (
     MAX_DIM,
@@ -26,6 +25,7 @@ from morphemb.vectors.formats.text import HEADER, read_text
 from morphemb.vectors.formats.word2vec_binary import read_word2vec_binary
 from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.vocabulary import Vocabulary
 
 _UNDETERMINED_LANGUAGE = "und"
 _ARABIC_LETTER = re.compile("[\u0621-\u064a]")
@@ -57,7 +57,7 @@ def import_vectors(
     if len(set(contents.words)) < len(contents.words):
         contents = _without_repeats(contents)
     return Vectors(
-        contents.words,
+        Vocabulary(contents.words, None if pipeline is None else _aliases(contents.words, pipeline)),
         np.zeros(len(contents.words), np.int64) if contents.counts is None else contents.counts,
         contents.matrix,
         pipeline=pipeline or Pipeline(lang=_language(contents.words), normalize="none", pretokenized=True),
@@ -65,7 +65,6 @@ def import_vectors(
         settings=contents.settings,
         ngrams=contents.ngrams,
         training=contents.training,
-        aliases=None if pipeline is None else _aliases(contents.words, pipeline),
     )
 
 
@@ -140,12 +139,8 @@ def _language(words: list[str]) -> str:
 def _aliases(words: list[str], pipeline: Pipeline) -> dict[str, int]:
     """Point each token that the Pipeline makes of a whole word, and that the file lacks, at the first such word."""
     known = set(words)
-    rows = [row for row, word in enumerate(words) if word.split() == [word]]
-    strings = [words[row] for row in rows]
-    expansion = pipeline.expand(strings, np.ones(len(strings), np.int64), thread_count(None), learn=False)
     aliases: dict[str, int] = {}
-    for string in np.flatnonzero(np.diff(expansion.offsets) == 1).tolist():
-        token = expansion.words[expansion.entry_ids[expansion.offsets[string]]]
-        if token not in known:
-            aliases.setdefault(token, rows[string])
+    for row, tokens in enumerate(pipeline.tokenize_lines(words)):
+        if len(tokens) == 1 and tokens[0] not in known:
+            aliases.setdefault(tokens[0], row)
     return aliases

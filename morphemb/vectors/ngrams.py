@@ -5,6 +5,7 @@ A word is wrapped in `<` and `>`, and every run of `min_n` to `max_n` code point
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,7 +14,6 @@ MAX_BUCKETS = 2**31 - 1
 
 _FNV_OFFSET = 2166136261
 _FNV_PRIME = 16777619
-_SIGN_EXTENDED = [byte if byte < 0x80 else byte | 0xFFFFFF00 for byte in range(256)]
 # Small enough that a chunk's working arrays stay in the L2 cache.
 _WORDS_PER_CHUNK = 4096
 
@@ -35,17 +35,35 @@ def ngram_buckets(words: Sequence[str], min_n: int, max_n: int, buckets: int) ->
 
 def word_buckets(word: str, min_n: int, max_n: int, buckets: int) -> list[int]:
     """`ngram_buckets` for one word, for which NumPy's cost per call would outweigh the work."""
-    letters = [letter.encode("utf-8", "surrogatepass") for letter in f"<{word}>"]
+    wrapped = f"<{word}>"
+    letters = [_letter_bytes(letter) for letter in wrapped]
     ids = []
-    for start in range(len(letters) - max(min_n, 1) + 1):
-        value = _FNV_OFFSET
-        shortest = max(min_n, 2) if start in (0, len(letters) - 1) else min_n
-        for length, letter in enumerate(letters[start : start + max_n], 1):
+    for start in range(len(wrapped) - max(min_n, 1) + 1):
+        shortest = min_n if min_n > 1 else 2 if start in (0, len(wrapped) - 1) else 1
+        if shortest > max_n or start + shortest > len(wrapped):
+            continue
+        value = _short_hash(wrapped[start : start + shortest])
+        ids.append(value % buckets)
+        for letter in letters[start + shortest : start + max_n]:
             for byte in letter:
-                value = (value ^ _SIGN_EXTENDED[byte]) * _FNV_PRIME & 0xFFFFFFFF
-            if length >= shortest:
-                ids.append(value % buckets)
+                value = (value ^ byte) * _FNV_PRIME & 0xFFFFFFFF
+            ids.append(value % buckets)
     return ids
+
+
+@lru_cache(maxsize=1 << 12)
+def _letter_bytes(letter: str) -> tuple[int, ...]:
+    return tuple(byte if byte < 0x80 else byte | 0xFFFFFF00 for byte in letter.encode("utf-8", "surrogatepass"))
+
+
+@lru_cache(maxsize=1 << 15)
+def _short_hash(ngram: str) -> int:
+    """A language has few n-grams of the shortest length, and every longer one continues from their hashes."""
+    value = _FNV_OFFSET
+    for letter in ngram:
+        for byte in _letter_bytes(letter):
+            value = (value ^ byte) * _FNV_PRIME & 0xFFFFFFFF
+    return value
 
 
 def _hash_chunk(words: Sequence[str], min_n: int, max_n: int) -> tuple[np.ndarray, np.ndarray]:

@@ -62,8 +62,14 @@ def _keep_best(block: np.ndarray, left: int, indices: np.ndarray, scores: np.nda
     height, k = indices.shape
     # Few scores beat the k-th best, so one comparison replaces a selection in all later blocks.
     passing = block > scores[:, -1:] if left else block >= np.partition(block, -k, axis=1)[:, -k, None]
-    rows, columns = np.divmod(np.flatnonzero(passing), block.shape[1])
-    values = block[rows, columns]
+    columns = passing.ravel().nonzero()[0]
+    values = block.take(columns)
+    if height == 1 and left == 0 and len(values) >= k:
+        # One query needs none of the grouping below, which would dominate on a small vocabulary.
+        best = (-values).argsort(kind="stable")[:k]
+        indices[:], scores[:] = columns[best], values[best]
+        return
+    rows, columns = np.divmod(columns, block.shape[1])
     if left > 0:
         rows = np.concatenate([np.repeat(np.arange(height), k), rows])
         columns = np.concatenate([indices.ravel(), columns + left])

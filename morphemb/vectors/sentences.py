@@ -59,12 +59,12 @@ def _weighted_means(vectors: Vectors, sentences: list[str], method: SentenceMeth
     distinct: dict[str, int] = {}
     ids: list[int] = []
     ends = [0]
-    for sentence in sentences:
-        ids += [distinct.setdefault(token, len(distinct)) for token in vectors.pipeline.tokens(sentence)]
+    for sentence in vectors.pipeline.tokenize_lines(sentences):
+        ids += [distinct.setdefault(token, len(distinct)) for token in sentence]
         ends.append(len(ids))
     matrix, found = vectors.token_vectors(list(distinct), compose)
     if method == "sif":
-        rows = vectors.token_rows(list(distinct))
+        rows = vectors.vocabulary.rows(list(distinct))
         matrix *= np.where(rows >= 0, vectors.sif.weights[rows], 1)[:, None]
     offsets, tokens = np.array(ends), np.array(ids, np.int64)
     means = sum_rows(matrix, offsets, tokens)

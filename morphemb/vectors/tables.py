@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
+from morphemb.vectors.vocabulary import Vocabulary
 
 # Gathered rows are summed while they are still in the L2 cache.
 _GATHERED_VALUES = 1 << 17
@@ -45,23 +45,31 @@ class NgramTable:
         return rows, self.bucket_ids.take(rows, mode="clip") == ids
 
 
-@dataclass(eq=False)
 class LemmaTable:
     """Lemma rows, and which lemmas each vocabulary word had in the corpus.
 
     Word `pair_words[i]` had lemma `pair_lemmas[i]` on `pair_counts[i]` tokens.
     """
 
-    lemmas: list[str]
-    counts: np.ndarray
-    matrix: np.ndarray
-    pair_words: np.ndarray
-    pair_lemmas: np.ndarray
-    pair_counts: np.ndarray
+    def __init__(
+        self,
+        lemmas: list[str] | Vocabulary,
+        counts: np.ndarray,
+        matrix: np.ndarray,
+        pair_words: np.ndarray,
+        pair_lemmas: np.ndarray,
+        pair_counts: np.ndarray,
+    ) -> None:
+        self.vocabulary = Vocabulary.of(lemmas)
+        self.counts = counts
+        self.matrix = matrix
+        self.pair_words = pair_words
+        self.pair_lemmas = pair_lemmas
+        self.pair_counts = pair_counts
 
-    @cached_property
-    def index(self) -> dict[str, int]:
-        return dict(zip(self.lemmas, range(len(self.lemmas)), strict=True))
+    @property
+    def lemmas(self) -> list[str]:
+        return self.vocabulary.words
 
     def of_word(self, row: int) -> dict[str, int]:
         """The lemmas of the vocabulary word in `row`, with their counts, most frequent first."""

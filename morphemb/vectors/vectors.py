@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from morphemb.errors import MorphembError, check_range
+from morphemb.errors import MorphembError
 from morphemb.storage import StrPath, staged_folder
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.composition import compose_unseen
 from morphemb.vectors.entries import UnknownWordError, entry_tokens
 from morphemb.vectors.folder import read_folder, write_folder
-from morphemb.vectors.search import inverse_norms, top_k, unit_rows
+from morphemb.vectors.neighbors import Key, Keys, Neighbors, nearest_to_each, nearest_to_sum, own_rows
+from morphemb.vectors.search import inverse_norms
 from morphemb.vectors.sentences import SentenceMethod, SifWeights, embed_sentences
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, segment_counts, sum_rows
+from morphemb.vectors.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import torch
@@ -26,9 +27,6 @@ if TYPE_CHECKING:
     from morphemb.vectors.exporting import FileFormat
 
 Part = Literal["word", "lemma", "both"]
-Key = str | np.ndarray
-Keys = Key | Iterable[Key | tuple[Key, float]]
-Neighbors = list[tuple[str, float]]
 
 
 class Vectors:
@@ -36,7 +34,7 @@ class Vectors:
 
     def __init__(
         self,
-        words: list[str],
+        words: list[str] | Vocabulary,
         counts: np.ndarray,
         matrix: np.ndarray,
         *,
@@ -47,11 +45,10 @@ class Vectors:
         lemmas: LemmaTable | None = None,
         ngrams: NgramTable | None = None,
         training: TrainingRows | None = None,
-        aliases: Mapping[str, int] | None = None,
     ) -> None:
         if matrix.ndim != 2 or not len(words) == len(counts) == len(matrix):
             raise MorphembError(f"{len(words):,} words and {len(counts):,} counts do not fit a {matrix.shape} matrix.")
-        self.words = words
+        self.vocabulary = Vocabulary.of(words)
         self.counts = np.asarray(counts, np.int64)
         # Lookups return views, through which a caller's `vector /= norm` must not change the model.
         self.matrix = np.asarray(matrix, np.float32).view()
@@ -63,8 +60,6 @@ class Vectors:
         self.lemmas = lemmas
         self.ngrams = ngrams
         self.training = training
-        # The Pipeline's spellings of imported words that the file spells otherwise.
-        self.aliases = aliases or {}
 
     @classmethod
     def load(cls, folder: StrPath) -> Vectors:
@@ -109,10 +104,14 @@ class Vectors:
         """The width before the lemma part."""
         return self.dim - (0 if self.lemmas is None else int(self.lemmas.matrix.shape[1]))
 
-    @cached_property
+    @property
+    def words(self) -> list[str]:
+        return self.vocabulary.words
+
+    @property
     def index(self) -> dict[str, int]:
         """The row of each vocabulary word."""
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+        return self.vocabulary.index
 
     # gensim's names, so that code written for KeyedVectors runs.
     vector_size = dim
@@ -125,15 +124,11 @@ class Vectors:
         return SifWeights(self.counts, self.matrix)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {**self.aliases, **self.index} if self.aliases else self.index
-
-    @cached_property
-    def _inverse_norms(self) -> np.ndarray:
+    def inverse_norms(self) -> np.ndarray:
         return inverse_norms(self.matrix)
 
     def __len__(self) -> int:
-        return len(self.words)
+        return len(self.matrix)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
@@ -143,7 +138,7 @@ class Vectors:
 
     def __contains__(self, word: object) -> bool:
         """Whether `self[word]` gives a vector, be it a composed one."""
-        return word in self._rows or (isinstance(word, str) and self._find(word) is not None)
+        return isinstance(word, str) and (word in self.vocabulary or self._find(word) is not None)
 
     def __getitem__(self, word: str | Iterable[str]) -> np.ndarray:
         """The vector of a raw word or phrase, or a matrix for several."""
@@ -153,7 +148,7 @@ class Vectors:
             if not found.all():
                 raise self.why_unknown(entries[found.argmin()])
             return matrix
-        row = self._rows.get(word)
+        row = self.vocabulary.row(word)
         vector = self._find(word) if row is None else self.matrix[row]
         if vector is None:
             raise self.why_unknown(word)
@@ -161,15 +156,11 @@ class Vectors:
 
     def tokens(self, entry: str) -> list[str]:
         """The tokens whose mean is the vector of a raw word or phrase."""
-        return entry_tokens(entry, self.pipeline, self._rows)
-
-    def token_rows(self, tokens: Sequence[str]) -> np.ndarray:
-        """The row of each token that already went through the Pipeline, or -1."""
-        return np.fromiter(map(self._rows.get, tokens, repeat(-1)), np.int64, len(tokens))
+        return [entry] if entry in self.vocabulary else entry_tokens([entry], self.pipeline, self.vocabulary)[0]
 
     def token_vectors(self, tokens: Sequence[str], compose: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Return (matrix, found) for tokens that already went through the Pipeline; zeros where not found."""
-        rows = self.token_rows(tokens)
+        rows = self.vocabulary.rows(tokens)
         found = rows >= 0
         matrix = self.matrix[rows]
         if not found.all():
@@ -183,16 +174,17 @@ class Vectors:
 
         An entry is found if all its tokens are. A token that is not counts as zeros in the entry's mean.
         """
-        if all(map(self._rows.__contains__, entries)):
-            return self.token_vectors(entries)
-        token_lists = [self.tokens(entry) for entry in entries]
+        rows = self.vocabulary.rows(entries)
+        if (known := rows >= 0).all():
+            return self.matrix[rows], known
+        token_lists = entry_tokens(entries, self.pipeline, self.vocabulary)
         matrix, found = self.token_vectors([token for tokens in token_lists for token in tokens], compose)
         lengths = np.fromiter(map(len, token_lists), np.int64, len(entries))
         if (lengths == 1).all():
             return matrix, found
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         means = sum_rows(matrix, offsets, np.arange(len(matrix)))
-        means /= np.maximum(lengths, 1)[:, None]
+        means /= np.maximum(lengths, 1).astype(np.float32)[:, None]
         return means, (lengths > 0) & (segment_counts(found, offsets) == lengths)
 
     def sentence_vectors(
@@ -203,7 +195,7 @@ class Vectors:
 
     def similarity(self, first: Key, second: Key) -> float:
         """The cosine of two words, phrases or vectors; 0 if either is a zero vector."""
-        left, right = self._vector(first), self._vector(second)
+        left, right = self.vector(first), self.vector(second)
         lengths = (float(left.dot(left)) * float(right.dot(right))) ** 0.5
         return float(left.dot(right)) / lengths if lengths else 0.0
 
@@ -215,26 +207,13 @@ class Vectors:
         Each is a word, a vector, or a list of those or of (word, weight) pairs. The given words are left out.
         `restrict_vocab` searches only that many of the most frequent words.
         """
-        terms = [*_weighted(positive, 1.0), *_weighted(negative, -1.0)]
-        if not terms:
-            raise MorphembError("Give at least one word or vector in positive or negative.")
-        query = np.zeros(self.dim, np.float32)
-        given: set[int] = set()
-        for key, weight in terms:
-            vector = self._vector(key)[None]
-            # As in gensim, a vector keeps its length, which is how a caller weights it.
-            query += weight * (unit_rows(vector) if isinstance(key, str) else vector)[0]
-            given |= self._own_rows(key)
-        return self._nearest(query[None], [given], topn, restrict_vocab)[0]
+        return nearest_to_sum(self, positive, negative, topn, restrict_vocab)
 
     def neighbors(
         self, words: Sequence[str] | np.ndarray, topn: int = 10, restrict_vocab: int | None = None
     ) -> list[Neighbors]:
         """`most_similar` for each of many words, or each row of a matrix, in one pass over the vocabulary."""
-        if isinstance(words, str):
-            raise MorphembError("neighbors takes a list of words. For one word, use most_similar.")
-        queries = np.array([self._vector(word) for word in words], np.float32).reshape(-1, self.dim)
-        return self._nearest(queries, [self._own_rows(word) for word in words], topn, restrict_vocab)
+        return nearest_to_each(self, words, topn, restrict_vocab)
 
     def part(self, name: Part) -> Vectors:
         """The word part or the lemma part of morph vectors, without a copy."""
@@ -247,7 +226,7 @@ class Vectors:
         if name == "word" and self.word_dim == 0:
             raise MorphembError("These vectors are made of lemmas alone, so they have no word part.")
         return Vectors(
-            self.words,
+            self.vocabulary,
             self.counts,
             self.matrix[:, : self.word_dim] if name == "word" else self.matrix[:, self.word_dim :],
             pipeline=self.pipeline,
@@ -257,11 +236,14 @@ class Vectors:
         )
 
     def lemma_vectors(self) -> Vectors:
-        """Vectors whose vocabulary is the lemmas. A raw word that is not itself a lemma gets its lemma's vector."""
+        """Vectors whose vocabulary is the lemmas. Any other word gets the vector of its most frequent lemma."""
         table = self._lemma_table()
+        rising = np.argsort(table.pair_counts, kind="stable")
+        words = self.vocabulary.spell(table.pair_words[rising].tolist())
+        lemmas = Vocabulary(table.lemmas, dict(zip(words, table.pair_lemmas[rising].tolist(), strict=True)))
         no_pairs = np.empty(0, np.int64)
         return Vectors(
-            table.lemmas,
+            lemmas,
             table.counts,
             table.matrix,
             pipeline=self.pipeline,
@@ -273,7 +255,7 @@ class Vectors:
     def lemmas_of(self, word: str) -> dict[str, int]:
         """The lemmas that a word had in the training corpus, with their counts, most frequent first."""
         table = self._lemma_table()
-        return {lemma: count for row in self._own_rows(word) for lemma, count in table.of_word(row).items()}
+        return {lemma: count for row in own_rows(self, word) for lemma, count in table.of_word(row).items()}
 
     def _lemma_table(self) -> LemmaTable:
         if self.lemmas is None:
@@ -281,11 +263,11 @@ class Vectors:
         return self.lemmas
 
     def _find(self, entry: str) -> np.ndarray | None:
-        tokens = self.tokens(entry)
+        [tokens] = entry_tokens([entry], self.pipeline, self.vocabulary)
         if len(tokens) != 1:
             matrix, found = self.token_vectors(tokens)
             return matrix.mean(axis=0) if tokens and found.all() else None
-        row = self._rows.get(tokens[0])
+        row = self.vocabulary.row(tokens[0])
         vector: np.ndarray = compose_unseen(self, tokens)[0] if row is None else self.matrix[row]
         return vector if row is not None or np.count_nonzero(vector) else None
 
@@ -302,32 +284,10 @@ class Vectors:
             reason += ", nor is its lemma"
         return UnknownWordError(f"{entry!r} has no vector: {reason}.")
 
-    def _vector(self, key: Key) -> np.ndarray:
+    def vector(self, key: Key) -> np.ndarray:
+        """The vector of a raw word or phrase, or the given vector once its shape is checked."""
         if isinstance(key, str):
             return self[key]
         if np.shape(key) != (self.dim,):
             raise MorphembError(f"Expected a word or a vector of {self.dim} values, not shape {np.shape(key)}.")
         return np.asarray(key, np.float32)
-
-    def _own_rows(self, key: Key) -> set[int]:
-        tokens = self.tokens(key) if isinstance(key, str) else []
-        return {self._rows[token] for token in tokens if token in self._rows}
-
-    def _nearest(self, queries: np.ndarray, given: list[set[int]], topn: int, limit: int | None) -> list[Neighbors]:
-        check_range("The number of neighbours", topn, 0, 2**31)
-        check_range("restrict_vocab", limit or 0, 0, 2**63)
-        k = topn + max(map(len, given), default=0)
-        indices, scores = top_k(unit_rows(queries), self.matrix[:limit], k, scale=self._inverse_norms[:limit])
-        return [
-            [(self.words[row], score) for row, score in zip(rows, values, strict=True) if row not in own][:topn]
-            for rows, values, own in zip(indices.tolist(), scores.tolist(), given, strict=True)
-        ]
-
-
-def _weighted(keys: Keys | None, sign: float) -> list[tuple[Key, float]]:
-    if isinstance(keys, str) or (isinstance(keys, np.ndarray) and keys.ndim == 1):
-        return [(keys, sign)]
-    items = () if keys is None else keys
-    pairs = [key if isinstance(key, tuple) else (key, 1.0) for key in items]
-    # gensim's users write the weights in `negative` with their sign, and others without.
-    return [(key, weight if sign > 0 else -abs(weight)) for key, weight in pairs]

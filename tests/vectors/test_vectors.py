@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from morphemb.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
-from morphemb.vectors.entries import entry_tokens
+from morphemb.vectors.vocabulary import Vocabulary
 
 
 def row(vectors, word):
@@ -33,12 +33,12 @@ def test_a_phrase_with_a_row_of_its_own_uses_it(make_vectors):
     assert_array_equal(vectors["New York"], vectors.matrix[2])
 
 
-def test_clitics_are_left_out_unless_alone():
-    pipeline = Pipeline(scheme="D3", pretokenized=True)
-    vocabulary = {"و+", "ال+", "كتاب", "+ها"}
-    assert entry_tokens("و+ كتاب +ها", pipeline, vocabulary) == ["كتاب"]
-    assert entry_tokens("و+ +ها", pipeline, vocabulary) == ["و+", "+ها"]
-    assert entry_tokens("C++ كتاب", Pipeline(pretokenized=True), vocabulary) == ["C++", "كتاب"]
+def test_clitics_are_left_out_unless_alone(make_vectors):
+    words = ["و+", "ال+", "كتاب", "+ها", "C++"]
+    vectors = make_vectors(words, pipeline=Pipeline(scheme="D3"))
+    assert vectors.tokens("و+ كتاب +ها") == ["كتاب"]
+    assert vectors.tokens("و+ +ها") == ["و+", "+ها"]
+    assert make_vectors(words).tokens("C++ كتاب") == ["C++", "كتاب"]
 
 
 @pytest.mark.parametrize("typed", ["شمس", "كتاب شمس", "", "  "])
@@ -48,6 +48,18 @@ def test_unknown_words_raise_a_key_error_that_names_them(word2vec, typed):
         with pytest.raises(KeyError, match=repr(typed)) as caught:
             word2vec[key]
         assert isinstance(caught.value, MorphembError)
+
+
+def test_a_stored_vocabulary_answers_alike_before_and_after_it_is_indexed():
+    words = ["ab", "a", "", "كتاب", "b\r"]
+    queries = [*words, "b", "ab\na", "alias", "\ud800"]
+    expected = [0, 1, 2, 3, 4, None, None, 3, None]
+    stored = Vocabulary("".join(f"{word}\n" for word in words).encode(), {"alias": 3, "a": 0})
+    assert (len(stored), stored.spell([4, 2, 3, 0])) == (5, ["b\r", "", "كتاب", "ab"])
+    for _ in range(5):
+        assert [stored.row(query) for query in queries] == expected
+        assert stored.rows(queries).tolist() == [-1 if row is None else row for row in expected]
+    assert stored.words == words
 
 
 def test_a_lookup_cannot_change_the_model(word2vec):
@@ -83,6 +95,7 @@ def test_the_parts_of_morph(morph, word2vec):
 
 def test_lemmas_are_reachable(morph):
     assert_array_equal(morph.lemma_vectors()["كاتِب"], morph.lemmas.matrix[1])
+    assert_array_equal(morph.lemma_vectors()["كِتَاب"], morph.lemmas.matrix[1])
     assert list(morph.lemmas_of("كِتَاب").items()) == [("كاتِب", 70), ("كِتاب", 30)]
 
 

@@ -28,9 +28,10 @@ def read_word2vec_binary(source: Source) -> Contents:
 
 
 def write_rows(file: BinaryIO, words: list[bytes], rows: np.ndarray) -> None:
-    file.write(
-        b"".join([part for word, row in zip(words, rows, strict=True) for part in (word, b" ", row.data, b"\n")])
-    )
+    parts = [b" ", b" ", b"", b"\n"] * len(words)
+    parts[0::4] = words
+    parts[2::4] = rows.view(f"V{rows[0].nbytes}").ravel().tolist()
+    file.write(b"".join(parts))
 
 
 def _read_records(source: Source, stream: BinaryIO, matrix: np.ndarray, declared: int) -> tuple[list[bytes], bytes]:
