@@ -3,14 +3,14 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from morphemb.corpus.corpus import KIND, Corpus
-from morphemb.corpus.entries import pipeline_for_analyzed
+from morphemb.corpus.entries import pipeline_for
 from morphemb.corpus.sources import Text, TextFiles, list_inputs
 from morphemb.errors import MorphembError
 from morphemb.storage import StrPath, artefact_kind, staged_folder
@@ -67,7 +67,7 @@ class _Request:
                     f"The settings of {corpus.folder} and those given differ ({differences}). "
                     "Leave the text options out to use the corpus's own, or give the text."
                 )
-        if self.options.tag and self.options.tag.lower() != (corpus.tag or "lemma").lower():
+        if self.options.tag and self.options.tag.lower() != (corpus.tag or "lemma"):
             raise MorphembError(f"{corpus.folder} was not built with --tag {self.options.tag}. Give the text instead.")
         if self.lemmas and not corpus.pipeline.has_lemmas:
             raise MorphembError(
@@ -76,35 +76,24 @@ class _Request:
             )
         return corpus
 
-    def _text_pipeline(self, text: TextFiles, pipeline: Pipeline) -> Pipeline:
-        if text.analyzed:
-            return pipeline_for_analyzed(pipeline, text.name)
-        if pipeline.analyzer == GIVEN:
-            raise MorphembError(f"{text.name} is raw text, but these settings are for text that comes with lemmas.")
-        if self.lemmas:
-            return pipeline.with_lemmas()
-        if self.lemmas is None:
-            with suppress(MorphembError):  # the language has no analyser
-                return pipeline.with_lemmas()
-        return pipeline
-
     def encode(self, inputs: Sequence[Any], folder: Path) -> None:
-        # Numba loads only when there is something to encode.
-        from morphemb.corpus.encoding import encode_text, merge_corpora
-
-        if not any(map(_is_corpus, inputs)):
-            text = TextFiles(inputs, self.options)
-            pipeline = self._text_pipeline(text, self.pipeline or Pipeline())
-            encode_text(
-                text,
-                folder,
-                pipeline,
-                self.threads,
-                learn=self.learn,
-                needs_tags=self.lemmas is not False,
-                progress=self.progress,
-            )
+        if any(map(_is_corpus, inputs)):
+            self._merge(inputs, folder)
             return
+        text = TextFiles(inputs, self.options, self.threads)
+        pipeline = pipeline_for(text, self.pipeline, self.lemmas)
+        if pipeline.analyzer == GIVEN and not text.analyzed and self.lemmas:
+            raise MorphembError(f"{text.name} is raw text, but these settings are for text that comes with lemmas.")
+        # Numba loads only now, while the first file is already being decompressed.
+        from morphemb.corpus.encoding import encode_text
+
+        needs_tags = self.lemmas is not False
+        encode_text(
+            text, folder, pipeline, self.threads, learn=self.learn, needs_tags=needs_tags, progress=self.progress
+        )
+
+    def _merge(self, inputs: Sequence[Any], folder: Path) -> None:
+        from morphemb.corpus.encoding import merge_corpora
 
         stored = [self.load(item) for item in inputs if _is_corpus(item)]
         _check_agreement(stored)

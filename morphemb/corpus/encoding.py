@@ -53,33 +53,20 @@ def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | Non
 def encode_text(
     text: TextFiles, folder: Path, pipeline: Pipeline, threads: int, *, learn: bool, needs_tags: bool, progress: bool
 ) -> None:
-    buckwalter = text.options.from_buckwalter
-    tag = (text.options.tag or "lemma") if text.analyzed else None
     with ExitStack() as stack:
         with progress_bar("Reading", text.size and text.size / 1e6, "MB", progress) as advance:
-            sources = text.sources(lambda size: advance(size / 1e6))
-            if pipeline.needs_context:
-                blocks = (block for source in sources for block in source.blocks)
-                analyzed = entries.analyze_in_context(pipeline, blocks, text.name, buckwalter=buckwalter)
-                sources = [Source(analyzed, any_thread=False)]
+            sources = entries.text_sources(text, pipeline, lambda size: advance(size / 1e6))
             scan = stack.enter_context(scan_sources(sources, threads, folder))
         if not scan.strings:
             raise MorphembError(f"There are no words in {text.name}.")
         if progress and pipeline.has_lemmas and len(scan.strings) > _STRINGS_WORTH_A_NOTE:
             note(f"Analysing {len(scan.strings):,} distinct strings.")
-        if text.analyzed:
-            expansion = entries.expand_analyzed(pipeline, scan.strings, scan.counts, threads, buckwalter=buckwalter)
-        elif pipeline.needs_context:
-            expansion = entries.expand_packed(pipeline, scan.strings)
-        else:
-            expansion = entries.expand_raw(
-                pipeline, scan.strings, scan.counts, threads, learn=learn, buckwalter=buckwalter
-            )
+        expansion = entries.expand_strings(text, pipeline, scan.strings, scan.counts, threads, learn=learn)
         if not len(expansion.entry_ids):
             raise MorphembError(f"No words are left in {text.name} after normalising and dropping stop words.")
-        if tag and needs_tags and not expansion.analyzed.any():
-            raise MorphembError(f"No word in {text.name} has a value for {tag!r}. Name another column with --tag.")
-        _write_corpus(folder, scan, expansion, tag)
+        if needs_tags:
+            entries.check_tags(text, expansion)
+        _write_corpus(folder, scan, expansion, text.tag)
 
 
 def _packed_blocks(corpus: Corpus) -> Iterator[str]:

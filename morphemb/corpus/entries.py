@@ -1,10 +1,12 @@
 """From a text's distinct strings to its entries, for each kind of input."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from morphemb.corpus.sources import Source, TextFiles
 from morphemb.errors import MorphembError
 from morphemb.text.analyzed import FIELD_SEPARATOR, MADA_LATIN_MARK, TaggedWord, pack, split_word_lemma
 from morphemb.text.buckwalter import from_buckwalter
@@ -13,19 +15,19 @@ from morphemb.text.pipeline import GIVEN, Expansion, Pipeline, Token
 from morphemb.text.reading import split_lines
 
 
-def expand_raw(
-    pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray, threads: int, *, learn: bool, buckwalter: bool
-) -> Expansion:
-    if buckwalter and strings:
-        strings = from_buckwalter("\n".join(strings)).split("\n")
-    return pipeline.expand(strings, counts, threads, learn=learn)
-
-
-def pipeline_for_analyzed(pipeline: Pipeline, name: str) -> Pipeline:
-    """Analysed text keeps its tokens and tags; its words are still normalised."""
-    if pipeline.scheme != "D0" or pipeline.analyzer not in (None, GIVEN):
-        raise MorphembError(f"{name} is already tokenised and analysed, so --scheme and --analyzer do not apply to it.")
-    return replace(pipeline, pretokenized=True, analyzer=GIVEN)
+def pipeline_for(text: TextFiles, pipeline: Pipeline | None, lemmas: bool | None) -> Pipeline:
+    """The Pipeline that applies to the text. `lemmas` is True where they are needed, and None where welcome."""
+    pipeline = pipeline or Pipeline()
+    if text.analyzed:
+        if pipeline.scheme != "D0" or pipeline.analyzer not in (None, GIVEN):
+            raise MorphembError(
+                f"The tokens and tags of {text.name} are given, so --scheme and --analyzer do not apply."
+            )
+        return replace(pipeline, pretokenized=True, analyzer=GIVEN)
+    if lemmas is None:
+        with suppress(MorphembError):  # the language has no analyser
+            return pipeline.with_lemmas()
+    return pipeline.with_lemmas() if lemmas else pipeline
 
 
 def _arabic_word(word: str, buckwalter: bool) -> str:
@@ -34,7 +36,7 @@ def _arabic_word(word: str, buckwalter: bool) -> str:
     return from_buckwalter(word) if buckwalter else word
 
 
-def expand_analyzed(
+def _expand_analyzed(
     pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray, threads: int, *, buckwalter: bool
 ) -> Expansion:
     """The strings are packed TaggedWords or word:lemma."""
@@ -60,7 +62,7 @@ def pack_token(token: Token) -> str:
     return pack((token.word, token.lemma, token.root, "+" if token.analyzed else ""))
 
 
-def analyze_in_context(pipeline: Pipeline, blocks: Iterable[str], name: str, *, buckwalter: bool) -> Iterator[str]:
+def _analyze_in_context(pipeline: Pipeline, blocks: Iterable[str], name: str, *, buckwalter: bool) -> Iterator[str]:
     """Raw text as packed Tokens, analysed sentence by sentence."""
     for lines in split_lines(blocks, name):
         sentences = pipeline.analyze_lines(list(map(from_buckwalter, lines)) if buckwalter else lines)
@@ -79,3 +81,31 @@ def expand_packed(pipeline: Pipeline, strings: Sequence[str]) -> Expansion:
         roots=fields[2::4],
         analyzed=np.array(list(map(bool, fields[3::4])), bool),
     )
+
+
+def text_sources(text: TextFiles, pipeline: Pipeline, advance: Callable[[int], None] | None = None) -> list[Source]:
+    """The text as strings that `expand_strings` understands."""
+    sources = text.sources(advance)
+    if not pipeline.needs_context:
+        return sources
+    blocks = (block for source in sources for block in source.blocks)
+    analyzed = _analyze_in_context(pipeline, blocks, text.name, buckwalter=text.options.from_buckwalter)
+    return [Source(analyzed, any_thread=False)]
+
+
+def expand_strings(
+    text: TextFiles, pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray, threads: int, *, learn: bool
+) -> Expansion:
+    if text.analyzed:
+        return _expand_analyzed(pipeline, strings, counts, threads, buckwalter=text.options.from_buckwalter)
+    if pipeline.needs_context:
+        return expand_packed(pipeline, strings)
+    if text.options.from_buckwalter:
+        strings = list(map(from_buckwalter, strings))
+    return pipeline.expand(strings, counts, threads, learn=learn)
+
+
+def check_tags(text: TextFiles, expansion: Expansion) -> None:
+    """A mistyped --tag would otherwise make every word its own lemma."""
+    if text.tag and len(expansion.analyzed) and not expansion.analyzed.any():
+        raise MorphembError(f"No word in {text.name} has a value for {text.tag!r}. Name another column with --tag.")

@@ -88,7 +88,7 @@ def _name(item: PathLike | Sentences) -> str:
 class TextFiles:
     """Inputs that are all raw or all analysed. A folder stands for the files under it, in order of name."""
 
-    def __init__(self, inputs: Sequence[PathLike | Sentences], options: InputOptions) -> None:
+    def __init__(self, inputs: Sequence[PathLike | Sentences], options: InputOptions, threads: int) -> None:
         self._items: list[PathLike | Sentences] = []
         for item in inputs:
             if not isinstance(item, str | os.PathLike | Sentences):
@@ -100,6 +100,7 @@ class TextFiles:
         if self._items.count(STANDARD_INPUT) > 1:
             raise MorphembError("Standard input (-) can be given only once.")
         self.options = options
+        self._read_ahead = threads > 1
         self._sizes = [_stored_size(item) for item in self._items]
         self.size = None if None in self._sizes else sum(filter(None, self._sizes))
         self.name = _name(self._items[0]) + (" and the other inputs" if len(self._items) > 1 else "")
@@ -107,6 +108,7 @@ class TextFiles:
         self._unreported = 0
         self.format, self._first_blocks = self._open(self._items[0])
         self.analyzed = self.format in ANALYZED_FORMATS
+        self.tag = (options.tag or "lemma").lower() if self.analyzed else None
 
     def _count(self, size: int) -> None:
         self._unreported += size
@@ -117,7 +119,7 @@ class TextFiles:
     def _open(self, item: PathLike | Sentences) -> tuple[str, Iterator[str]]:
         if isinstance(item, Sentences):
             return convert_blocks(join_lines(item.lines()), _name(item), self.options)
-        return open_text(item, self.options, self._count)
+        return open_text(item, self.options, self._count, self._read_ahead)
 
     def _blocks(self, number: int) -> Iterator[str]:
         item = self._items[number]

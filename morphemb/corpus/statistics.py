@@ -54,11 +54,10 @@ def describe_corpus(corpus: Corpus, test: Sources | None = None, **input_options
         figures |= _shares("analyzed", corpus.entry_analyzed, corpus.entry_counts)
         figures["analyzed_types_percent"] = 100 * float(analyzed_words.mean())
     if test is not None:
-        options = {"tag": corpus.tag, **input_options}
-        with open_corpus(test, corpus.pipeline, lemmas=False, learn=False, **options) as held_out:
+        with open_corpus(test, corpus.pipeline, lemmas=False, learn=False, **input_options) as held_out:
             figures |= {"test_tokens": len(held_out.tokens), "test_types": len(held_out.words)}
             figures |= _shares("unseen", _unseen(held_out.words, corpus.words), held_out.word_counts)
-            if corpus.pipeline.has_lemmas:
+            if corpus.pipeline.has_lemmas and held_out.tag == corpus.tag:
                 figures |= _shares("unseen_lemma", _unseen(held_out.lemmas, corpus.lemmas), held_out.lemma_counts)
     return figures
 

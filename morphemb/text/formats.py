@@ -16,7 +16,7 @@ INPUT_FORMATS = ("auto", "text", "wikiextractor", "wit3", *ANALYZED_FORMATS)
 _HEAD_CHARACTERS = 1 << 15
 _BLOCK_CHARACTERS = 1 << 19
 _SIGNATURES = {
-    "wikiextractor": r'<doc id="[^"\n]*" (?:url|revid)=|\{(?=[^\n]*?"(?:id|url|title)": ?")[^\n]*?"text": ?"',
+    "wikiextractor": r'<doc id="[^"\n]*" (?:url|revid)=|\{(?:"[^\n]*?)?"text": ?"',
     "wit3": r"(?:<\?xml[^>]*>\s*)?<(?:mteval|srcset|refset|xml language=)|(?:<doc[^>]*>\s*)?<url>(?s:.*)<talkid>",
     "conllu": r"(?:#[^\n]*\n\s*)*+[01](?:[-.][0-9]+)?(?:\t[^\t\n]+){9}\s",
     "mada": r";;; SENTENCE|;;WORD ",
@@ -84,9 +84,10 @@ def convert_blocks(blocks: Iterator[str], name: str, options: InputOptions) -> t
 
 
 def open_text(
-    path: PathLike, options: InputOptions, advance: Callable[[int], None] | None = None
+    path: PathLike, options: InputOptions, advance: Callable[[int], None] | None = None, read_ahead: bool = False
 ) -> tuple[str, Iterator[str]]:
-    return convert_blocks(read_blocks(path, options.encoding, advance), display_name(path), options)
+    blocks = read_blocks(path, options.encoding, advance, read_ahead=read_ahead)
+    return convert_blocks(blocks, display_name(path), options)
 
 
 def read_sentences(path: PathLike, encoding: str | None = None, input_format: str = "auto") -> Iterator[str]:

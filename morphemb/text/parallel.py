@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from morphemb.errors import MorphembError
+from morphemb.text.formats import read_sentences
 from morphemb.text.reading import PathLike, display_name, read_lines
 
 if TYPE_CHECKING:
@@ -19,22 +20,31 @@ _ARABIC_SCRIPT_LANGUAGES = frozenset(
 )
 _ARABIC_LETTER = re.compile("[\u0621-\u064a\u066e-\u06d3\ufb50-\ufdff\ufe70-\ufefc]")
 _LETTER = re.compile(r"[^\W\d_]")
+_COLUMN_NAME = re.compile(r"(src|tgt|trg|source|target|ar|ara|arabic|en|eng|english)([ _](text|sentence))?")
+_TITLE_LINES = 5
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
 def read_parallel(
-    source: PathLike, target: PathLike | None = None, encoding: str | None = None
+    source: PathLike, target: PathLike | None = None, encoding: str | None = None, input_format: str = "auto"
 ) -> tuple[list[str], list[str]]:
-    """Two files, line for line, or one file of `source TAB target` given once or twice."""
+    """Two files, line for line once any WIT3 markup is off, or one file of `source TAB target` given once or twice."""
     if target is None or os.fspath(source) == os.fspath(target):
         return _read_tab_separated(source, encoding)
-    source_lines = list(read_lines(source, encoding))
-    target_lines = list(read_lines(target, encoding))
-    shorter, longer = sorted((source_lines, target_lines), key=len)
-    if not any(line.strip() for line in longer[len(shorter) :]):
-        del longer[len(shorter) :]  # editors leave blank lines at the end
-    check_line_counts(source, len(source_lines), target, len(target_lines))
-    return source_lines, target_lines
+    texts = {path: list(read_sentences(path, encoding, input_format)) for path in (source, target)}
+    align_lines(texts)
+    return texts[source], texts[target]
+
+
+def align_lines(texts: Mapping[PathLike, list[str]]) -> None:
+    """Drop, in place, the blank lines that editors leave at a file's end; then refuse texts of unequal length."""
+    shortest = min(map(len, texts.values()))
+    for lines in texts.values():
+        if not "".join(lines[shortest:]).strip():
+            del lines[shortest:]
+    first, *others = texts
+    for other in others:
+        check_line_counts(first, len(texts[first]), other, len(texts[other]))
 
 
 def check_line_counts(source: PathLike, source_count: int, target: PathLike, target_count: int) -> None:
@@ -46,11 +56,20 @@ def check_line_counts(source: PathLike, source_count: int, target: PathLike, tar
         )
 
 
+def _is_header(cells: Sequence[str]) -> bool:
+    names = [cell.strip().strip('"').lower() for cell in cells if cell.strip()]
+    return len(set(names)) == len(names) == 2 and all(map(_COLUMN_NAME.fullmatch, names))
+
+
 def _read_tab_separated(path: PathLike, encoding: str | None) -> tuple[list[str], list[str]]:
     rows = [line.split("\t") for line in read_lines(path, encoding)]
     while rows and not "".join(rows[-1]).strip():
         rows.pop()
-    for number, cells in enumerate(rows, 1):
+    header = next((number for number, cells in enumerate(rows[: _TITLE_LINES + 1], 1) if _is_header(cells)), 0)
+    if any(len([cell for cell in cells if cell.strip()]) > 1 for cells in rows[: max(0, header - 1)]):
+        header = 0  # what stands above it is a pair, not a title
+    del rows[:header]
+    for number, cells in enumerate(rows, header + 1):
         while len(cells) > 2 and not cells[-1].strip():
             cells.pop()
         if len(cells) == 1 and not cells[0].strip():
@@ -59,7 +78,7 @@ def _read_tab_separated(path: PathLike, encoding: str | None) -> tuple[list[str]
             found = "no tab" if len(cells) == 1 else f"{len(cells)} columns"
             raise MorphembError(
                 f"{display_name(path)}, line {number}: {found}. Parallel text in one file is "
-                "source, tab, target; or give two files."
+                "source, tab, target: keep two columns (cut -f), or give two files."
             )
     cells = [cell for row in rows for cell in row]
     # A spreadsheet wraps every cell that holds a quotation mark; plain TSV wraps none.

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import os
 import re
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, TypeAlias, cast
 
 from morphemb.errors import MorphembError
+from morphemb.text.compression import decompressed
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Errors: TypeAlias = Literal["strict", "replace"]
@@ -29,11 +26,6 @@ BLOCK_BYTES = 1 << 20
 # Text this long with carriage returns and no line feed has the line ends of the old Mac OS.
 _CR_ONLY_CHARACTERS = 1 << 23
 _SPACE = re.compile(r"\s")
-_DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9](1AY&SY|\x17rE8P\x90)": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
 _OTHER_ARCHIVES = rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
 _MARKED_ENCODINGS = {
     codecs.BOM_UTF8: "utf-8-sig",
@@ -47,27 +39,6 @@ _MARKED_ENCODINGS = {
 def display_name(path: PathLike) -> str:
     """What a message calls the file."""
     return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
-
-
-class _Decompressed(io.RawIOBase):
-    """A decompressor whose errors name the file."""
-
-    def __init__(self, stream: io.BufferedIOBase, name: str) -> None:
-        self._stream = stream
-        self._name = name
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return self._stream.readinto(buffer)
-        except EOFError:
-            raise MorphembError(
-                f"{self._name} is truncated: its compressed data ends early. Download or copy it again."
-            ) from None
-        except (OSError, lzma.LZMAError, zlib.error) as error:
-            raise MorphembError(f"{self._name} is damaged ({error}). Download or copy it again.") from None
 
 
 def _open_stored(path: PathLike) -> io.BufferedReader:
@@ -84,49 +55,41 @@ def _open_stored(path: PathLike) -> io.BufferedReader:
 
 
 class _Borrowed(io.RawIOBase):
-    """A stream that stays open when its reader is closed."""
+    """A stream that stays open when its reader is closed, and may report how much is read."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, advance: Callable[[int], None] | None = None) -> None:
         self._stream = cast(io.BufferedIOBase, stream)
+        self._advance = advance
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self._stream.readinto(buffer)
+        size = self._stream.readinto(buffer)
+        if self._advance:
+            self._advance(size)
+        return size
 
 
 @contextmanager
-def open_binary(path: PathLike, advance: Callable[[int], None] | None = None) -> Iterator[BinaryIO]:
+def open_binary(
+    path: PathLike, advance: Callable[[int], None] | None = None, read_ahead: bool = False
+) -> Iterator[BinaryIO]:
     """Open a plain, gzip, bzip2 or xz file, told apart by content; "-" is standard input.
 
-    `advance` hears of the stored bytes as they are read, for a progress bar.
+    `advance` hears of the stored bytes as they are read. `read_ahead` decompresses on a thread of its own.
     """
-    with ExitStack() as stack:
-        stored = stack.enter_context(_open_stored(path))
+    with _open_stored(path) as stored:
         head = stored.peek(16)
         if re.match(_OTHER_ARCHIVES, head):
             raise MorphembError(
                 f"{display_name(path)} is an archive or an office document. Unpack it or save it "
                 "as plain text; only .gz, .bz2 and .xz are read as they are."
             )
-        stream: BinaryIO = io.BufferedReader(_Counted(stored, advance)) if advance else stored
-        for magic, decompress in _DECOMPRESSORS.items():
-            if re.match(magic, head):
-                inner = stack.enter_context(decompress(stream))
-                stream = io.BufferedReader(_Decompressed(inner, display_name(path)), 1 << 16)
-        yield stream
-
-
-class _Counted(_Borrowed):
-    def __init__(self, stream: BinaryIO, advance: Callable[[int], None]) -> None:
-        super().__init__(stream)
-        self._advance = advance
-
-    def readinto(self, buffer: Any) -> int:
-        size = super().readinto(buffer)
-        self._advance(size)
-        return size
+        stream = io.BufferedReader(_Borrowed(stored, advance)) if advance else stored
+        # A thread that waits on a pipe could not be stopped.
+        with decompressed(stream, head, display_name(path), read_ahead and stored.seekable()) as plain:
+            yield plain
 
 
 def _decoder(head: bytes, encoding: str | None, errors: Errors) -> codecs.IncrementalDecoder:
@@ -197,14 +160,18 @@ def _with_line_feeds(blocks: Iterator[str]) -> Iterator[str]:
 
 
 def read_blocks(
-    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None, errors: Errors = "strict"
+    path: PathLike,
+    encoding: str | None = None,
+    advance: Callable[[int], None] | None = None,
+    errors: Errors = "strict",
+    read_ahead: bool = False,
 ) -> Iterator[str]:
     """The text in pieces of about a megabyte, cut anywhere, with every line ended by "\\n".
 
     A byte-order mark decides the encoding; without one it is `encoding`, or UTF-8.
     """
     last = "\n"
-    with open_binary(path, advance) as stream:
+    with open_binary(path, advance, read_ahead) as stream:
         for block in _with_line_feeds(_decoded_blocks(stream, display_name(path), encoding, errors)):
             if block:
                 last = block[-1]

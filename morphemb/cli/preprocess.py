@@ -1,0 +1,117 @@
+"""`morphemb preprocess`."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from morphemb.cli.common import force_option, threads_option
+from morphemb.cli.corpus import input_options
+from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
+from morphemb.corpus.preprocess import OUTPUTS, preprocess_blocks, preprocess_parallel
+from morphemb.corpus.sources import Sentences
+from morphemb.progress import note
+from morphemb.storage import artefact_kind, check_output, staged_file
+from morphemb.text.compression import open_for_writing
+from morphemb.text.formats import join_lines
+from morphemb.text.pipeline import Pipeline
+from morphemb.text.reading import STANDARD_INPUT
+
+
+def _stored_pipeline(folder: str) -> Pipeline:
+    from morphemb.corpus.corpus import KIND, Corpus
+    from morphemb.vectors.vectors import Vectors
+
+    return Corpus.load(folder).pipeline if artefact_kind(folder) == KIND else Vectors.load(folder).pipeline
+
+
+def _write(contents: Sequence[Iterable[bytes]], paths: Sequence[str], force: bool) -> None:
+    """No file appears until all of them are whole."""
+    if not paths:
+        for block in contents[0]:
+            sys.stdout.buffer.write(block)
+            sys.stdout.buffer.flush()
+        return
+    with ExitStack() as stack:
+        for blocks, path in zip(contents, paths, strict=True):
+            with open_for_writing(stack.enter_context(staged_file(path, force)), Path(path).suffix) as stream:
+                stream.writelines(blocks)
+
+
+def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, **options: Any) -> None:
+    if len(text) > 2 or len({Path(file).resolve() for file in files}) < len(files) or len(files) > 2:
+        raise click.UsageError("--parallel reads two files or one TSV, and writes two different files or one TSV.")
+    if options.pop("tag"):
+        raise click.UsageError("--tag does not apply to parallel text.")
+    pairs = preprocess_parallel(text[0], text[-1], **options)
+    sides = [pairs.source, pairs.target]
+    contents = sides if len(files) == 2 else [map("\t".join, zip(*sides, strict=True))]
+    _write([map(str.encode, join_lines(lines)) for lines in contents], files, force)
+    note(f"Kept {len(pairs.source):,} of {len(pairs.kept):,} pairs.")
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option(
+    "--output",
+    type=click.Choice(OUTPUTS),
+    default="tokens",
+    help="What to print. joined turns segmented text back into words; detokenized also reattaches punctuation.",
+)
+@click.option(
+    "-o", "files", metavar="FILE", multiple=True, help="Write here, compressed if it ends in .gz, .bz2 or .xz."
+)
+@click.option("--to-buckwalter", is_flag=True, help="Print Buckwalter transliteration.")
+@pipeline_options
+@click.option("--like", metavar="CORPUS|MODEL", help="Use this one's text settings, and what it learnt of its words.")
+@input_options
+@threads_option
+@force_option
+@click.option("--parallel", is_flag=True, help="TEXT is two aligned files or one TSV. Give -o twice, or get a TSV.")
+@click.option("--min-length", type=int, help="Drop pairs with fewer tokens on either side.")
+@click.option("--max-length", type=int, help="Drop pairs with more tokens on either side.")
+@click.option("--max-ratio", type=float, help="Drop pairs with one side more than this many times as long.")
+@side_pipeline_options
+def command(
+    text: tuple[str, ...],
+    files: tuple[str, ...],
+    pipeline: Pipeline | None,
+    like: str | None,
+    force: bool,
+    parallel: bool,
+    **options: Any,
+) -> None:
+    """Normalise, tokenise, segment or lemmatise TEXT (default: standard input), one line out for each line in.
+
+    \b
+    Examples:
+      echo "وسيكتبونها بالقلم" | morphemb preprocess --scheme D3
+      morphemb preprocess wiki.txt.xz --output lemmas -o wiki.lemmas
+      morphemb preprocess wiki.d3 --output joined
+      morphemb preprocess --parallel train.ar train.en --src-scheme ATB --max-length 80 -o out.ar -o out.en
+    """
+    text = text or (STANDARD_INPUT,)
+    files = () if files == ("-",) else files
+    for file in files:
+        check_output(file, force, folder=False)
+    if parallel:
+        if pipeline or like:
+            raise click.UsageError("With --parallel, name the side of each text option, as in --src-scheme.")
+        _run_parallel(text, files, force, **options)
+        return
+
+    names = ("min_length", "max_length", "max_ratio", "source_pipeline", "target_pipeline")
+    if [name for name in names if options.pop(name) is not None] or len(files) > 1:
+        raise click.UsageError("Length limits, --src-* and --tgt-* options and a second -o need --parallel.")
+    if like and pipeline:
+        raise click.UsageError("--like supplies the text options, so give none beside it.")
+    pipeline = _stored_pipeline(like) if like else pipeline
+    if text == (STANDARD_INPUT,) and not files and sys.stdin.isatty():
+        for line in sys.stdin:
+            _write([preprocess_blocks(Sentences([line]), pipeline, **options)], files, force)
+    else:
+        progress = bool(files) or not sys.stdout.isatty()
+        _write([preprocess_blocks(text, pipeline, progress=progress, **options)], files, force)
