@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -129,7 +130,7 @@ def reading_artefact(path: StrPath) -> Iterator[None]:
         yield
     except KeyError as error:
         raise damaged(path, f"{error} is missing") from error
-    except (FileNotFoundError, EOFError, TypeError, ValueError) as error:
+    except (FileNotFoundError, EOFError, OverflowError, SyntaxError, TokenError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from morphemb.kernels.inputs import hot
 from morphemb.kernels.sampling import below, draw, happens, random_bits
 
-NEGATIVE_USES = 8
+NEGATIVE_USES = 4
 # Windows between two uses of a negative: its row is still in the L2 cache.
 _REUSE_SPACING = 32
 

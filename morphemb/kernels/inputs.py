@@ -17,6 +17,7 @@ class Inputs(NamedTuple):
 
     table: np.ndarray  # float32, flat
     columns: np.ndarray  # int64 [parts + 1], multiples of LINE
+    widths: np.ndarray  # int64 [parts], without the padding
     starts: np.ndarray  # int64 [entries * parts + 1]
     lines: np.ndarray  # uint32
     weights: np.ndarray  # float32, one for each of `lines`
@@ -79,6 +80,27 @@ def move(inputs: Inputs, entry: int, change: int, scale: float) -> None:
         width = inputs.columns[part + 1] - inputs.columns[part]
         for k in range(inputs.starts[entry * parts + part], inputs.starts[entry * parts + part + 1]):
             add_scaled(row_address(inputs, k), piece, scale, width)
+
+
+@hot
+def pack(inputs: Inputs, vector: np.ndarray, packed: np.ndarray) -> None:
+    """Close the gaps between a vector's parts, so that differently composed vectors line up. `packed` has a spare line."""
+    place = address(packed)
+    for part in range(len(inputs.widths)):
+        start, stop = inputs.columns[part], inputs.columns[part + 1]
+        set_scaled(place, address(vector) + start * FLOAT_BYTES, 1.0, stop - start)
+        place += inputs.widths[part] * FLOAT_BYTES
+
+
+@hot
+def unpack(inputs: Inputs, packed: np.ndarray, vector: np.ndarray) -> None:
+    place = address(packed)
+    for part in range(len(inputs.widths)):
+        start, stop = inputs.columns[part], inputs.columns[part + 1]
+        set_scaled(address(vector) + start * FLOAT_BYTES, place, 1.0, stop - start)
+        for column in range(start + inputs.widths[part], stop):
+            vector[column] = 0
+        place += inputs.widths[part] * FLOAT_BYTES
 
 
 @njit(cache=True)

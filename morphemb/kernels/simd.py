@@ -145,6 +145,14 @@ def add_scaled(emit: Emitter, target: Any, source: Any, scale: Any, width: Any) 
         emit.store(emit.multiply_add(scale, emit.load(source, offset), emit.load(target, offset)), target, offset)
 
 
+@emitted(types.float32(Address, Address, Count))
+def dot(emit: Emitter, left: Any, right: Any, width: Any) -> Any:
+    total = emit.accumulator()
+    with emit.slices(width) as offset:
+        emit.accumulate(total, emit.load(left, offset), emit.load(right, offset))
+    return emit.builder.extract_element(emit.totals([total]), INT32(0))
+
+
 @emitted(types.void(Address))
 def prefetch(emit: Emitter, address: Any) -> None:
     emit.prefetch(address, 0)

@@ -59,15 +59,7 @@ def _lane_mask(emit: Emitter, bits: Any) -> Any:
     return emit.builder.bitcast(emit.builder.trunc(bits, ir.IntType(LINE)), ir.VectorType(ir.IntType(1), LINE))
 
 
-@emitted(types.void(Address, Address, Count, types.int64, types.int64, types.float32, Address, Address))
-def score_tile(
-    emit: Emitter, inputs: Any, outputs: Any, width: Any, live: Any, labels: Any, rate: Any, steps: Any, losses: Any
-) -> None:
-    """Write g_ij of two inputs to `steps`, and add their losses to `losses`. Both hold `LINE` floats.
-
-    Pair (i, j) is lane `TILE_OUTPUTS * i + j`, and that bit of `live` (it counts) and of `labels` (t is 1).
-    """
-    build = emit.builder
+def _dot_products(emit: Emitter, inputs: Any, outputs: Any, width: Any) -> Any:
     input_rows = [emit.item(inputs, i) for i in range(TILE_INPUTS)]
     output_rows = [emit.item(outputs, j) for j in range(TILE_OUTPUTS)]
     sums = [emit.accumulator() for _ in range(TILE_INPUTS * TILE_OUTPUTS)]
@@ -77,7 +69,32 @@ def score_tile(
             y = emit.load(row, offset)
             for i, x in enumerate(xs):
                 emit.accumulate(sums[TILE_OUTPUTS * i + j], x, y)
-    scores = emit.totals(sums)
+    return emit.totals(sums)
+
+
+@emitted(types.void(Address, Address, Count, Address))
+def dot_tile(emit: Emitter, inputs: Any, outputs: Any, width: Any, scores: Any) -> None:
+    """Write x_i . y_j of two inputs to lane `TILE_OUTPUTS * i + j` of the `LINE` floats at `scores`."""
+    emit.store(_dot_products(emit, inputs, outputs, width), scores, 0)
+
+
+@emitted(types.void(Address, Address, Count))
+def exp_negated(emit: Emitter, target: Any, source: Any, count: Any) -> None:
+    """target = exp(-|source|), for a multiple of `LINE` floats."""
+    with emit.count_to(emit.builder.mul(count, INT64(FLOAT_BYTES)), LINE * FLOAT_BYTES) as offset:
+        emit.store(_exp_of_negated(emit, emit.call("fabs", emit.load(source, offset, _FLOATS))), target, offset)
+
+
+@emitted(types.void(Address, Address, Count, types.int64, types.int64, types.float32, Address, Address))
+def score_tile(
+    emit: Emitter, inputs: Any, outputs: Any, width: Any, live: Any, labels: Any, rate: Any, steps: Any, losses: Any
+) -> None:
+    """Write g_ij of two inputs to `steps`, and add their losses to `losses`. Both hold `LINE` floats.
+
+    Pair (i, j) is lane `TILE_OUTPUTS * i + j`, and that bit of `live` (it counts) and of `labels` (t is 1).
+    """
+    build = emit.builder
+    scores = _dot_products(emit, inputs, outputs, width)
 
     # With the margin z = s for a negative and -s for the target, the loss is softplus(z) and |g| is rate * sigmoid(z).
     is_live, zero, one = _lane_mask(emit, live), _constant(0), _constant(1)

@@ -65,7 +65,7 @@ class Tables:
     """The input table of each part, and the output table, whose width is that of all the parts."""
 
     def __init__(self, parts: Sequence[Part], output_count: int, rng: np.random.Generator) -> None:
-        self._widths = [part.width for part in parts]
+        widths = np.array([part.width for part in parts])
         columns = _offsets(np.array([padded(part.width) for part in parts]))
         bounds = _offsets(np.array([part.row_count * padded(part.width) for part in parts]))
         # The final vectors take about as much again as the output table.
@@ -81,14 +81,14 @@ class Tables:
                 values = rng.random(rows[block].shape, np.float32)
                 values -= 0.5
                 np.multiply(values, 2 * part.spread / part.width, out=rows[block])
-        self.inputs = Inputs(table, columns, *_interleave(parts, bounds))
+        self.inputs = Inputs(table, columns, widths, *_interleave(parts, bounds))
         self.outputs = aligned_zeros(output_count, columns[-1])
 
     def output_rows(self) -> np.ndarray:
         """The output table without its padding."""
         pieces = [
             self.outputs[:, start : start + width]
-            for start, width in zip(self.inputs.columns, self._widths, strict=False)
+            for start, width in zip(self.inputs.columns, self.inputs.widths, strict=False)
         ]
         return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
 
