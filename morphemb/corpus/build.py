@@ -38,7 +38,8 @@ def _check_agreement(corpora: Sequence[Corpus]) -> None:
     first = corpora[0]
     for other in corpora[1:]:
         tags = "" if first.tag == other.tag else f"tag {first.tag} and {other.tag}"
-        if differences := _differences(first.pipeline, other.pipeline) or tags:
+        data = "" if first.pipeline.fingerprint == other.pipeline.fingerprint else "the analyser's data changed"
+        if differences := _differences(first.pipeline, other.pipeline) or tags or data:
             raise MorphembError(
                 f"{first.folder} and {other.folder} were built with different settings ({differences}). "
                 "Build one corpus from all the text."

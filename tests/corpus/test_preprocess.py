@@ -1,0 +1,119 @@
+import gzip
+import subprocess
+import sys
+
+import pytest
+
+from morphemb.corpus import rendering
+from morphemb.corpus.preprocess import preprocess, preprocess_parallel
+from morphemb.corpus.sources import Sentences
+from morphemb.text.pipeline import Pipeline
+
+ENGLISH = Pipeline(lang="en")
+MORPHEMB = [sys.executable, "-m", "morphemb"]
+
+
+@pytest.fixture(params=["small", "large"])
+def either_path(request, monkeypatch, small_blocks):
+    if request.param == "large":
+        monkeypatch.setattr(rendering, "_SMALL_CHARACTERS", 3)
+        monkeypatch.setattr(rendering, "_SEGMENT_CHARACTERS", 5000)
+
+
+@pytest.mark.usefixtures("either_path")
+def test_each_line_gets_the_pipelines_tokens(saved, sample):
+    lines = ["", "  ", "\u200f", "a\u2028b \u200f", *(sample / "train.ar").read_text(encoding="utf-8").splitlines(), ""]
+    expected = [" ".join(Pipeline().tokens(line)) for line in lines]
+    assert list(preprocess(saved("\n".join(lines) + "\n"))) == expected
+
+
+@pytest.mark.usefixtures("either_path")
+def test_outputs_match_token_for_token(sample):
+    lines = (sample / "dev.en").read_text(encoding="utf-8").splitlines()
+    analyses = [ENGLISH.with_lemmas().analyze(line) for line in lines]
+    for output, template in [("tokens", "{0}"), ("lemmas", "{1}"), ("word-lemma", "{0}:{1}")]:
+        expected = [" ".join(template.format(*token) for token in tokens) for tokens in analyses]
+        assert list(preprocess(sample / "dev.en", ENGLISH, output=output)) == expected
+
+
+def test_word_lemma_output_reads_back_as_the_same_corpus(cli, build, sample, tmp_path):
+    cli("preprocess", sample / "train.en", "--lang", "en", "--output", "word-lemma", "-o", tmp_path / "pairs.xz")
+    direct, again = build(sample / "train.en", ENGLISH, lemmas=True), build(tmp_path / "pairs.xz", ENGLISH)
+    assert (again.words, again.lemmas, again.tokens.tolist()) == (direct.words, direct.lemmas, direct.tokens.tolist())
+
+
+@pytest.mark.parametrize(("text", "expected"), [("", ""), ("\n\n", "\n\n"), ("أَيْنَ؟", "اين ؟\n")])
+def test_standard_input_and_a_file_agree(cli, saved, text, expected):
+    assert cli("preprocess", stdin=text).stdout == cli("preprocess", saved(text)).stdout == expected
+
+
+def test_buckwalter_both_ways(cli):
+    assert cli("preprocess", "--to-buckwalter", "--normalize", "none", stdin="أشياء ذَهب.").stdout == ">$yA' *ahb .\n"
+    assert cli("preprocess", "--from-buckwalter", stdin=">$yA' *ahb.").stdout == "اشياء ذهب .\n"
+
+
+def test_joining_segmented_text(cli):
+    segmented = "و+ ل+ ال+ طالب مدرسة +ه ،\n\n"
+    assert cli("preprocess", "--output", "joined", stdin=segmented).stdout == "وللطالب مدرسته ،\n\n"
+    both_ways = ["--output", "joined", "--from-buckwalter", "--to-buckwalter"]
+    assert cli("preprocess", *both_ways, stdin="w+ ktAb +hA").stdout == "wktAbhA\n"
+    assert list(preprocess(Sentences(["It 's here ."]), ENGLISH, output="detokenized")) == ["It's here."]
+
+
+def test_a_corpus_lends_its_settings(cli, build):
+    corpus = build(Sentences(["a"]), Pipeline(lang="en", lowercase=True))
+    assert cli("preprocess", "--like", corpus.folder, stdin="Keys!").stdout == "keys !\n"
+
+
+def test_an_output_file_is_replaced_only_by_force_and_only_when_whole(cli, cli_error, tmp_path):
+    path = tmp_path / "out.gz"
+    cli("preprocess", "-o", path, stdin="one.")
+    assert "--force" in cli_error("preprocess", "-o", path, stdin="two")
+    assert "--encoding" in cli_error("preprocess", "-o", path, "--force", stdin=b"fine\n" * 300_000 + b"\xff.")
+    assert gzip.decompress(path.read_bytes()) == b"one .\n"
+    cli("preprocess", path, "-o", path, "--force", "--from-buckwalter", "--to-buckwalter", "--pretokenized")
+    assert [gzip.decompress(file.read_bytes()) for file in tmp_path.iterdir()] == [b"one .\n"]
+
+
+def test_length_is_counted_after_preprocessing_and_sides_stay_aligned(cli, saved, tmp_path):
+    sides = saved("نعم.\nلا\n\nأين، هو؟\nشكرا لك\n", "ar"), saved("Yes.\nNo.\nOh no\nWhere?\nThank you\n", "en")
+    assert preprocess_parallel(*sides).kept.all()
+    assert preprocess_parallel(*sides, max_length=3).kept.tolist() == [True, True, False, False, True]
+    arguments = ["preprocess", "--parallel", *sides, "--min-length", 2, "--max-length", 3, "--tgt-lowercase"]
+    result = cli(*arguments, "--to-buckwalter")
+    assert (result.stdout, result.stderr) == ("nEm .\tyes .\n$krA lk\tthank you\n", "Kept 2 of 5 pairs.\n")
+    cli(*arguments, "-o", tmp_path / "a", "-o", tmp_path / "b")
+    assert [(tmp_path / name).read_text(encoding="utf-8") for name in "ab"] == [
+        "نعم .\nشكرا لك\n",
+        "yes .\nthank you\n",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--max-length", "5"], "need --parallel"),
+        (["--parallel", "--lowercase"], "--src-scheme"),
+        (["--parallel", "-o", "same", "-o", "./same"], "two different files"),
+        (["--parallel", "--max-length", "0"], "minimum length"),
+        (["missing.txt"], "missing.txt does not exist"),
+    ],
+)
+def test_mistakes(cli_error, arguments, message):
+    assert message in cli_error("preprocess", *arguments, stdin="a\tb\n")
+
+
+def test_a_closed_pipe_ends_quietly(saved):
+    path = saved(gzip.compress(b"many words here\n" * 2_000_000))
+    with subprocess.Popen([*MORPHEMB, "preprocess", path], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"many words here\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_short_input_does_not_load_numba():
+    command = [sys.executable, "-X", "importtime", *MORPHEMB[1:], "preprocess"]
+    result = subprocess.run(command, input=b"one line", capture_output=True, check=True)
+    assert result.stdout == b"one line\n"
+    assert b"morphemb.corpus.rendering" in result.stderr
+    assert b"numba" not in result.stderr
