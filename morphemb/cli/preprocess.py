@@ -10,22 +10,15 @@ import click
 
 from morphemb.cli.common import force_option, threads_option
 from morphemb.cli.corpus import input_options
-from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
+from morphemb.cli.pipeline_options import like_option, pipeline_options, side_pipeline_options, stored_or_given
 from morphemb.corpus.preprocess import OUTPUTS, preprocess_blocks, preprocess_parallel
 from morphemb.corpus.sources import Sentences
 from morphemb.progress import note
-from morphemb.storage import artefact_kind, check_output, staged_file
+from morphemb.storage import check_output, staged_file
 from morphemb.text.compression import open_for_writing
 from morphemb.text.formats import join_lines
 from morphemb.text.pipeline import Pipeline
 from morphemb.text.reading import STANDARD_INPUT
-
-
-def _stored_pipeline(folder: str) -> Pipeline:
-    from morphemb.corpus.corpus import KIND, Corpus
-    from morphemb.vectors.vectors import Vectors
-
-    return Corpus.load(folder).pipeline if artefact_kind(folder) == KIND else Vectors.load(folder).pipeline
 
 
 def _write(contents: Sequence[Iterable[bytes]], paths: Sequence[str], force: bool) -> None:
@@ -66,7 +59,7 @@ def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, **opti
 )
 @click.option("--to-buckwalter", is_flag=True, help="Print Buckwalter transliteration.")
 @pipeline_options
-@click.option("--like", metavar="CORPUS|MODEL", help="Use this one's text settings, and what it learnt of its words.")
+@like_option
 @input_options
 @threads_option
 @force_option
@@ -106,9 +99,7 @@ def command(
     names = ("min_length", "max_length", "max_ratio", "source_pipeline", "target_pipeline")
     if [name for name in names if options.pop(name) is not None] or len(files) > 1:
         raise click.UsageError("Length limits, --src-* and --tgt-* options and a second -o need --parallel.")
-    if like and pipeline:
-        raise click.UsageError("--like supplies the text options, so give none beside it.")
-    pipeline = _stored_pipeline(like) if like else pipeline
+    pipeline = stored_or_given(like, pipeline)
     if text == (STANDARD_INPUT,) and not files and sys.stdin.isatty():
         for line in sys.stdin:
             _write([preprocess_blocks(Sentences([line]), pipeline, **options)], files, force)

@@ -106,7 +106,7 @@ class Scan:
     def __init__(self, workers: list[_Worker], tables: list[StringTable]) -> None:
         merged = tables[0]
         merged_ids = [np.arange(len(merged)), *map(merged.absorb, tables[1:])]
-        order = np.argsort(merged.first_seen, kind="stable")
+        order = np.argsort(merged.first_seen)
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
         counts = merged.counts[order]

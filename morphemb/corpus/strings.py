@@ -1,16 +1,18 @@
 """A table of distinct strings, on the scanning kernels."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from morphemb.errors import MorphembError
 from morphemb.kernels import scan
 from morphemb.kernels.scan import COUNT, FIRST_SEEN, HEADER_WORDS, ID_AND_LENGTH, LOW_HALF, PADDING_BYTES
+from morphemb.text.expansion import chunks
 
 # Strings go to the kernel in batches, so that room for "all are new" stays small.
-_BATCH = 1 << 16
+_BATCH = 1 << 14
 
 
 def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
@@ -86,19 +88,25 @@ class StringTable:
     def first_seen(self) -> np.ndarray:
         return self._header(FIRST_SEEN)
 
-    def text(self, ids: np.ndarray) -> bytes:
-        """The strings with these ids, each followed by a space."""
-        starts = 8 * (self._records[: self._size] + HEADER_WORDS)
-        runs = np.stack([starts, starts + (self._header(ID_AND_LENGTH) & LOW_HALF) + 1], axis=1)
-        return gather(ids.astype(np.int32), runs, self._arena.view(np.uint8))[0].tobytes()
+    def texts(self, ids: np.ndarray) -> Iterator[bytes]:
+        """The strings with these ids, each followed by a space, in pieces that stay in the cache."""
+        for start in range(0, len(ids), _BATCH):
+            records = self._records[ids[start : start + _BATCH]]
+            starts = 8 * (records + HEADER_WORDS)
+            runs = np.stack([starts, starts + (self._arena[records + ID_AND_LENGTH] & LOW_HALF) + 1], axis=1)
+            yield gather(np.arange(len(runs), dtype=np.int32), runs, self._arena.view(np.uint8))[0].tobytes()
 
     def strings(self, ids: np.ndarray) -> list[str]:
-        return self.text(ids).decode().split(" ")[:-1]
+        strings: list[str] = []
+        for text in self.texts(ids):
+            strings += text[:-1].decode().split(" ")
+        return strings
 
     def absorb(self, other: "StringTable") -> np.ndarray:
         """Add the other table's strings and counts; return the id here of each of its ids."""
         never = np.iinfo(np.int64).max // 2
-        ids = self.add(b"\n" + other.text(np.arange(len(other))), place=never)
+        texts = chain([b"\n"], other.texts(np.arange(1, len(other))))
+        ids = np.concatenate([self.add(text, place=never) for text in texts])
         records = self._records[ids]
         self._arena[records + COUNT] += other.counts - 1
         self._arena[records + FIRST_SEEN] = np.minimum(self._arena[records + FIRST_SEEN], other.first_seen)
@@ -108,7 +116,7 @@ class StringTable:
 def number_strings(strings: Sequence[str]) -> tuple[np.ndarray, StringTable]:
     """An id for each string, equal for equal strings, and the table that turns ids back into strings."""
     table = StringTable()
-    ids = table.add(" ".join(strings).encode())
+    ids = np.concatenate([table.add(" ".join(chunk).encode()) for chunk in chunks(strings)])
     if len(ids) != len(strings) or not ids.all():
         odd = next(string for string in strings if string.split() != [string])
         raise MorphembError(f"The analyser gave {odd!r}, but a word or lemma must be one token.")

@@ -8,6 +8,8 @@ import numpy as np
 from morphemb.corpus.strings import number_strings
 from morphemb.text.pipeline import Expansion
 
+_PLACE_BITS = 40
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -39,12 +41,10 @@ def _rank(keys: np.ndarray, counts: np.ndarray, first_seen: np.ndarray) -> _Rank
     np.add.at(totals, keys, counts)
     earliest = np.full(size, np.iinfo(np.int64).max)
     np.minimum.at(earliest, keys, first_seen)
-    # First places are distinct, so a dense array of them sorts in linear time.
+    # Distinct counts are few, so a count's rank and the first place fit in one key, which sorts fast.
     seen = np.flatnonzero(totals)
-    by_place = np.full(int(earliest[seen].max()) + 1, -1)
-    by_place[earliest[seen]] = seen
-    seen = by_place[by_place >= 0]
-    order = seen[np.argsort(-totals[seen], kind="stable")]
+    falling = np.searchsorted(np.unique(-totals), -totals[seen])
+    order = seen[np.argsort(falling << _PLACE_BITS | earliest[seen])]
     ranks = np.zeros(size, np.int32)
     ranks[order] = np.arange(len(order))
     return _Ranking(order, totals[order], earliest[order], ranks[keys])
@@ -53,17 +53,19 @@ def _rank(keys: np.ndarray, counts: np.ndarray, first_seen: np.ndarray) -> _Rank
 def _rank_strings(strings: Sequence[str], entries: _Ranking) -> tuple[bytes, np.ndarray]:
     ids, table = number_strings(strings)
     ranking = _rank(ids[entries.keys], entries.counts, entries.first_seen)
-    return table.text(ranking.keys).replace(b" ", b"\n"), ranking.ranks
+    return b"".join(table.texts(ranking.keys)).replace(b" ", b"\n"), ranking.ranks
 
 
 def _lemma_roots(roots: Sequence[str], entries: _Ranking, lemma_ids: np.ndarray) -> list[str]:
     """A lemma's root is that of its most frequent entry that has one."""
-    chosen = np.full(int(lemma_ids.max()) + 1, "", object)
-    if any(roots):
-        rooted = np.flatnonzero(np.fromiter(map(bool, roots), bool, len(roots))[entries.keys])
-        lemmas, first = np.unique(lemma_ids[rooted], return_index=True)
-        chosen[lemmas] = [roots[index] for index in entries.keys[rooted[first]].tolist()]
-    return list(chosen)
+    rooted = np.flatnonzero(np.fromiter(map(bool, roots), bool, len(roots))[entries.keys])
+    best = np.full(int(lemma_ids.max()) + 1, len(lemma_ids))
+    np.minimum.at(best, lemma_ids[rooted], rooted)
+    chosen = [""] * len(best)
+    lemmas = np.flatnonzero(best < len(lemma_ids))
+    for lemma, entry in zip(lemmas.tolist(), entries.keys[best[lemmas]].tolist(), strict=True):
+        chosen[lemma] = roots[entry]
+    return chosen
 
 
 def build_vocabulary(expansion: Expansion, string_counts: np.ndarray) -> Vocabulary:
