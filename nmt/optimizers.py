@@ -154,8 +154,10 @@ class Adam(Optimizer):
         drift = self.state[f"{name}.drift"]
         distance, weighted = drift[:, rows, None]
         epsilon = torch.where(distance > 0, weighted / distance, 1) * self._EPSILON
-        first, second = (average.index_select(0, rows) for average in self._averages(name))
-        self.weights[name].index_add_(0, rows, first.mul_(-distance).div_(second.sqrt_().add_(epsilon)))
+        weight, first, second = (part.index_select(0, rows) for part in (self.weights[name], *self._averages(name)))
+        # On a CPU this is several times as fast as sqrt_.
+        root = second.rsqrt_().reciprocal_()
+        self.weights[name].index_copy_(0, rows, weight.addcdiv_(first.mul_(distance), root.add_(epsilon), value=-1))
         drift.index_fill_(1, rows, 0)
 
 

@@ -22,12 +22,12 @@ class OutputLayer(nn.Module):
         self.weight = nn.Parameter(torch.empty(hidden + 1, vocabulary))
 
     def _chunks(self, states: Tensor, targets: Tensor, dtype: torch.dtype) -> Iterator[tuple[Tensor, Tensor]]:
-        """Yield the states, with a column of ones and then rows of zeros, and their targets as a column."""
+        """Yield the states, with a column of ones and then rows of zeros, and their targets."""
         most = max(_FEWEST_CHUNK_ROWS, _CHUNK_BYTES // (self.weight.shape[1] * dtype.itemsize))
         count = -(-len(states) // most)
         extended = nn.functional.pad(states, (0, 1), value=1.0)
         for part, wanted in zip(extended.tensor_split(count), targets.tensor_split(count), strict=True):
-            yield padded(part, rounded_rows(len(part), 8), dtype), wanted.unsqueeze(1)
+            yield padded(part, rounded_rows(len(part), 8), dtype), wanted
 
     @torch.no_grad()
     def learn(self, states: Tensor, targets: Tensor, scale: float, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
@@ -38,11 +38,13 @@ class OutputLayer(nn.Module):
         for inputs, wanted in self._chunks(states, targets, dtype):
             errors = product(inputs, weight)
             torch.softmax(errors, 1, out=errors)
-            right = errors.gather(1, wanted)
-            errors.scatter_(1, wanted, right - 1)
+            # Indexing, because gather and scatter copy the whole of a bfloat16 matrix.
+            places = torch.arange(len(wanted), device=wanted.device), wanted
+            right = errors[places]
+            errors[places] = right - 1
             loss -= right.to(loss.dtype).clamp_(min=torch.finfo(dtype).tiny).log_().sum()
             state_gradients.append(product(errors, weight[:-1].T)[: len(wanted)])
-            gradient = product(inputs.mul_(scale).T, errors)
+            gradient = product(inputs.mul_(scale).T.contiguous(), errors)
             total = gradient.to(loss.dtype) if total is None else total.add_(gradient)
             del errors, gradient
         self.weight.grad = total
@@ -55,7 +57,7 @@ class OutputLayer(nn.Module):
         loss, correct = 0.0, 0
         for inputs, wanted in self._chunks(states, targets, dtype):
             scores = product(inputs, weight)[: len(wanted)].log_softmax(1, dtype=states.dtype)
-            right = scores.gather(1, wanted)
+            right = scores.gather(1, wanted.unsqueeze(1))
             loss -= float(right.sum())
             correct += int((right == scores.amax(1, keepdim=True)).sum())
         return loss, correct

@@ -17,6 +17,7 @@ from nmt.embeddings import RowTable
 from nmt.network import Sentences
 from nmt.vocabulary import RESERVED, Vocabulary
 
+_DEFAULT_LANGUAGES = {"source": "ar", "target": "en"}
 _TOKENIZING_FIELDS = ("lang", "normalize", "pretokenized", "lowercase", "scheme")
 
 
@@ -28,18 +29,18 @@ def tokenizing_difference(given: Pipeline, own: Pipeline) -> str | None:
     return None
 
 
-def side_pipeline(given: Pipeline | None, vectors: Vectors | None, side: str, default_lang: str) -> Pipeline:
+def side_pipeline(given: Pipeline | None, vectors: Vectors | None, side: str, lines: list[str]) -> Pipeline:
     """The vectors' own Pipeline, if there are vectors, but with every word kept."""
     if given is not None and given.stop_words:
         raise MorphembError(f"A translator needs every word, so the {side} side cannot drop stop words.")
     if vectors is None:
-        return given or Pipeline(default_lang)
+        return (given or Pipeline(_DEFAULT_LANGUAGES[side])).learn(lines)
     if given is not None and (difference := tokenizing_difference(given, vectors.pipeline)):
         raise MorphembError(
             f"The {side} vectors were made with {difference}. Leave out that side's preprocessing options: "
             "the translator takes the vectors' own."
         )
-    return replace(vectors.pipeline, stop_words=None) if vectors.pipeline.stop_words else vectors.pipeline
+    return replace(vectors.pipeline, stop_words=None)
 
 
 def fill_table(table: RowTable, vocabulary: Vocabulary, vectors: Vectors) -> None:

@@ -136,8 +136,8 @@ def _check_vectors_are_given(settings: Settings, source: Vectors | None, target:
 def _new_design(settings: Settings, inputs: _Inputs) -> tuple[Design, Pairs]:
     source_vectors, target_vectors = inputs.vectors
     _check_vectors_are_given(settings, source_vectors, target_vectors)
-    source_pipeline = side_pipeline(inputs.pipelines[0], source_vectors, "source", "ar")
-    target_pipeline = side_pipeline(inputs.pipelines[1], target_vectors, "target", "en")
+    source_pipeline = side_pipeline(inputs.pipelines[0], source_vectors, "source", inputs.train.source)
+    target_pipeline = side_pipeline(inputs.pipelines[1], target_vectors, "target", inputs.train.target)
     for lines in (inputs.train, inputs.dev):
         check_languages(*lines, source_pipeline.lang, target_pipeline.lang)
     tokens = _tokens(inputs.train, source_pipeline, target_pipeline)

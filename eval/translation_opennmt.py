@@ -1,0 +1,71 @@
+"""OpenNMT-py's side of the translation benchmarks. It runs in the peer's own environment and prints one JSON object.
+
+The peer's code runs unchanged. Only a clock is added, so that start-up stays out of its throughput.
+"""
+
+import json
+import os
+import sys
+import time
+
+os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
+
+import numpy as np
+import torch
+
+
+def train(config):
+    from onmt.bin.train import main
+    from onmt.trainer import Trainer
+
+    steps = []
+    untimed = Trainer._gradient_accumulation
+
+    def timed(self, batches, *args):
+        started = time.perf_counter()
+        untimed(self, batches, *args)
+        # The first position holds the start mark, which is not predicted.
+        steps.append((sum(int((batch["tgtlen"] - 1).sum()) for batch in batches), time.perf_counter() - started))
+
+    Trainer._gradient_accumulation = timed
+    sys.argv = ["onmt_train", "-config", config]
+    main()
+    tokens, seconds = map(sum, zip(*steps, strict=True))
+    return {"tokens": tokens, "seconds": seconds}
+
+
+def translate(checkpoint, source, output, batch_size):
+    from onmt.bin.translate import main
+    from onmt.translate.translator import Inference
+
+    timing = {}
+    untimed = Inference._translate
+
+    def timed(*args, **kwargs):
+        started = time.perf_counter()
+        result = untimed(*args, **kwargs)
+        timing["seconds"] = time.perf_counter() - started
+        return result
+
+    Inference._translate = timed
+    sys.argv = ["onmt_translate", "-model", checkpoint, "-src", source, "-output", output, "-beam_size", "5"]
+    sys.argv += ["-length_penalty", "none", "-max_length_ratio", "0", "-max_length", "100", "-batch_size", batch_size]
+    main()
+    return timing
+
+
+def replace_weights(checkpoint, weights):
+    """Put morphemb's weights, from translation_peer.peer_weights, in a checkpoint of the same shape."""
+    saved, arrays = torch.load(checkpoint), np.load(weights)
+    tensors = {**saved["model"], **{f"generator.{name}": value for name, value in saved["generator"].items()}}
+    for name, tensor in tensors.items():
+        # The peer pads its vocabularies to a multiple of 8.
+        tensor.fill_(-1e4 if name == "generator.bias" else 0)
+        tensor[: len(arrays[name])] = torch.from_numpy(arrays[name])
+    torch.save({**saved, "optim": None}, checkpoint)
+    return {}
+
+
+if __name__ == "__main__":
+    action = {"train": train, "translate": translate, "replace_weights": replace_weights}[sys.argv[1]]
+    print(json.dumps(action(*sys.argv[2:])))

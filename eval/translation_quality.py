@@ -1,0 +1,89 @@
+"""BLEU on parallel/tatoeba with `--preset small`: OpenNMT-py, then morphemb with random and pretrained embeddings.
+
+Models stay in --work, and a stopped run goes on from them.
+"""
+
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+from harness import Results
+from translation_peer import arguments, files, lines, run_peer, write_config, write_sentences
+
+import nmt
+from morphemb.metrics.bleu import Bleu, compare_systems
+from morphemb.storage import read_strings, write_strings
+from morphemb.text.pipeline import Pipeline
+from nmt.data import Pairs, learn_sides, tokenize
+
+CORPUS = "tatoeba"
+SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
+
+
+def score(options, name, part, translations):
+    write_strings(options.work / f"{name}.{part}.en", translations)
+    return round(Bleu().scorer([lines(options.data, CORPUS, part)[1]]).corpus_score(translations), 2)
+
+
+def opennmt(options):
+    settings, folder = nmt.PRESETS["small"], options.work / CORPUS
+    sources, targets = lines(options.data, CORPUS, "train")
+    pairs = Pairs(tokenize(sources, SOURCE), tokenize(targets, TARGET))
+    steps = settings.epochs * -(-len(pairs) // settings.batch_size)
+    checkpoint = folder / f"opennmt_step_{steps}.pt"
+    if not checkpoint.exists():
+        sides = learn_sides(pairs, settings, SOURCE, TARGET)
+        run_peer(options, "train", write_config(folder, settings, sides, pairs, steps, save=True))
+    result = {}
+    for part in ("dev", "test"):
+        write_sentences(folder / "input.ar", tokenize(lines(options.data, CORPUS, part)[0], SOURCE))
+        run_peer(options, "translate", checkpoint, folder / "input.ar", folder / "output.en", 30)
+        translations = [TARGET.detokenize(line.split()) for line in read_strings(folder / "output.en")]
+        result[f"{part}_bleu"] = score(options, "opennmt", part, translations)
+    return result
+
+
+def morphemb(options, name, **settings):
+    folder, text = options.work / name, [files(options.data, CORPUS, part) for part in ("train", "dev")]
+    translator = nmt.train(
+        *text, folder, preset="small", threads=options.threads, resume=True, progress=True, **settings
+    )
+    described = nmt.describe_translator(folder)
+    result = {"best_epoch": described["best"]["epoch"], **described["inputs"]["coverage"]}
+    for part in ("dev", "test"):
+        sources = lines(options.data, CORPUS, part)[0]
+        result[f"{part}_bleu"] = score(options, name, part, translator.translate(sources))
+        result[f"{part}_bleu_exact"] = score(options, f"{name}-exact", part, translator.translate(sources, exact=True))
+    return result
+
+
+def comparison(options, baseline, names):
+    systems = {name: [read_strings(options.work / f"{name}.test.en")] for name in (baseline, *names)}
+    compared = compare_systems([lines(options.data, CORPUS, "test")[1]], systems)
+    return [{key: asdict(system)[key] for key in ("name", "bleu", "chrf", "p_value")} for system in compared.systems]
+
+
+def main():
+    parser = arguments(__doc__)
+    parser.add_argument("--vectors", type=Path, required=True, help="fastText vectors of mono/ and the training source")
+    options = parser.parse_args()
+    options.work = options.work.resolve() / "translation-quality"
+    if not options.resume:
+        shutil.rmtree(options.work, ignore_errors=True)
+    options.work.mkdir(parents=True, exist_ok=True)
+    cells = {
+        "opennmt": lambda: opennmt(options),
+        "random": lambda: morphemb(options, "random"),
+        "float32": lambda: morphemb(options, "float32", precision="float32"),
+        "fasttext": lambda: morphemb(options, "fasttext", embeddings=options.vectors),
+        "against opennmt": lambda: comparison(options, "opennmt", ["random", "float32"]),
+        "against random": lambda: comparison(options, "random", ["fasttext"]),
+    }
+    results = Results("translation_quality", options.resume)
+    for name, measure in cells.items():
+        if name.startswith(options.only):
+            results.cell(name, measure)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+"""Training and decoding speed beside OpenNMT-py, with the same model, vocabularies, sentences and threads.
+
+Training reads batches from evenly spaced places in parallel/mixed sorted by length, with the whole corpus's
+vocabularies. Decoding gives the peer morphemb's own weights. Start-up is left out on both sides.
+"""
+
+import json
+import shutil
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from harness import MORPHEMB, Results, run
+from translation_peer import arguments, files, lines, peer_weights, run_json, run_peer, write_config, write_sentences
+
+import nmt
+from morphemb.metrics.bleu import Bleu
+from morphemb.storage import read_strings, write_strings
+from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.vectors import Vectors
+from nmt.data import Pairs, learn_sides, tokenize
+from nmt.embeddings import RowTable
+from nmt.folder import Design, read_design, write_design
+from nmt.pretrained import coverage, fill_table, for_translation
+from nmt.trainer import Trainer
+from nmt.vocabulary import Vocabulary
+from nmt.weights import build_network
+
+SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
+SMALL = replace(nmt.PRESETS["small"], vocabulary_size=nmt.PRESETS["paper"].vocabulary_size)
+# The peer's default, and a larger one; it is credited with the faster.
+PEER_BATCH_SIZES = (30, 120)
+
+
+def time_training(folder, precision):
+    """Runs in a process of its own, so that its peak memory is its own."""
+    design = read_design(folder)
+    design = replace(design, settings=replace(design.settings, precision=precision))
+    pairs = Pairs(*([line.split() for line in read_strings(folder / f"train.{lang}")] for lang in ("ar", "en")))
+    network = build_network(design)
+    network.initialize()
+    trainer = Trainer(design, network)
+    started = time.perf_counter()
+    with trainer.optimizer.keeping_rows_current():
+        for batch in np.random.default_rng(0).permutation(
+            np.arange(len(pairs)).reshape(-1, design.settings.batch_size)
+        ):
+            trainer.step(*pairs.take(batch))
+    seconds = time.perf_counter() - started
+    return {"tokens": int(pairs.lengths()[1].sum()) + len(pairs), "seconds": seconds, "products": trainer.arithmetic()}
+
+
+def training(options, settings, batches):
+    sources, targets = lines(options.data, "mixed", "train")
+    pairs = Pairs(tokenize(sources, SOURCE), tokenize(targets, TARGET)).within(settings.max_length)
+    sides = learn_sides(pairs, settings, SOURCE, TARGET)
+    by_length = np.lexsort(pairs.lengths()[::-1])
+    starts = ((np.arange(batches) + 0.5) / batches * len(pairs)).astype(int)
+    chosen = Pairs(*pairs.take(by_length[starts[:, None] + np.arange(settings.batch_size)].ravel()))
+    folder = options.work / "training"
+    shutil.rmtree(folder, ignore_errors=True)
+    runs = {"opennmt": run_peer(options, "train", write_config(folder, settings, sides, chosen, batches, save=False))}
+    write_design(folder, Design(settings, *sides, None, {}))
+    for precision in ("float32", "mixed"):
+        runs[precision] = run_json(sys.executable, __file__, "child", folder, precision, threads=options.threads)
+    for result in runs.values():
+        result["tokens_per_second"] = round(result["tokens"] / result.pop("seconds"))
+        result["speed_ratio"] = round(result["tokens_per_second"] / runs["opennmt"]["tokens_per_second"], 2)
+        result["memory_ratio"] = round(result["peak_mb"] / runs["opennmt"]["peak_mb"], 2)
+    return {"vocabularies": [len(side.vocabulary.units) for side in sides], **runs}
+
+
+def trained(options, corpus):
+    """The quality benchmark's model for tatoeba, and one of a single epoch for mixed."""
+    folder, settings = options.work / "mixed", {"vocabulary_size": SMALL.vocabulary_size, "epochs": 1}
+    if corpus == "tatoeba":
+        folder, settings = options.work.with_name("translation-quality") / "random", {}
+        folder.parent.mkdir(exist_ok=True)
+    if not (folder.exists() and nmt.describe_translator(folder)["finished"]):
+        text = [files(options.data, corpus, part) for part in ("train", "dev")]
+        nmt.train(*text, folder, preset="small", threads=options.threads, resume=True, progress=True, **settings)
+    return folder
+
+
+def decoding(options, corpus, sentences):
+    translator, folder = (
+        nmt.Translator.load(trained(options, corpus), "cpu", options.threads),
+        options.work / "decoding",
+    )
+    design = translator.design
+    sources, references = (side[:sentences] for side in lines(options.data, corpus, "test"))
+    tokens, scorer = tokenize(sources, SOURCE), Bleu().scorer([references])
+    # One step of training makes a checkpoint of the right shape.
+    pair = Pairs(tokens[:1], tokens[:1])
+    config = write_config(folder, replace(design.settings, batch_size=1), (design.source, design.target), pair, 1, True)
+    run_peer(options, "train", config)
+    np.savez(folder / "weights.npz", **peer_weights(translator.network))
+    run_peer(options, "replace_weights", folder / "opennmt_step_1.pt", folder / "weights.npz")
+    write_sentences(folder / "input.ar", tokens)
+
+    command = "translate", folder / "opennmt_step_1.pt", folder / "input.ar", folder / "output.en"
+    by_size = {size: round(run_peer(options, *command, size)["seconds"], 2) for size in PEER_BATCH_SIZES}
+    seconds = {"opennmt": min(by_size.values())}
+    outputs = {"opennmt": [line.split() for line in read_strings(folder / "output.en")]}
+    for name in ("exact", "default"):
+        started = time.perf_counter()
+        found = translator.translate_tokens(tokens, nmt.Search(exact=name == "exact", keep_unknown=True, split_at=1000))
+        seconds[name], outputs[name] = time.perf_counter() - started, [best[0][0] for best in found]
+    result = {"sentences": len(tokens), "opennmt_seconds_by_batch_size": by_size}
+    for name, output in outputs.items():
+        result[name] = {
+            "sentences_per_second": round(len(tokens) / seconds[name], 1),
+            "speed_ratio": round(seconds["opennmt"] / seconds[name], 1),
+            "bleu": round(scorer.corpus_score([TARGET.detokenize(sentence) for sentence in output]), 2),
+            "same_as_exact": sum(first == second for first, second in zip(output, outputs["exact"], strict=True)),
+        }
+    return result
+
+
+def loading_vectors(options, count=200_000, dim=300):
+    """All that training does with vectors, for a vocabulary that uses every one."""
+    words, folder = [f"كلمة{index}" for index in range(count)], options.work / "loading"
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "copy").mkdir(parents=True)
+    matrix = np.random.default_rng(0).standard_normal((count, dim), np.float32)
+    Vectors(words, np.ones(count), matrix, pipeline=SOURCE, model="word2vec", settings={}).save(folder / "vectors")
+    vocabulary, table = Vocabulary(words[::-1]), RowTable(count + 2, dim, frozen=False)
+    table.weight.detach().zero_()
+    started = time.perf_counter()
+    vectors = Vectors.load(folder / "vectors")
+    coverage(vocabulary, [words], vectors)
+    fill_table(table, vocabulary, vectors)
+    for_translation(vectors, compose=False).write(folder / "copy")
+    return {"vectors": count, "seconds": round(time.perf_counter() - started, 2)}
+
+
+def one_sentence(options):
+    """The whole command, beside the import of torch alone."""
+    folder, text = trained(options, "tatoeba"), options.work / "sentence.ar"
+    write_strings(text, ["أين المفاتيح؟"])
+    commands = {
+        "command": [*MORPHEMB, "nmt", "translate", folder, text],
+        "torch": [sys.executable, "-c", "import torch"],
+    }
+    result = {f"{name}_seconds": round(min(run(line).seconds for _ in range(3)), 2) for name, line in commands.items()}
+    translator, sources = nmt.Translator.load(folder, "cpu", options.threads), lines(options.data, "tatoeba", "test")[0]
+    translator.translate(sources[-20:])
+    started = time.perf_counter()
+    for line in sources[::10]:
+        translator.translate(line)
+    return {**result, "loaded_milliseconds": round(1000 * (time.perf_counter() - started) / len(sources[::10]), 1)}
+
+
+def main():
+    options = arguments(__doc__).parse_args()
+    options.work = options.work.resolve() / "translation-speed"
+    options.work.mkdir(parents=True, exist_ok=True)
+    cells = {
+        "training, hidden 256": lambda: training(options, SMALL, batches=20),
+        "training, hidden 1024": lambda: training(options, nmt.PRESETS["paper"], batches=10),
+        "decoding, tatoeba": lambda: decoding(options, "tatoeba", None),
+        "decoding, mixed": lambda: decoding(options, "mixed", 480),
+        "loading vectors": lambda: loading_vectors(options),
+        "one sentence": lambda: one_sentence(options),
+    }
+    results = Results("translation_speed", options.resume)
+    for name, measure in cells.items():
+        if name.startswith(options.only):
+            results.cell(name, measure)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["child"]:
+        print(json.dumps(time_training(Path(sys.argv[2]), sys.argv[3])))
+    else:
+        main()
