@@ -2,13 +2,32 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from morphemb.morphology.schemes import SCHEMES
 
+if TYPE_CHECKING:
+    from morphemb.text.pipeline import Pipeline
+
 Command = Callable[..., Any]
+
+like_option = click.option(
+    "--like", metavar="CORPUS|MODEL", help="Use this one's text settings, and what it learnt of its words."
+)
+
+
+def stored_or_given(like: str | None, pipeline: "Pipeline | None") -> "Pipeline | None":
+    if like is None:
+        return pipeline
+    if pipeline is not None:
+        raise click.UsageError("--like supplies the text options, so give none beside it.")
+    from morphemb.corpus.corpus import KIND, Corpus
+    from morphemb.storage import artefact_kind
+    from morphemb.vectors.vectors import Vectors
+
+    return Corpus.load(like).pipeline if artefact_kind(like) == KIND else Vectors.load(like).pipeline
 
 
 def _options(lang: str) -> dict[str, dict[str, Any]]:

@@ -20,7 +20,7 @@ from morphemb.morphology.spelling import Spellings, spell
 # Small enough to stay in the cache, and large enough for NumPy to run mostly without the interpreter's lock.
 _BATCH = 16_384
 # No guess scores higher, so better analyses need no rival.
-_DOUBTFUL = -5.5
+_DOUBTFUL = -6.0
 _SUN_LETTERS = "تثدذرزسشصضطظلن"
 
 

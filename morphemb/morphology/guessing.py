@@ -31,15 +31,15 @@ class Affix(NamedTuple):
     lemma_ending: str = ""
 
 
-_CONJUNCTIONS = {"": 0.0, "و": -1.0, "ف": -3.0}
+_CONJUNCTIONS = {"": 0.0, "و": -0.9, "ف": -3.0}
 _PARTICLES = [
     Affix("", "", 0.0),
-    Affix("ب", "ب+_", -1.8),
-    Affix("ل", "ل+_", -1.6),
+    Affix("ب", "ب+_", -1.6),
+    Affix("ل", "ل+_", -1.4),
     Affix("ك", "ك+_", -3.2),
-    Affix("ال", "ال+_", -0.3),
-    Affix("بال", "ب+_ال+_", -1.6),
-    Affix("لل", "ل+_ال+_", -1.4),
+    Affix("ال", "ال+_", 0.0),
+    Affix("بال", "ب+_ال+_", -1.2),
+    Affix("لل", "ل+_ال+_", -1.0),
     Affix("كال", "ك+_ال+_", -2.8),
 ]
 PREFIXES = [
@@ -65,7 +65,10 @@ SUFFIXES = [
 ]
 _SHORTEST_STEM = 3
 # The share of running text that a database lacks.
-_UNKNOWN = -1.8
+_UNKNOWN = -2.6
+# By a stem's length. Most short strings that look like words are words that the database has.
+_SHORTNESS = np.array([0, 0, 0, -1.4, -0.7, -0.2, 0])
+_SMOOTHING = 200
 
 
 class _Columns:
@@ -103,7 +106,7 @@ def letter_model(words: Sequence[str]) -> np.ndarray:
     triples[:, 0, 0] = 0
     probabilities = np.full(ALPHABET_SIZE, 1 / ALPHABET_SIZE)
     for table in (triples.sum(axis=(0, 1)), triples.sum(axis=0), triples):
-        probabilities = (table + 30 * probabilities) / (table.sum(axis=-1, keepdims=True) + 30)
+        probabilities = (table + _SMOOTHING * probabilities) / (table.sum(axis=-1, keepdims=True) + _SMOOTHING)
     # In steps that add up exactly, so that a word's score does not depend on the words before it.
     return np.asarray(np.round(np.log10(probabilities) * 256) / 256, np.float32)
 
@@ -153,6 +156,7 @@ def guess(model: np.ndarray, typed: Spellings, words: np.ndarray, evidence: Evid
 
     first = typed.starts[words]
     scores = _stem_scores(model, typed.letters, first + starts, first + stops, _SUFFIXES.ending_letters[suffixes])
+    scores += _SHORTNESS[np.minimum(stops - starts, len(_SHORTNESS) - 1)]
     scores += _UNKNOWN + _PREFIXES.scores[prefixes] + _SUFFIXES.scores[suffixes]
     stems = joined_hashes(typed.hashes(words, starts, stops), stops - starts, _SUFFIXES.ending_hashes[suffixes])
     # Many names always have the article, but none always has a conjunction or a pronoun.

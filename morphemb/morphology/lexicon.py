@@ -155,14 +155,23 @@ def _affix_table(affixes: list[Morpheme], score: Callable[[Morpheme, Kind], floa
     return _table(affixes, [[score(affix, kind) for kind in Kind] for affix in affixes], carrier)
 
 
+def _like_unknown_words(stems: list[Morpheme]) -> list[str]:
+    """Lemmas to learn letters from. Most words that a database lacks are names and loans, so those weigh most."""
+    nominals = [stem for stem in stems if stem.features.get("pos") in ("noun", "adj", "noun_prop")]
+    foreign = [stem for stem in nominals if stem.features["pos"] == "noun_prop" or not priors.root_of(stem)]
+    return [*{bare(priors.lemma_of(stem)) for stem in nominals}] + 10 * [*{bare(priors.lemma_of(s)) for s in foreign}]
+
+
 def compile_lexicon(database: Database) -> Lexicon:
     prefixes, suffixes = _sorted_by_key(database.prefixes), _sorted_by_key(database.suffixes)
     stems = _sorted_by_key(corrected_stems(database.stems))
     kinds = [priors.kind_of(stem) for stem in stems]
     scores = [priors.lemma_score(stem) + priors.stem_score(stem, kind) for stem, kind in zip(stems, kinds, strict=True)]
     lemmas: dict[tuple[str, str], int] = {}
-    lemma_ids = [lemmas.setdefault((priors.lemma_of(stem), priors.root_of(stem)), len(lemmas)) for stem in stems]
-    nominals = {bare(priors.lemma_of(stem)) for stem, kind in zip(stems, kinds, strict=True) if kind != Kind.VERB}
+    lemma_ids = [
+        lemmas.setdefault((stem.features.get("citation") or priors.lemma_of(stem), priors.root_of(stem)), len(lemmas))
+        for stem in stems
+    ]
     return Lexicon(
         prefixes=_affix_table(prefixes, priors.prefix_score),
         suffixes=_affix_table(suffixes, priors.suffix_score, _CARRIER),
@@ -174,6 +183,6 @@ def compile_lexicon(database: Database) -> Lexicon:
         lemma_ids=np.array(lemma_ids, np.int32),
         packed_lemmas=_pack([lemma for lemma, _ in lemmas]),
         packed_roots=_pack([root for _, root in lemmas]),
-        letter_model=letter_model(sorted(nominals)),
+        letter_model=letter_model(_like_unknown_words(stems)),
         can_segment=np.array(any("+_" in _segments(prefix) for prefix in prefixes)),
     )

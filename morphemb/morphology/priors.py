@@ -24,24 +24,26 @@ class Kind(IntEnum):
 
 
 # A lemma that the database's corpus never had.
-UNSEEN_LEMMA = -6.3
+UNSEEN_LEMMA = -6.0
 _NO_VALUE = ("", "0", "na", "-")
 
 #                 noun  fem.  adj.  name  verb  func. plural
+_PLAIN = (-0.4, -0.4, -0.5, -0.1, -0.5, 0.0, -0.9)
 _WA = (-1.1, -1.1, -1.5, -1.1, -0.6, -0.8, -1.1)
 _FA = (-2.6, -2.6, -3.0, -3.0, -1.8, -1.7, -2.6)
 _BI_LI = (-1.2, -1.2, -2.2, -1.6, -1.6, -1.2, -1.2)
 _KA = (-2.6, -2.6, -3.2, -3.0, -3.0, -2.0, -2.6)
-_ARTICLE = (0.0, 0.0, 0.0, -0.6, 0.0, -1.0, 0.0)
+_ARTICLE = (0.05, 0.05, 0.05, -0.6, 0.0, -1.0, 0.05)
 _TA_MARBUTA = (-1.4, 0.0, 0.0, -1.0, 0.0, -1.0, 0.0)
 _FEMININE_PLURAL = (-0.9, -0.5, -1.8, -1.5, 0.0, -1.0, -0.5)
 _MASCULINE_PLURAL = (-1.0, -2.0, -1.2, -1.0, 0.0, -1.0, -1.0)
+_ACCUSATIVE = (-0.9, -0.9, -0.9, -1.5, 0.0, 0.0, -1.0)
 _PRONOUN = (-1.2, -1.2, -2.6, -3.0, -1.2, -0.8, -1.2)
 _FUTURE, _RARE_PROCLITIC, _DUAL, _CONSTRUCT = -1.1, -3.0, -1.8, -0.8
 # Beside the third person singular.
 _PRONOUN_PERSON = {"3ms": 0.0, "3fs": 0.0, "3mp": -0.4, "3d": -1.1, "1p": -0.7, "1s": -1.0, "2ms": -1.2, "2mp": -1.4}
 _RARE_PRONOUN = -2.2
-_SUBJECT_PERSON = {"1": -1.0, "2": -1.5}
+_SUBJECT_PERSON = {"1": -1.2, "2": -1.5}
 
 
 def kind_of(stem: Morpheme) -> Kind:
@@ -85,13 +87,20 @@ def lemma_score(stem: Morpheme) -> float:
 
 def stem_score(stem: Morpheme, kind: Kind) -> float:
     features = stem.features
+    # Some stems have their clitics built in: لكن is also ل and a rare pronoun.
+    score = _PLAIN[kind] + _pronoun_score(stem, kind)
+    if "+_" in features.get("d3tok", ""):
+        score -= 0.5
     if kind == Kind.VERB:
-        return -0.3 - 1.0 * (features.get("vox") == "p") - 1.5 * (features.get("asp") == "c")
-    if kind == Kind.PLURAL:
-        return -0.5
+        score -= 1.0 * (features.get("vox") == "p") + 1.5 * (features.get("asp") == "c")
     if kind == Kind.ADJECTIVE and not _is_citation_form(stem.key, bare(lemma_of(stem))):
-        return -1.0
-    return 0.0
+        score -= 1.0
+    return score
+
+
+def _pronoun_score(morpheme: Morpheme, kind: Kind) -> float:
+    person = morpheme.features.get("enc0", "").partition("_")[0]
+    return _PRONOUN[kind] + _PRONOUN_PERSON.get(person, _RARE_PRONOUN) if person[:1] in ("1", "2", "3") else 0.0
 
 
 def prefix_score(prefix: Morpheme, kind: Kind) -> float:
@@ -114,11 +123,11 @@ def suffix_score(suffix: Morpheme, kind: Kind) -> float:
     features = suffix.features
     # Of analyses that differ only in a case ending, the one that guesses none wins.
     score = -0.01 * (features.get("cas", "u") not in ("u", "na"))
-    pronoun = features.get("enc0", "")
-    if pronoun not in _NO_VALUE:
-        score += _PRONOUN[kind] + _PRONOUN_PERSON.get(pronoun.partition("_")[0], _RARE_PRONOUN)
+    score += _pronoun_score(suffix, kind)
     if kind == Kind.VERB:
         return score + _subject_score(suffix)
+    if suffix.key == "ا" and features.get("cas") == "a":
+        score += _ACCUSATIVE[kind]
     feminine, number = features.get("form_gen") == "f", features.get("form_num")
     if number == "d":
         score += _DUAL + feminine * _TA_MARBUTA[kind]
