@@ -9,6 +9,8 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from gensim.models.fasttext import load_facebook_model, load_facebook_vectors, s
 from harness import MORPHEMB, Results, argument_parser, run
 
 from morphemb.metrics.similarity import evaluate_similarity
+from morphemb.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 from morphemb.text.reading import read_lines
 from morphemb.vectors.importing import import_vectors
@@ -25,7 +28,8 @@ from morphemb.vectors.ngrams import ngram_buckets
 from morphemb.vectors.tables import NgramTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
 
-SIZES = {"300000x300": (300_000, 300), "2000x50": (2000, 50), "20000x1000": (20_000, 1000)}
+MOST_WORDS = 300_000
+SIZES = {"300000x300": (MOST_WORDS, 300), "2000x50": (2000, 50), "20000x1000": (20_000, 1000)}
 # gensim holds every bucket in memory, several times over while it saves, so fastText's 2,000,000 are scaled down.
 BUCKETS_PER_WORD = 2
 
@@ -61,12 +65,22 @@ def random_rows(count: int, dim: int) -> np.ndarray:
     return np.random.default_rng(count).standard_normal((count, dim), np.float32) / 5
 
 
-def plain_tasks(words: list[str], dim: int, data: Path, work: Path) -> Iterator[Task]:
-    counts = np.arange(len(words), 0, -1)
-    built = Vectors(words, counts, random_rows(len(words), dim), pipeline=Pipeline(), model="word2vec", settings={})
-    built.save(work / "model", force=True)
-    built.to_gensim().save(str(work / "keyed"))
-    del built
+@dataclass(frozen=True)
+class Case:
+    words: list[str]
+    dim: int
+    data: Path
+    work: Path
+
+    def vectors(self) -> Vectors:
+        counts, matrix = np.arange(len(self.words), 0, -1), random_rows(len(self.words), self.dim)
+        return Vectors(self.words, counts, matrix, pipeline=Pipeline(), model="word2vec", settings={})
+
+
+def query_tasks(case: Case) -> Iterator[Task]:
+    words, work = case.words, case.work
+    case.vectors().save(work / "model", force=True)
+    case.vectors().to_gensim().save(str(work / "keyed"))
 
     def load() -> Vectors:
         return Vectors.load(work / "model")
@@ -109,29 +123,36 @@ def plain_tasks(words: list[str], dim: int, data: Path, work: Path) -> Iterator[
         lambda: vectors.sentence_vectors(sentences),
         lambda: [keyed.get_mean_vector(sentence.split(), pre_normalize=False) for sentence in sentences],
     )
-    ratings = data / "similarity" / "multisimlex-ar.tsv"
+    ratings = case.data / "similarity" / "multisimlex-ar.tsv"
     yield (
         "score 944 pairs",
         lambda: evaluate_similarity(vectors, ratings),
         lambda: keyed.evaluate_word_pairs(ratings, dummy4unknown=True),
     )
 
-    for name, binary in (("word2vec-bin", True), ("vec", False)):
-        ours, theirs = work / "exported", str(work / "exported-by-gensim")
-        yield (
-            f"export {name}",
-            lambda name=name, ours=ours: vectors.export(ours, name, force=True),
-            lambda binary=binary, theirs=theirs: keyed.save_word2vec_format(theirs, binary=binary),
-        )
-        vectors.export(ours, name, force=True)
-        yield (
-            f"import {name}",
-            lambda ours=ours: import_vectors(ours),
-            lambda binary=binary, ours=ours: KeyedVectors.load_word2vec_format(str(ours), binary=binary),
-        )
+
+def export_tasks(case: Case, format: str) -> Iterator[Task]:
+    vectors = case.vectors()
+    keyed = vectors.to_gensim()
+    yield (
+        f"export {format}",
+        lambda: vectors.export(case.work / "exported", format, force=True),
+        lambda: keyed.save_word2vec_format(str(case.work / "exported-by-gensim"), binary=format != "vec"),
+    )
 
 
-def fasttext_tasks(words: list[str], dim: int, work: Path) -> Iterator[Task]:
+def import_tasks(case: Case, format: str) -> Iterator[Task]:
+    path = case.work / "exported"
+    case.vectors().export(path, format, force=True)
+    yield (
+        f"import {format}",
+        lambda: import_vectors(path),
+        lambda: KeyedVectors.load_word2vec_format(str(path), binary=format != "vec"),
+    )
+
+
+def fasttext_tasks(case: Case) -> Iterator[Task]:
+    words, dim, work = case.words, case.dim, case.work
     buckets = BUCKETS_PER_WORD * len(words)
     ids = np.unique(ngram_buckets(words, 3, 6, buckets)[1])
     rows, path = random_rows(len(words), dim), work / "exported"
@@ -159,24 +180,34 @@ def command_seconds(*arguments: object) -> float:
     return round(statistics.median(run([*MORPHEMB, *arguments]).seconds for _ in range(5)), 2)
 
 
+GROUPS: dict[str, list[Callable[[Case], Iterator[Task]]]] = {
+    "queries": [query_tasks],
+    "binary": [partial(export_tasks, format="word2vec-bin"), partial(import_tasks, format="word2vec-bin")],
+    "export-vec": [partial(export_tasks, format="vec")],
+    "import-vec": [partial(import_tasks, format="vec")],
+    "fasttext": [fasttext_tasks],
+}
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--only", default="", help="run just the operations whose names contain this")
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     arguments = parser.parse_args()
     results = Results("vectors", arguments.resume)
     work = arguments.work / "vectors"
     work.mkdir(parents=True, exist_ok=True)
-    vocabulary = frequent_words(arguments.data, max(SIZES[size][0] for size in arguments.sizes))
+    if not (work / "words.txt").exists():
+        write_strings(work / "words.txt", frequent_words(arguments.data, MOST_WORDS))
+    vocabulary = read_strings(work / "words.txt", MOST_WORDS)
     for size in arguments.sizes:
         count, dim = SIZES[size]
-        words = vocabulary[:count]
-        assert len(words) == count
-        for tasks in (plain_tasks(words, dim, arguments.data, work), fasttext_tasks(words, dim, work)):
-            for name, ours, theirs in tasks:
-                if arguments.only in name:
-                    results.cell(f"{size}: {name}", lambda ours=ours, theirs=theirs: race(ours, theirs))
-        results.cell(f"{size}: neighbors command, s", lambda: command_seconds("neighbors", work / "model", "أحمد"))
+        case = Case(vocabulary[:count], dim, arguments.data, work)
+        for tasks in (tasks for group in arguments.groups for tasks in GROUPS[group]):
+            for name, ours, theirs in tasks(case):
+                results.cell(f"{size}: {name}", partial(race, ours, theirs))
+        if "queries" in arguments.groups:
+            results.cell(f"{size}: neighbors command, s", partial(command_seconds, "neighbors", work / "model", "أحمد"))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -45,7 +46,7 @@ class RatedPairs:
     @property
     def digest(self) -> str:
         """Identifies the pairs, whatever file, layout or order they came in."""
-        rows = zip(self.first, self.second, self.ratings, strict=True)
+        rows = zip(map(_canonical, self.first), map(_canonical, self.second), self.ratings, strict=True)
         lines = sorted(f"{min(first, second)}\t{max(first, second)}\t{rating!r}" for first, second, rating in rows)
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:8]
 
@@ -78,6 +79,10 @@ def read_pairs(
         [_names(table)[column] for column in (first, second, score)],
         [row.line for row in table.skipped],
     )
+
+
+def _canonical(entry: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(entry.split()))
 
 
 def _rating(table: Table, row: Row, column: int) -> float:

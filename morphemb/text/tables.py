@@ -19,9 +19,12 @@ _SEPARATORS = "\t;,|: "
 _ARABIC_SEPARATORS = {",": "،", ";": "؛"}
 _SAMPLE_ROWS = 40
 _MAX_TITLE_ROWS = 30
+_MAX_CELL_LINES = 20
 # Editors of right-to-left text leave direction marks around cells.
 _PADDING = " \t\r\xa0\u200e\u200f\u061c\u202a\u202b\u202c\ufeff"
+_NUMBER_SIGNS = str.maketrans(",٫\uff0e\u2212", "...-")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_BROKEN_CELL = re.compile(r'"(?:[^"\t]|"")*+(?<!\n)"(?![^\t\n])')
 _NOT_A_SEPARATOR = re.compile(r'"[^"\t]*"|(?<=\d),(?=\d)')
 _SPACED_CELL = re.compile(r'"[^" ][^"]*"(?![^ \t])|[^ \t]+')
 _COMMENT = re.compile(r"#+ +(?=\w)|```\w*$")
@@ -89,7 +92,7 @@ def read_table(path: StrPath, encoding: str | None = None, *, header_names: Coll
 def parse_number(cell: str) -> float | None:
     """A finite number in any script's digits, with a decimal point or a decimal comma; otherwise None."""
     try:
-        value = float(cell.replace(",", ".").replace("٫", ".").replace("\u2212", "-"))
+        value = float(cell.replace(",", ".") if cell.isascii() else cell.translate(_NUMBER_SIGNS))
     except ValueError:
         return None
     return value if math.isfinite(value) and "_" not in cell else None
@@ -142,8 +145,7 @@ def _split(name: str, lines: list[str], separator: str) -> Iterator[Row]:
 
 def _raw_rows(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     if separator in "\t ":
-        # Tab-separated corpora have bare quotes as cells, so here a quote never joins cells or lines.
-        for number, line in enumerate(lines, 1):
+        for number, line in _tab_rows(lines) if separator == "\t" else enumerate(lines, 1):
             cells = line.split("\t") if separator == "\t" else _SPACED_CELL.findall(line)
             if '"' in line:
                 cells = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
@@ -166,6 +168,27 @@ def _raw_rows(name: str, lines: list[str], separator: str) -> Iterator[tuple[int
         ) from None
 
 
+def _tab_rows(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Join the lines of a quoted cell that holds line breaks.
+
+    The csv module cannot do this here: tab-separated corpora have bare quotes as cells, and those join nothing.
+    """
+    index = 0
+    while index < len(lines):
+        number, row = index + 1, lines[index]
+        while '"' in row and len(opened := row.rpartition("\t")[2]) > 1 and not _QUOTED.fullmatch(opened):
+            cell = _BROKEN_CELL.match("\n".join([opened, *lines[index + 1 : index + _MAX_CELL_LINES]]))
+            if not cell:
+                break
+            joined = cell[0].count("\n")
+            row = "\n".join([row, *lines[index + 1 : index + 1 + joined]])
+            index += joined
+            if not joined or len(row) > MAX_ROW_CHARACTERS:
+                break
+        yield number, row
+        index += 1
+
+
 def _has_number(cells: list[str], column: int) -> bool:
     return column < len(cells) and parse_number(cells[column]) is not None
 
@@ -180,6 +203,8 @@ def _find_header(
         return _has_number(cells, column) or any(map(_FAULTY_NUMBER.fullmatch, cells[column : column + 1]))
 
     def is_data(cells: list[str]) -> bool:
+        if numeric and len(cells) > width and _has_number(cells, len(cells) - 1):
+            return separator != " " or not cells[-1].isdigit()  # a title may end in a year
         if numeric and separator != " ":
             return sum(map(bool, cells)) > 1 and is_value(cells, numeric[-1])
         return len(cells) == width and all(is_value(cells, column) for column in numeric)

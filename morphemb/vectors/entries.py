@@ -1,5 +1,6 @@
 """Which tokens stand for an entry: a word or phrase as a user types it."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from morphemb.errors import MorphembError
@@ -50,7 +51,9 @@ def _pieces(entry: str, vocabulary: Vocabulary) -> list[str]:
     if len(entry) > MAX_ENTRY_LENGTH:
         raise MorphembError(f"A word or phrase has {len(entry):,} characters; the limit is {MAX_ENTRY_LENGTH:,}.")
     pieces = entry.split()
-    return [phrase] if len(pieces) > 1 and (phrase := "_".join(pieces)) in vocabulary else pieces
+    # Other tools' vocabularies join phrases with underscores, and their Pipeline may leave accents decomposed.
+    whole = unicodedata.normalize("NFC", "_".join(pieces))
+    return [whole] if pieces and whole != entry and whole in vocabulary else pieces
 
 
 def _content(tokens: list[str], pipeline: Pipeline) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from morphemb.vectors.vocabulary import Vocabulary
 # Gathered rows are summed while they are still in the L2 cache.
 _GATHERED_VALUES = 1 << 17
 _BLOCK_VALUES = 1 << 19
+# Up to this many buckets, a table of all their rows (4 bytes each) replaces a binary search.
+_MAX_DIRECT_BUCKETS = 1 << 24
 
 
 @dataclass(eq=False)
@@ -26,23 +29,34 @@ class NgramTable:
     def sums(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Return the sum of each word's n-gram rows, and how many n-grams each word has."""
         offsets, ids = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
-        rows, stored = self._locate(ids)
+        rows = self._rows(ids)
+        stored = rows >= 0
         stored_before = np.concatenate([[0], np.cumsum(stored)])
         return sum_rows(self.matrix, stored_before[offsets], rows[stored]), np.diff(offsets)
 
     def mean(self, word: str) -> np.ndarray:
         """The mean of one word's n-gram rows; zeros if it has none."""
         ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
-        rows, stored = self._locate(np.array(ids, self.bucket_ids.dtype))
-        total: np.ndarray = np.add.reduce(self.matrix[rows[stored]])
-        total /= max(len(ids), 1)
+        rows = self._rows(np.array(ids, np.int32))
+        rows = rows[rows >= 0]
+        # take() is quicker than indexing, but copies the whole of a matrix that is not contiguous.
+        gathered = self.matrix.take(rows, axis=0) if self.matrix.flags.c_contiguous else self.matrix[rows]
+        total: np.ndarray = np.add.reduce(gathered)
+        total /= len(ids) or 1
         return total
 
-    def _locate(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if len(self.bucket_ids) in (0, self.buckets):
-            return ids, np.full(len(ids), len(self.bucket_ids) > 0)
+    def _rows(self, ids: np.ndarray) -> np.ndarray:
+        """The row of each bucket, or -1."""
+        if self.buckets <= _MAX_DIRECT_BUCKETS:
+            return self._bucket_rows.take(ids)
         rows = self.bucket_ids.searchsorted(ids)
-        return rows, self.bucket_ids.take(rows, mode="clip") == ids
+        return np.where(self.bucket_ids.searchsorted(ids, "right") > rows, rows, -1)
+
+    @cached_property
+    def _bucket_rows(self) -> np.ndarray:
+        rows = np.full(self.buckets, -1, np.int32)
+        rows[self.bucket_ids] = np.arange(len(self.bucket_ids), dtype=np.int32)
+        return rows
 
 
 class LemmaTable:

@@ -33,6 +33,7 @@ def triples():
 @pytest.fixture
 def written(tmp_path):
     def write(text):
+        (tmp_path / "pairs").unlink(missing_ok=True)  # overwriting would wait for the disk
         (tmp_path / "pairs").write_text(text, encoding="utf-8")
         return tmp_path / "pairs"
 

@@ -16,6 +16,7 @@ def lines(rows, separator):
 @pytest.fixture
 def read(tmp_path):
     def read(text, saved_as="utf-8", **options):
+        (tmp_path / "table").unlink(missing_ok=True)  # overwriting would wait for the disk
         (tmp_path / "table").write_bytes(text.encode(saved_as))
         return read_table(tmp_path / "table", **options)
 
@@ -52,6 +53,11 @@ def test_bare_quotes_and_hashes_are_cells_between_tabs(read):
     assert cells(read("# #\n## ##\na b\n")) == [["#", "#"], ["##", "##"], ["a", "b"]]
 
 
+def test_a_quoted_cell_between_tabs_may_hold_line_breaks(read):
+    table = read('"a\nb"\t"c\n""d"""\t1\n"e\tf\t2\n' + lines(ROWS, "\t"))
+    assert table.rows[:2] == [(1, ["a\nb", 'c\n"d"', "1"]), (4, ['"e', "f", "2"])]
+
+
 def test_phrases_in_every_row_do_not_make_spaces_the_separator(read):
     assert cells(read("a b\tc, d\ne f\tg, h\n")) == [["a b", "c, d"], ["e f", "g, h"]]
 
@@ -77,6 +83,8 @@ def test_a_header_without_numbers_is_told_by_its_names(read):
 
 def test_a_faulty_first_row_is_not_taken_for_a_title(read):
     assert cells(read("x\ty\n" + lines(ROWS, "\t")))[0] == ["x", "y", ""]
+    for separator in "\t ":
+        assert cells(read(lines([["x", "y", "z", "1.5"], *ROWS], separator)))[0] == ["x", "y", "z", "1.5"]
 
 
 @pytest.mark.parametrize(

@@ -18,12 +18,17 @@ def exported(request, make_vectors, tmp_path):
     return tmp_path / "file", request.param
 
 
+def rewrite(path, data):
+    path.unlink()  # overwriting would wait for the disk
+    path.write_bytes(data)
+
+
 def test_a_cut_file_is_named_as_truncated(exported):
     path, format = exported
     whole = path.read_bytes()
     # Text cut in its last number, or GloVe at any line's, is a valid file.
     for size in range(110, len(whole) - 15, 7):
-        path.write_bytes(whole[:size])
+        rewrite(path, whole[:size])
         if format == "glove" and whole[:size].removesuffix(b"\n").rpartition(b"\n")[2].count(b" ") == 7:
             continue
         with pytest.raises(MorphembError, match="truncated"):
@@ -38,7 +43,7 @@ def test_mutated_files_import_or_give_our_error(exported):
     for _ in range(400):
         at = generator.randrange(generator.choice([12, 100, len(whole)]))
         patch = generator.choice([generator.randbytes(3), b"\xff" * 4, b"\0" * 4, b" ", b"\n", b"9999", b"", b"e"])
-        path.write_bytes(whole[:at] + patch + whole[at + generator.choice([0, 1, len(patch)]) :])
+        rewrite(path, whole[:at] + patch + whole[at + generator.choice([0, 1, len(patch)]) :])
         try:
             vectors = import_vectors(path, generator.choice([None, format, generator.choice(FILE_FORMATS)]))
         except MorphembError:

@@ -5,7 +5,7 @@ import pytest
 from gensim.models.fasttext import ft_ngram_hashes
 
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
-from morphemb.vectors.tables import sum_rows
+from morphemb.vectors.tables import NgramTable, sum_rows
 
 
 def random_words(count):
@@ -31,6 +31,17 @@ def test_no_words_lengths_or_buckets_give_no_ngrams(words, max_n, buckets):
     offsets, ids = ngram_buckets(words, 3, max_n, buckets)
     assert offsets.tolist() == [0] * (len(words) + 1)
     assert len(ids) == 0
+
+
+@pytest.mark.parametrize("buckets", [1009, 2**31 - 1])
+def test_a_bucket_that_is_not_stored_is_a_zero_row(buckets):
+    ids = np.unique(ft_ngram_hashes("كتاب", 3, 6, buckets)).astype(np.int32)
+    table = NgramTable(3, 6, buckets, ids, np.arange(1, len(ids) + 1, dtype=np.float32)[:, None])
+    hashes = ft_ngram_hashes("كتابها", 3, 6, buckets)
+    expected = sum(ids.tolist().index(bucket) + 1 for bucket in hashes if bucket in ids)
+    sums, counts = table.sums(["كتابها"])
+    assert (sums[0, 0], counts[0]) == (expected, len(hashes))
+    assert table.mean("كتابها")[0] == pytest.approx(expected / len(hashes))
 
 
 def test_sum_rows_handles_empty_and_very_long_lists():

@@ -29,7 +29,8 @@ def test_a_phrase_is_the_mean_of_its_words(word2vec):
 
 
 def test_a_phrase_with_a_row_of_its_own_uses_it(make_vectors):
-    vectors = make_vectors(["New", "York", "New_York"])
+    vectors = make_vectors(["New", "York", "New_York", "café"], pipeline=Pipeline(pretokenized=True))
+    assert_array_equal(vectors["cafe\u0301"], vectors.matrix[3])
     assert_array_equal(vectors["New York"], vectors.matrix[2])
 
 
