@@ -28,6 +28,8 @@ def compose_unseen(vectors: Vectors, tokens: Sequence[str]) -> np.ndarray:
 
 
 def ngram_means(table: NgramTable, tokens: Sequence[str]) -> np.ndarray:
+    if len(tokens) == 1:
+        return table.mean(tokens[0])[None]
     if 0 < len(tokens) < _FEW_TOKENS:
         return np.array([table.mean(token) for token in tokens])
     sums, counts = table.sums(tokens)

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import bz2
-import gzip
-import lzma
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 
 from morphemb.errors import MorphembError
 from morphemb.storage import StrPath, staged_file
+from morphemb.text.compression import open_for_writing
 from morphemb.vectors.formats import fasttext_binary, text, word2vec_binary
 from morphemb.vectors.formats.contents import first_unusable_row
 from morphemb.vectors.tables import row_blocks
@@ -24,7 +21,6 @@ if TYPE_CHECKING:
 FileFormat = Literal["vec", "word2vec-bin", "glove", "fasttext-bin"]
 FILE_FORMATS: tuple[FileFormat, ...] = get_args(FileFormat)
 
-_COMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ENDS_A_WORD = re.compile(r"[ \t\n\r\0]")
 
 
@@ -48,8 +44,7 @@ def export_vectors(vectors: Vectors, path: StrPath, format: FileFormat | None = 
     if (row := first_unusable_row(vectors.matrix)) is not None:
         raise MorphembError(f"The vector of {vectors.words[row]!r} holds NaN or infinity, so the model is damaged.")
     words = [word.encode() for word in vectors.words]
-    opener: Callable[..., BinaryIO] = _COMPRESSORS.get(Path(path).suffix.lower(), open)
-    with staged_file(path, force) as staging, opener(staging, "wb") as file:
+    with staged_file(path, force) as staging, open_for_writing(staging, Path(path).suffix) as file:
         if format == "fasttext-bin":
             fasttext_binary.write_fasttext_binary(file, vectors, words)
             return

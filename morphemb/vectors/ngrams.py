@@ -5,7 +5,7 @@ A word is wrapped in `<` and `>`, and every run of `min_n` to `max_n` code point
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -36,22 +36,21 @@ def ngram_buckets(words: Sequence[str], min_n: int, max_n: int, buckets: int) ->
 def word_buckets(word: str, min_n: int, max_n: int, buckets: int) -> list[int]:
     """`ngram_buckets` for one word, for which NumPy's cost per call would outweigh the work."""
     wrapped = f"<{word}>"
-    letters = [_letter_bytes(letter) for letter in wrapped]
+    letters = list(map(_letter_bytes, wrapped))
+    shortest = max(min_n, 1)
     ids = []
-    for start in range(len(wrapped) - max(min_n, 1) + 1):
-        shortest = min_n if min_n > 1 else 2 if start in (0, len(wrapped) - 1) else 1
-        if shortest > max_n or start + shortest > len(wrapped):
-            continue
-        value = _short_hash(wrapped[start : start + shortest])
-        ids.append(value % buckets)
-        for letter in letters[start + shortest : start + max_n]:
+    for end in range(shortest, len(wrapped) + 1 if shortest <= max_n else 0):
+        value = _short_hash(wrapped[end - shortest : end])
+        if shortest > 1 or 1 < end < len(wrapped):
+            ids.append(value % buckets)
+        for letter in letters[end : end - shortest + max_n]:
             for byte in letter:
                 value = (value ^ byte) * _FNV_PRIME & 0xFFFFFFFF
             ids.append(value % buckets)
     return ids
 
 
-@lru_cache(maxsize=1 << 12)
+@cache
 def _letter_bytes(letter: str) -> tuple[int, ...]:
     return tuple(byte if byte < 0x80 else byte | 0xFFFFFF00 for byte in letter.encode("utf-8", "surrogatepass"))
 

@@ -37,8 +37,9 @@ class NgramTable:
     def mean(self, word: str) -> np.ndarray:
         """The mean of one word's n-gram rows; zeros if it has none."""
         ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
-        rows = self._rows(np.array(ids, np.int32))
-        rows = rows[rows >= 0]
+        rows = self._rows(np.array(ids, np.intp))
+        if -1 in rows.tolist():
+            rows = rows[rows >= 0]
         # take() is quicker than indexing, but copies the whole of a matrix that is not contiguous.
         gathered = self.matrix.take(rows, axis=0) if self.matrix.flags.c_contiguous else self.matrix[rows]
         total: np.ndarray = np.add.reduce(gathered)
@@ -49,6 +50,7 @@ class NgramTable:
         """The row of each bucket, or -1."""
         if self.buckets <= _MAX_DIRECT_BUCKETS:
             return self._bucket_rows.take(ids)
+        ids = ids.astype(self.bucket_ids.dtype)
         rows = self.bucket_ids.searchsorted(ids)
         return np.where(self.bucket_ids.searchsorted(ids, "right") > rows, rows, -1)
 
