@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
 
 import numpy as np
+import orjson
 
 from morphemb.errors import MorphembError
 from morphemb.storage import StrPath, staged_file
 from morphemb.text.compression import open_for_writing
-from morphemb.vectors.formats import fasttext_binary, text, word2vec_binary
+from morphemb.vectors.formats import fasttext_binary
 from morphemb.vectors.formats.contents import first_unusable_row
 from morphemb.vectors.tables import row_blocks
 
@@ -50,7 +51,7 @@ def export_vectors(vectors: Vectors, path: StrPath, format: FileFormat | None = 
             return
         if format != "glove":
             file.write(b"%d %d\n" % vectors.matrix.shape)
-        write_rows = word2vec_binary.write_rows if format == "word2vec-bin" else text.write_rows
+        write_rows = _write_binary_rows if format == "word2vec-bin" else _write_text_rows
         for rows in row_blocks(vectors.matrix):
             write_rows(file, words[rows], np.ascontiguousarray(vectors.matrix[rows], "<f4"))
 
@@ -63,3 +64,16 @@ def _check_words(words: list[str], format: FileFormat) -> None:
         f"The word {word!r} cannot be written as {format}, where a space, tab or line end ends a word. "
         "Use --format fasttext-bin, which keeps it."
     )
+
+
+def _write_text_rows(file: BinaryIO, words: list[bytes], rows: np.ndarray) -> None:
+    """Each value gets the fewest digits that read back as the same float32."""
+    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY).replace(b",", b" ")
+    file.write(b"".join([b"%b %b\n" % line for line in zip(words, text[2:-2].split(b"] ["), strict=True)]))
+
+
+def _write_binary_rows(file: BinaryIO, words: list[bytes], rows: np.ndarray) -> None:
+    parts = [b" ", b" ", b"", b"\n"] * len(words)
+    parts[0::4] = words
+    parts[2::4] = rows.view(f"V{rows[0].nbytes}").ravel().tolist()
+    file.write(b"".join(parts))

@@ -1,1 +1,1 @@
-"""Other tools' vector files: one module reads and writes each."""
+"""Readers of other tools' vector files, and the writer of fastText's."""

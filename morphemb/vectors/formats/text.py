@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import BinaryIO
 
 import numpy as np
 
@@ -48,14 +47,6 @@ def read_text(source: Source, header: bool | None) -> Contents:
         raise _line_error(source, extra[0], f"there are more words than the {len(words):,} {cause}.")
     matrix = np.frombuffer(values, np.float32).reshape(-1, dim)
     return Contents(words, matrix, settings={"format": "vec" if declared else "glove"})
-
-
-def write_rows(file: BinaryIO, words: list[bytes], rows: np.ndarray) -> None:
-    """Each value gets the fewest digits that read back as the same float32."""
-    import orjson
-
-    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY).replace(b",", b" ")
-    file.write(b"".join([b"%b %b\n" % line for line in zip(words, text[2:-2].split(b"] ["), strict=True)]))
 
 
 def _line_error(source: Source, number: int, problem: str) -> MorphembError:

@@ -27,13 +27,6 @@ def read_word2vec_binary(source: Source) -> Contents:
     return Contents(source.decode(words), matrix)
 
 
-def write_rows(file: BinaryIO, words: list[bytes], rows: np.ndarray) -> None:
-    parts = [b" ", b" ", b"", b"\n"] * len(words)
-    parts[0::4] = words
-    parts[2::4] = rows.view(f"V{rows[0].nbytes}").ravel().tolist()
-    file.write(b"".join(parts))
-
-
 def _read_records(source: Source, stream: BinaryIO, matrix: np.ndarray, declared: int) -> tuple[list[bytes], bytes]:
     """Fill the matrix, and return its words and the bytes that were read past the last one."""
     row_bytes = matrix[0].nbytes
