@@ -42,7 +42,7 @@ def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, **opti
     pairs = preprocess_parallel(text[0], text[-1], **options)
     sides = [pairs.source, pairs.target]
     contents = sides if len(files) == 2 else [map("\t".join, zip(*sides, strict=True))]
-    _write([map(str.encode, join_lines(lines)) for lines in contents], files, force)
+    _write([join_lines(lines) for lines in contents], files, force)
     note(f"Kept {len(pairs.source):,} of {len(pairs.kept):,} pairs.")
 
 

@@ -69,7 +69,7 @@ def encode_text(
         _write_corpus(folder, scan, expansion, text.tag)
 
 
-def _packed_blocks(corpus: Corpus) -> Iterator[str]:
+def _packed_blocks(corpus: Corpus) -> Iterator[bytes]:
     columns = corpus.entry_words.tolist(), corpus.entry_lemmas.tolist(), corpus.entry_analyzed.tolist()
     tokens = (
         Token(corpus.words[word], corpus.lemmas[lemma], corpus.lemma_roots[lemma], analyzed)
@@ -83,7 +83,7 @@ def _packed_blocks(corpus: Corpus) -> Iterator[str]:
         stop = start + _TOKENS_IN_A_BLOCK
         first, last = np.searchsorted(line_ends, [start, stop])
         ids = np.insert(corpus.tokens[start:stop] + 1, line_ends[first:last] - start, 0)
-        yield gather(ids, runs, values)[0].tobytes().decode()
+        yield gather(ids, runs, values)[0].tobytes()
 
 
 def merge_corpora(corpora: Sequence[Corpus], folder: Path, threads: int) -> None:

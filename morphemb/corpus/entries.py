@@ -10,9 +10,8 @@ from morphemb.corpus.sources import Source, TextFiles
 from morphemb.errors import MorphembError
 from morphemb.text.analyzed import FIELD_SEPARATOR, MADA_LATIN_MARK, TaggedWord, pack, split_word_lemma
 from morphemb.text.buckwalter import from_buckwalter
-from morphemb.text.formats import join_lines
+from morphemb.text.formats import join_lines, utf8_lines
 from morphemb.text.pipeline import GIVEN, Expansion, Pipeline, Token
-from morphemb.text.reading import split_lines
 
 
 def pipeline_for(text: TextFiles, pipeline: Pipeline | None, lemmas: bool | None) -> Pipeline:
@@ -62,9 +61,9 @@ def pack_token(token: Token) -> str:
     return pack((token.word, token.lemma, token.root, "+" if token.analyzed else ""))
 
 
-def _analyze_in_context(pipeline: Pipeline, blocks: Iterable[str], name: str, *, buckwalter: bool) -> Iterator[str]:
+def _analyze_in_context(pipeline: Pipeline, blocks: Iterable[bytes], name: str, *, buckwalter: bool) -> Iterator[bytes]:
     """Raw text as packed Tokens, analysed sentence by sentence."""
-    for lines in split_lines(blocks, name):
+    for lines in utf8_lines(blocks, name):
         sentences = pipeline.analyze_lines(list(map(from_buckwalter, lines)) if buckwalter else lines)
         yield from join_lines(" ".join(map(pack_token, sentence)) for sentence in sentences)
 

@@ -14,10 +14,10 @@ from morphemb.errors import MorphembError
 from morphemb.morphology.script import ARABIC_LANGUAGES
 from morphemb.progress import progress_bar
 from morphemb.text import buckwalter
-from morphemb.text.formats import InputOptions
+from morphemb.text.formats import InputOptions, utf8_lines
 from morphemb.text.parallel import check_languages, read_parallel, within_length
 from morphemb.text.pipeline import Expansion, Pipeline
-from morphemb.text.reading import PathLike, split_lines
+from morphemb.text.reading import PathLike
 from morphemb.threads import thread_count
 
 _COLUMNS: dict[str, Callable[[Expansion], Sequence[str]]] = {
@@ -56,7 +56,7 @@ def _joined_blocks(text: TextFiles, pipeline: Pipeline, output: str, spell: Call
     if text.analyzed:
         raise MorphembError(f"Only segmented plain text can be joined, and {text.name} is read as {text.format}.")
     join = pipeline.detokenize if output == "detokenized" else " ".join
-    for lines in split_lines((block for source in text.sources() for block in source.blocks), text.name):
+    for lines in utf8_lines((block for source in text.sources() for block in source.blocks), text.name):
         arabic = map(buckwalter.from_buckwalter, lines) if text.options.from_buckwalter else lines
         yield spell("".join([join(join_clitics(line.split())) + "\n" for line in arabic])).encode()
 
@@ -100,7 +100,7 @@ def preprocess(
     blocks = preprocess_blocks(
         text, pipeline, output=output, to_buckwalter=to_buckwalter, threads=threads, **input_options
     )
-    return (line for lines in split_lines(map(bytes.decode, blocks), "the output") for line in lines)
+    return (line for lines in utf8_lines(blocks, "the output") for line in lines)
 
 
 @dataclass(frozen=True)

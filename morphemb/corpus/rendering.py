@@ -10,16 +10,16 @@ import numpy as np
 Render: TypeAlias = Callable[[Sequence[str]], str]
 
 # Below this, plain Python is done before Numba would have loaded.
-_SMALL_CHARACTERS = 1 << 22
+_SMALL_BYTES = 1 << 23
 # New strings are rendered together after this much text: often enough for a pipe, seldom enough to use all cores.
-_SEGMENT_CHARACTERS = 1 << 27
+_SEGMENT_BYTES = 1 << 28
 
 
-def _segment(blocks: Iterator[str], characters: int) -> Iterator[str]:
+def _segment(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
     for block in blocks:
         yield block
-        characters -= len(block)
-        if characters <= 0:
+        size -= len(block)
+        if size <= 0:
             return
 
 
@@ -29,13 +29,13 @@ def _render_small(text: str, render: Render) -> Iterator[bytes]:
     yield "\n".join(["".join(map(rendered.__getitem__, line.split())) for line in text.split("\n")]).encode()
 
 
-def _render_large(blocks: Iterator[str], render: Render) -> Iterator[bytes]:
+def _render_large(blocks: Iterator[bytes], render: Render) -> Iterator[bytes]:
     from morphemb.corpus.strings import StringTable, gather
 
     table = StringTable()
     values, runs = np.array([ord("\n")], np.uint8), np.array([[0, 1]])
-    characters = _SMALL_CHARACTERS
-    while segment := [table.add(block.encode()) for block in _segment(blocks, characters)]:
+    size = _SMALL_BYTES
+    while segment := [table.add(block) for block in _segment(blocks, size)]:
         if len(table) > len(runs):
             lines = np.frombuffer(render(table.strings(np.arange(len(runs), len(table)))).encode(), np.uint8)
             stops = len(values) + np.flatnonzero(lines == ord("\n"))
@@ -43,15 +43,17 @@ def _render_large(blocks: Iterator[str], render: Render) -> Iterator[bytes]:
             values, runs = np.concatenate([values, lines]), np.concatenate([runs, np.stack([starts, stops], axis=1)])
         for ids in segment:
             yield gather(ids, runs, values)[0].tobytes()
-        characters = _SEGMENT_CHARACTERS
+        size = _SEGMENT_BYTES
 
 
-def render_blocks(blocks: Iterator[str], render: Render) -> Iterator[bytes]:
+def render_blocks(blocks: Iterator[bytes], render: Render) -> Iterator[bytes]:
     """UTF-8 with one line for each line of `blocks`, which are cut at whitespace. Memory follows the vocabulary."""
-    head = list(_segment(blocks, _SMALL_CHARACTERS))
-    is_small = sum(map(len, head)) < _SMALL_CHARACTERS
+    head = list(_segment(blocks, _SMALL_BYTES))
+    is_small = sum(map(len, head)) < _SMALL_BYTES
     space = b""
-    for piece in _render_small("".join(head), render) if is_small else _render_large(chain(head, blocks), render):
+    for piece in (
+        _render_small(b"".join(head).decode(), render) if is_small else _render_large(chain(head, blocks), render)
+    ):
         # A last space waits to see whether the line ends.
         text = (space + piece).replace(b" \n", b"\n")
         space = b" " if text.endswith(b" ") else b""

@@ -30,7 +30,7 @@ _MAX_SOURCES = 1 << 21
 
 @dataclass
 class _Reader:
-    blocks: Iterator[str]
+    blocks: Iterator[bytes]
     place: int
 
 
@@ -56,7 +56,7 @@ class _Dispatcher:
             self._unfinished = 0
             self._changed.notify_all()
 
-    def next_block(self) -> tuple[str, int] | None:
+    def next_block(self) -> tuple[bytes, int] | None:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._free or self._unfinished <= 0)
@@ -85,7 +85,7 @@ class _Worker:
             table = StringTable()
             while (taken := dispatcher.next_block()) is not None:
                 text, place = taken
-                ids = table.add(text.encode(), place)
+                ids = table.add(text, place)
                 self.blocks.append(_Block(place, self.number, self._scratch.tell(), ids.nbytes))
                 self._scratch.write(ids.data)
             return table

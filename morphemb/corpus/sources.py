@@ -38,9 +38,9 @@ Text: TypeAlias = PathLike | Sentences | Iterable[PathLike] | Iterable[Sequence[
 
 @dataclass(frozen=True)
 class Source:
-    """`blocks` are cut at whitespace, and the last ends a line. `size` is the stored bytes, where known."""
+    """`blocks` are UTF-8 cut at whitespace, and the last ends a line. `size` is the stored bytes, where known."""
 
-    blocks: Iterator[str]
+    blocks: Iterator[bytes]
     size: int | None = None
     any_thread: bool = True
 
@@ -116,12 +116,12 @@ class TextFiles:
             size, self._unreported = self._unreported, 0
             self._advance(size)
 
-    def _open(self, item: PathLike | Sentences) -> tuple[str, Iterator[str]]:
+    def _open(self, item: PathLike | Sentences) -> tuple[str, Iterator[bytes]]:
         if isinstance(item, Sentences):
             return convert_blocks(join_lines(item.lines()), _name(item), self.options)
         return open_text(item, self.options, self._count, self._read_ahead)
 
-    def _blocks(self, number: int) -> Iterator[str]:
+    def _blocks(self, number: int) -> Iterator[bytes]:
         item = self._items[number]
         found, blocks = self._open(item) if number else (self.format, self._first_blocks)
         for block in whole_tokens(blocks, _name(item)):

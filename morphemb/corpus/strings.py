@@ -11,8 +11,9 @@ from morphemb.kernels import scan
 from morphemb.kernels.scan import COUNT, FIRST_SEEN, HEADER_WORDS, ID_AND_LENGTH, LOW_HALF, PADDING_BYTES
 from morphemb.text.expansion import chunks
 
-# Strings go to the kernel in batches, so that room for "all are new" stays small.
-_BATCH = 1 << 14
+# Few enough that room for "all are new" stays small; enough that a thread seldom waits for Python's lock.
+_INTERNED_AT_ONCE = 1 << 18
+_EXTRACTED_AT_ONCE = 1 << 14
 
 
 def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
@@ -58,8 +59,8 @@ class StringTable:
         self._spans = _with_room(self._spans, 0, len(text))
         spans = self._spans[: scan.split_strings(text, self._spans)]
         ids = np.empty(len(spans), np.int32)
-        for start in range(0, len(spans), _BATCH):
-            batch = slice(start, start + _BATCH)
+        for start in range(0, len(spans), _INTERNED_AT_ONCE):
+            batch = slice(start, start + _INTERNED_AT_ONCE)
             self._reserve(len(ids[batch]), len(text))
             table = self._slots, self._arena, self._records, self._size, self._used, self._seed
             self._size, self._used = scan.intern_strings(text, spans[batch], *table, place + start, ids[batch])
@@ -90,8 +91,8 @@ class StringTable:
 
     def texts(self, ids: np.ndarray) -> Iterator[bytes]:
         """The strings with these ids, each followed by a space, in pieces that stay in the cache."""
-        for start in range(0, len(ids), _BATCH):
-            records = self._records[ids[start : start + _BATCH]]
+        for start in range(0, len(ids), _EXTRACTED_AT_ONCE):
+            records = self._records[ids[start : start + _EXTRACTED_AT_ONCE]]
             starts = 8 * (records + HEADER_WORDS)
             runs = np.stack([starts, starts + (self._arena[records + ID_AND_LENGTH] & LOW_HALF) + 1], axis=1)
             yield gather(np.arange(len(runs), dtype=np.int32), runs, self._arena.view(np.uint8))[0].tobytes()

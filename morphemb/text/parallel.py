@@ -20,7 +20,9 @@ _ARABIC_SCRIPT_LANGUAGES = frozenset(
 )
 _ARABIC_LETTER = re.compile("[\u0621-\u064a\u066e-\u06d3\ufb50-\ufdff\ufe70-\ufefc]")
 _LETTER = re.compile(r"[^\W\d_]")
-_COLUMN_NAME = re.compile(r"(src|tgt|trg|source|target|ar|ara|arabic|en|eng|english)([ _](text|sentence))?")
+_COLUMN_NAME = re.compile(
+    r"(src|tgt|trg|source|target|ar|ara|arabic|en|eng|english)([ _](text|sentence))?|(ال)?(عربي|[اإ]ن[جك]ليزي)ة?"
+)
 _TITLE_LINES = 5
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 

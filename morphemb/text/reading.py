@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, TypeAlias, cast
+from typing import Any, AnyStr, BinaryIO, Literal, TypeAlias, cast
 
 from morphemb.errors import MorphembError
 from morphemb.text.compression import decompressed
@@ -20,12 +20,12 @@ Errors: TypeAlias = Literal["strict", "replace"]
 
 STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 100_000_000
-MAX_TOKEN_CHARACTERS = 1 << 20
+MAX_TOKEN_BYTES = 1 << 20
 BLOCK_BYTES = 1 << 20
 
 # Text this long with carriage returns and no line feed has the line ends of the old Mac OS.
-_CR_ONLY_CHARACTERS = 1 << 23
-_SPACE = re.compile(r"\s")
+_CR_ONLY_LENGTH = 1 << 23
+_SPACE = re.compile(rb"\s")
 _OTHER_ARCHIVES = rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
 _MARKED_ENCODINGS = {
     codecs.BOM_UTF8: "utf-8-sig",
@@ -92,7 +92,7 @@ def open_binary(
             yield plain
 
 
-def _decoder(head: bytes, encoding: str | None, errors: Errors) -> codecs.IncrementalDecoder:
+def _codec(head: bytes, encoding: str | None) -> codecs.CodecInfo:
     marked = (name for mark, name in _MARKED_ENCODINGS.items() if head.startswith(mark))
     try:
         "".encode(encoding or "utf-8")  # also refuses codecs that are not for text, such as base64
@@ -100,12 +100,17 @@ def _decoder(head: bytes, encoding: str | None, errors: Errors) -> codecs.Increm
         raise MorphembError(
             f"Unknown encoding {encoding!r}. Give --encoding a name such as windows-1256 or utf-16."
         ) from None
-    return codecs.getincrementaldecoder(next(marked, encoding or "utf-8"))(errors)
+    return codecs.lookup(next(marked, encoding or "utf-8"))
 
 
-def _decoded_blocks(stream: BinaryIO, name: str, encoding: str | None, errors: Errors) -> Iterator[str]:
+def _decoded_blocks(
+    stream: BinaryIO, name: str, encoding: str | None, errors: Errors
+) -> Iterator[tuple[str, bytes | None]]:
+    """Each block's text, and its bytes too if the file is UTF-8."""
     data = stream.read(BLOCK_BYTES)
-    decoder = _decoder(data, encoding, errors)
+    codec = _codec(data, encoding)
+    decoder = codec.incrementaldecoder(errors)
+    mark = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
     line_feeds = returns = 0
     while True:
         state = decoder.getstate()
@@ -127,7 +132,8 @@ def _decoded_blocks(stream: BinaryIO, name: str, encoding: str | None, errors: E
         if "\0" in text:
             text = text[: text.index("\0")]
             problem = (
-                "a NUL byte, so this is not text. If it is UTF-16 with no byte-order mark, give --encoding utf-16-le."
+                "a NUL byte, so this is not text. For UTF-16 with no byte-order mark, give --encoding utf-16-le; "
+                "remove stray ones with tr -d '\\0'."
             )
         line_feeds += text.count("\n")
         returns += 0 if line_feeds else text.count("\r")
@@ -135,49 +141,51 @@ def _decoded_blocks(stream: BinaryIO, name: str, encoding: str | None, errors: E
             raise MorphembError(f"{name}, line {(line_feeds or returns) + 1}: {problem}")
         if not data:
             return
-        yield text
-        data = stream.read(BLOCK_BYTES)
+        yield text, data[mark:] if codec.name in ("utf-8", "utf-8-sig") else None
+        data, mark = stream.read(BLOCK_BYTES), 0
 
 
-def _with_line_feeds(blocks: Iterator[str]) -> Iterator[str]:
-    """Turn CRLF into LF, and a lone CR too if the text has no LF at all."""
-    held = ""
-    lone_return = None  # what a lone CR becomes, once that is known
+def _with_line_feeds(blocks: Iterable[AnyStr], feed: AnyStr, ret: AnyStr) -> Iterator[AnyStr]:
+    """Turn CRLF into LF, and a lone CR too if the text has no LF at all; end the last line."""
+    held = nothing = feed[:0]
+    last = feed
+    lone_return = nothing  # what a lone CR becomes, once that is known
     for block in blocks:
-        text, held = held + block, ""
-        if lone_return is None and "\n" in text:
-            lone_return = "\r"
-        if "\r" in text:
-            if lone_return is None and len(text) < _CR_ONLY_CHARACTERS:
+        text, held = held + block, nothing
+        if not lone_return and feed in text:
+            lone_return = ret
+        if ret in text:
+            if not lone_return and len(text) < _CR_ONLY_LENGTH:
                 held = text
                 continue
-            lone_return = lone_return or "\n"
-            if text.endswith("\r"):
-                text, held = text[:-1], "\r"
-            text = text.replace("\r\n", "\n").replace("\r", lone_return)
-        yield text
-    yield held.replace("\r", "\n") if lone_return != "\r" else held[:-1]
+            lone_return = lone_return or feed
+            if text.endswith(ret):
+                text, held = text[:-1], ret
+            text = text.replace(ret + feed, feed).replace(ret, lone_return)
+        if text:
+            last = text[-1:]
+            yield text
+    if held or last != feed:
+        yield held.removesuffix(ret).replace(ret, feed) + feed
 
 
-def read_blocks(
-    path: PathLike,
-    encoding: str | None = None,
-    advance: Callable[[int], None] | None = None,
-    errors: Errors = "strict",
-    read_ahead: bool = False,
-) -> Iterator[str]:
+def read_blocks(path: PathLike, encoding: str | None = None, errors: Errors = "strict") -> Iterator[str]:
     """The text in pieces of about a megabyte, cut anywhere, with every line ended by "\\n".
 
     A byte-order mark decides the encoding; without one it is `encoding`, or UTF-8.
     """
-    last = "\n"
+    with open_binary(path) as stream:
+        blocks = _decoded_blocks(stream, display_name(path), encoding, errors)
+        yield from _with_line_feeds((text for text, _ in blocks), "\n", "\r")
+
+
+def read_utf8_blocks(
+    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None, read_ahead: bool = False
+) -> Iterator[bytes]:
+    """`read_blocks` as valid UTF-8, cut even inside a character. A UTF-8 file's bytes are checked, not remade."""
     with open_binary(path, advance, read_ahead) as stream:
-        for block in _with_line_feeds(_decoded_blocks(stream, display_name(path), encoding, errors)):
-            if block:
-                last = block[-1]
-                yield block
-    if last != "\n":
-        yield "\n"
+        blocks = _decoded_blocks(stream, display_name(path), encoding, "strict")
+        yield from _with_line_feeds((text.encode() if utf8 is None else utf8 for text, utf8 in blocks), b"\n", b"\r")
 
 
 def split_lines(blocks: Iterable[str], name: str) -> Iterator[list[str]]:
@@ -207,26 +215,26 @@ def read_lines(path: PathLike, encoding: str | None = None, errors: Errors = "st
         yield from lines
 
 
-def whole_tokens(blocks: Iterable[str], name: str) -> Iterator[str]:
-    """The same text, cut only at whitespace, with the limit on a token's length enforced."""
-    unfinished = ""
+def whole_tokens(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """The same text, cut only at ASCII whitespace, with the limit on a token's length enforced."""
+    unfinished = b""
     line = 1
     for block in blocks:
         # No piece is longer than the limit, so a token that is must cross from one piece to the next.
-        for start in range(0, len(block), MAX_TOKEN_CHARACTERS):
-            piece = block[start : start + MAX_TOKEN_CHARACTERS]
+        for start in range(0, len(block), MAX_TOKEN_BYTES):
+            piece = block[start : start + MAX_TOKEN_BYTES]
             space = _SPACE.search(piece)
-            if len(unfinished) + (space.start() if space else len(piece)) > MAX_TOKEN_CHARACTERS:
+            if len(unfinished) + (space.start() if space else len(piece)) > MAX_TOKEN_BYTES:
                 raise MorphembError(
-                    f"{name}, line {line}: more than {MAX_TOKEN_CHARACTERS:,} characters with no whitespace, "
+                    f"{name}, line {line}: more than {MAX_TOKEN_BYTES:,} bytes with no whitespace, "
                     "which is the limit for a token. Remove that line, or segment it into words."
                 )
             if space is None:
                 unfinished += piece
                 continue
-            tail = "" if piece[-1].isspace() else piece.rsplit(None, 1)[-1]
+            tail = b"" if piece[-1:].isspace() else piece.rsplit(None, 1)[-1]
             yield unfinished + piece[: len(piece) - len(tail)]
             unfinished = tail
-            line += piece.count("\n")
+            line += piece.count(b"\n")
     if unfinished:
         yield unfinished

@@ -5,6 +5,7 @@ import pytest
 
 from morphemb.corpus.statistics import describe_corpus
 from morphemb.errors import MorphembError
+from morphemb.models.training import train
 from morphemb.text.pipeline import Pipeline
 
 SENTENCES = [[("كَتَبَ", "katab"), ("كتب", "kitAb"), ("أحمد", "")], [("كتب", "kitAb"), ("كتاب", "kitAb")]]
@@ -81,3 +82,10 @@ def test_a_real_treebank(build, shared_data):
     corpus = build(path, Pipeline(lang="cs"), tag="upos")
     assert len(corpus) == 1000
     assert dict(zip(corpus.lemmas, corpus.lemma_counts, strict=True)) == Counter(r[3] for r in rows if r[0].isdigit())
+
+
+def test_morph_gives_a_word_with_two_lemmas_their_count_weighted_average(saved):
+    vectors = train("morph", saved(conllu(SENTENCES * 20)), dim=8, min_count=1, sample=0, epochs=2, threads=1)
+    katab, kitab = (vectors.lemmas.matrix[vectors.lemmas.lemmas.index(lemma)] for lemma in ("katab", "kitAb"))
+    assert vectors["كتب"][-len(katab) :] == pytest.approx((katab + 2 * kitab) / 3, abs=1e-6)
+    assert vectors["كتاب"][-len(katab) :] == pytest.approx(kitab, abs=1e-6)

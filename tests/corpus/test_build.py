@@ -15,7 +15,7 @@ from morphemb.corpus.sources import Sentences
 from morphemb.corpus.statistics import describe_corpus
 from morphemb.errors import MorphembError
 from morphemb.text.pipeline import Pipeline, Token
-from morphemb.text.reading import MAX_TOKEN_CHARACTERS
+from morphemb.text.reading import MAX_TOKEN_BYTES
 
 AS_IS = Pipeline(pretokenized=True)
 ENGLISH = Pipeline(lang="en")
@@ -111,9 +111,9 @@ def test_one_huge_line_is_not_cut(build, saved):
 
 
 def test_the_token_limit(build, saved):
-    longest = "x" * MAX_TOKEN_CHARACTERS
+    longest = "x" * MAX_TOKEN_BYTES
     assert build(saved(f"a\nb {longest} c"), AS_IS).words == ["a", "b", longest, "c"]
-    with pytest.raises(MorphembError, match="text, line 2: more than 1,048,576 characters"):
+    with pytest.raises(MorphembError, match="text, line 2: more than 1,048,576 bytes"):
         build(saved(f"a\nb {longest}x c"), AS_IS)
 
 
@@ -197,3 +197,13 @@ def test_the_unseen_share_of_a_test_set(build, saved):
     assert figures["singletons"] == 1
     assert (figures["unseen_tokens_percent"], figures["unseen_lemma_tokens_percent"]) == (75, 25)
     assert figures["unseen_types_percent"] == pytest.approx(200 / 3)
+
+
+def test_arabic_lemmas_change_no_word_id_and_match_the_stored_pipeline(build, shared_data, files_of):
+    path = shared_data / "parallel" / "ntrex" / "test.ar"
+    plain, analyzed = build(path), build(path, lemmas=True, threads=2)
+    assert analyzed.words == plain.words
+    assert analyzed.entry_words[analyzed.tokens].tolist() == plain.tokens.tolist()
+    expected = [[token.lemma for token in tokens] for tokens in analyzed.pipeline.analyze_lines(lines_of(path))]
+    assert list(analyzed.sentences(lemmas=True)) == expected
+    assert files_of(build(path, lemmas=True, threads=1)) == files_of(analyzed)

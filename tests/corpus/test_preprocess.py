@@ -16,8 +16,8 @@ MORPHEMB = [sys.executable, "-m", "morphemb"]
 @pytest.fixture(params=["small", "large"])
 def either_path(request, monkeypatch, small_blocks):
     if request.param == "large":
-        monkeypatch.setattr(rendering, "_SMALL_CHARACTERS", 3)
-        monkeypatch.setattr(rendering, "_SEGMENT_CHARACTERS", 5000)
+        monkeypatch.setattr(rendering, "_SMALL_BYTES", 3)
+        monkeypatch.setattr(rendering, "_SEGMENT_BYTES", 5000)
 
 
 @pytest.mark.usefixtures("either_path")

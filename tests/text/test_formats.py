@@ -225,7 +225,7 @@ def test_mangled_files_give_text_or_a_message():
             text = text[:start] + junk + text[start + generator.randrange(8) :]
         try:
             options = InputOptions(input_format=generator.choice(INPUT_FORMATS))
-            outcomes.add(type("".join(convert_blocks(iter([text + "\n"]), "name", options)[1]).encode()))
+            outcomes.add(type(b"".join(convert_blocks(iter([f"{text}\n".encode()]), "name", options)[1]).decode()))
         except MorphembError:
             outcomes.add(MorphembError)
-    assert outcomes == {bytes, MorphembError}
+    assert outcomes == {str, MorphembError}

@@ -9,7 +9,7 @@ import pytest
 
 from morphemb.errors import MorphembError
 from morphemb.text import reading
-from morphemb.text.reading import read_blocks, read_lines, whole_tokens
+from morphemb.text.reading import read_lines, read_utf8_blocks, whole_tokens
 
 LINES = ["أين المفاتيح؟", "", "the keys 🔑", "  على الطاولة"]
 COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress]
@@ -34,7 +34,9 @@ def any_block_size(request, monkeypatch):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("last_end", [True, False])
 def test_files_as_editors_save_them(saved, encoding, end, last_end):
-    assert list(read_lines(saved((end.join(LINES) + end * last_end).encode(encoding)))) == LINES
+    path = saved((end.join(LINES) + end * last_end).encode(encoding))
+    assert list(read_lines(path)) == LINES
+    assert b"".join(read_utf8_blocks(path)).decode() == "\n".join([*LINES, ""])
 
 
 def test_a_mark_outranks_the_named_encoding(saved):
@@ -51,7 +53,7 @@ def test_a_stray_separator_stays_in_its_line(saved, stray, end):
 
 def test_a_long_file_with_only_carriage_returns_streams(saved, monkeypatch):
     monkeypatch.setattr(reading, "BLOCK_BYTES", 7)
-    monkeypatch.setattr(reading, "_CR_ONLY_CHARACTERS", 20)
+    monkeypatch.setattr(reading, "_CR_ONLY_LENGTH", 20)
     assert list(read_lines(saved("\r".join(LINES * 9).encode()))) == LINES * 9
 
 
@@ -96,7 +98,7 @@ def test_a_zip_file_is_named(saved):
 def test_joined_and_padded_archives_are_read_whole(saved, compress, read_ahead):
     text = "word " * 500_000 + "\n"
     path = saved(compress(b"first\n") + compress(b"") + compress(text.encode()) + b"\0" * 8)
-    assert "".join(read_blocks(path, read_ahead=read_ahead)) == "first\n" + text
+    assert b"".join(read_utf8_blocks(path, read_ahead=read_ahead)).decode() == "first\n" + text
 
 
 @pytest.mark.parametrize("compress", COMPRESSORS)
@@ -105,9 +107,9 @@ def test_broken_archives(saved, compress, read_ahead):
     whole = compress("\n".join(LINES * 50).encode())
     for size in range(10, len(whole), 7):
         with pytest.raises(MorphembError, match="text is truncated"):
-            list(read_blocks(saved(whole[:size]), read_ahead=read_ahead))
+            list(read_utf8_blocks(saved(whole[:size]), read_ahead=read_ahead))
     with pytest.raises(MorphembError, match="text is damaged"):
-        list(read_blocks(saved(whole + b"XX" + whole[2:]), read_ahead=read_ahead))
+        list(read_utf8_blocks(saved(whole + b"XX" + whole[2:]), read_ahead=read_ahead))
 
 
 def test_standard_input_may_be_compressed(monkeypatch):
@@ -124,20 +126,20 @@ def test_the_line_limit(saved, monkeypatch):
 
 
 def test_the_token_limit_is_exact_wherever_blocks_are_cut(monkeypatch):
-    monkeypatch.setattr(reading, "MAX_TOKEN_CHARACTERS", 6)
+    monkeypatch.setattr(reading, "MAX_TOKEN_BYTES", 6)
     generator = random.Random(1)
     refused = 0
     for _ in range(500):
-        text = "".join(generator.choices("abcdeب \n\xa0", k=25))
+        text = bytes(generator.choices(b"abcde\xa0 \n\t", k=25))
         size = generator.randint(1, 26)
         pieces = whole_tokens((text[start : start + size] for start in range(0, 25, size)), "name")
-        long_lines = [n for n, line in enumerate(text.split("\n"), 1) if any(len(word) > 6 for word in line.split())]
+        long_lines = [n for n, line in enumerate(text.split(b"\n"), 1) if any(len(word) > 6 for word in line.split())]
         if long_lines:
             refused += 1
             with pytest.raises(MorphembError, match=f"name, line {long_lines[0]}: more than 6"):
                 list(pieces)
         else:
             pieces = list(pieces)
-            assert "".join(pieces) == text
+            assert b"".join(pieces) == text
             assert [word for piece in pieces for word in piece.split()] == text.split()
     assert 50 < refused < 450
