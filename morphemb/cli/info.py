@@ -65,7 +65,7 @@ def _describe(folder: Path, test: tuple[str, ...] = (), encoding: str | None = N
 
 def _rows(record: Mapping[str, Any], depth: int = 0) -> Iterator[tuple[str, str]]:
     for key, value in record.items():
-        if value in (None, [], {}) or key.endswith("crc32"):
+        if value in (None, "", [], {}) or key.endswith("crc32"):
             continue
         label = "  " * depth + key.removesuffix("_percent").replace("_", " ")
         if isinstance(value, dict):

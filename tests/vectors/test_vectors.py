@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from morphemb.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.tables import LemmaTable
 from morphemb.vectors.vocabulary import Vocabulary
 
 
@@ -148,3 +149,15 @@ def test_to_torch_is_a_copy(morph):
     assert_array_equal(layer.weight.detach().numpy(), morph.matrix)
     layer.weight.data.zero_()
     assert morph.matrix.all()
+
+
+def test_a_raw_word_reaches_its_stem_or_lemma_through_the_analyser(shared_data, make_vectors):
+    # The analyser's database is fetched on first use, which only a machine with the real data is expected to allow.
+    split = make_vectors(["و+", "ب+", "ال+", "مستشفيات"], pipeline=Pipeline(scheme="D3"))
+    assert_array_equal(split["وبالمستشفيات"], split.matrix[3])
+
+    pipeline = Pipeline().with_lemmas()
+    key = pipeline.analyze_word("مفتاح").lemma
+    lemmas = LemmaTable([key], np.ones(1), np.array([[1, 2]], np.float32), *np.empty((3, 0), int))
+    morph = make_vectors(pipeline=pipeline, model="morph", lemmas=lemmas)
+    assert_array_equal(morph["والمفاتيح"], [0, 0, 0, 0, 0, 1, 2])
