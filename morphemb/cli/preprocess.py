@@ -100,7 +100,7 @@ def command(
     if [name for name in names if options.pop(name) is not None] or len(files) > 1:
         raise click.UsageError("Length limits, --src-* and --tgt-* options and a second -o need --parallel.")
     pipeline = stored_or_given(like, pipeline)
-    if text == (STANDARD_INPUT,) and not files and sys.stdin.isatty():
+    if text == (STANDARD_INPUT,) and not files and sys.stdin and sys.stdin.isatty():
         for line in sys.stdin:
             _write([preprocess_blocks(Sentences([line]), pipeline, **options)], files, force)
     else:

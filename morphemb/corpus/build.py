@@ -83,8 +83,6 @@ class _Request:
             return
         text = TextFiles(inputs, self.options, self.threads)
         pipeline = pipeline_for(text, self.pipeline, self.lemmas)
-        if pipeline.analyzer == GIVEN and not text.analyzed and self.lemmas:
-            raise MorphembError(f"{text.name} is raw text, but these settings are for text that comes with lemmas.")
         # Numba loads only now, while the first file is already being decompressed.
         from morphemb.corpus.encoding import encode_text
 

@@ -13,11 +13,6 @@ from morphemb.text.pipeline import Pipeline
 
 KIND = "corpus"
 FORMAT_VERSION = 1
-STRING_FILES = ("words.txt", "lemmas.txt", "lemma_roots.txt")
-ARRAY_FILES = tuple(
-    f"{name}.npy"
-    for name in ("entry_words", "entry_lemmas", "entry_counts", "entry_analyzed", "tokens", "sentence_starts")
-)
 
 _CHUNK = 1 << 22
 
@@ -91,14 +86,14 @@ class Corpus:
         folder = Path(folder)
         manifest = read_manifest(folder, KIND, FORMAT_VERSION)
         with reading_artefact(folder):
-            sums = {name: checksum(folder / name) for name in (*STRING_FILES, *ARRAY_FILES)}
-            for name, value in sums.items():
-                if value != manifest["crc32"][name]:
-                    raise damaged(folder / name, "it has changed since it was written")
+            sums = dict(manifest["crc32"])
+            for path in folder.iterdir():
+                if path.name in sums and checksum(path) != sums[path.name]:
+                    raise damaged(path, "it has changed since it was written")
             pipeline, tag = Pipeline.load(folder, manifest["pipeline"]), manifest["tag"]
+            same = (folder / "lemmas.txt").read_bytes() == (folder / "words.txt").read_bytes()
 
         words = read_strings(folder / "words.txt")
-        same = (folder / "lemmas.txt").read_bytes() == (folder / "words.txt").read_bytes()
         lemmas = words if same else read_strings(folder / "lemmas.txt")
         tokens = load_array(folder / "tokens.npy", np.int32, (None,))
         counts = load_array(folder / "entry_counts.npy", np.int64, (None,))

@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from morphemb.corpus import entries
-from morphemb.corpus.corpus import ARRAY_FILES, FORMAT_VERSION, KIND, STRING_FILES, Corpus, checksum
+from morphemb.corpus.corpus import FORMAT_VERSION, KIND, Corpus, checksum
 from morphemb.corpus.scanning import Scan, scan_sources
 from morphemb.corpus.sources import Source, TextFiles
 from morphemb.corpus.strings import gather
@@ -44,10 +44,9 @@ def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | Non
             starts.write((line_ends + written).data)
             written += len(ids)
 
-    sums = {name: checksum(folder / name) for name in (*STRING_FILES, *ARRAY_FILES)}
-    write_manifest(
-        folder, KIND, FORMAT_VERSION, {"pipeline": expansion.pipeline.save(folder), "tag": tag, "crc32": sums}
-    )
+    pipeline = expansion.pipeline.save(folder)
+    sums = {path.name: checksum(path) for path in sorted(folder.iterdir()) if path.is_file()}
+    write_manifest(folder, KIND, FORMAT_VERSION, {"pipeline": pipeline, "tag": tag, "crc32": sums})
 
 
 def encode_text(

@@ -23,6 +23,8 @@ def pipeline_for(text: TextFiles, pipeline: Pipeline | None, lemmas: bool | None
                 f"The tokens and tags of {text.name} are given, so --scheme and --analyzer do not apply."
             )
         return replace(pipeline, pretokenized=True, analyzer=GIVEN)
+    if lemmas and pipeline.analyzer == GIVEN:
+        raise MorphembError(f"These settings are for text that comes with its lemmas, but {text.name} has none.")
     if lemmas is None:
         with suppress(MorphembError):  # the language has no analyser
             return pipeline.with_lemmas()

@@ -7,23 +7,6 @@ import numpy as np
 from morphemb.corpus.build import Sources, open_corpus
 from morphemb.corpus.corpus import Corpus
 
-_LABELS = {
-    "sentences": "sentences",
-    "blank_lines": "blank lines",
-    "tokens": "tokens",
-    "types": "types",
-    "singletons": "types seen once",
-    "lemma_types": "lemma types",
-    "analyzed_tokens_percent": "tokens analysed",
-    "analyzed_types_percent": "types analysed",
-    "test_tokens": "test tokens",
-    "test_types": "test types",
-    "unseen_tokens_percent": "test tokens unseen",
-    "unseen_types_percent": "test types unseen",
-    "unseen_lemma_tokens_percent": "test tokens with an unseen lemma",
-    "unseen_lemma_types_percent": "test lemma types unseen",
-}
-
 
 def _shares(name: str, chosen: np.ndarray, counts: np.ndarray) -> dict[str, float]:
     return {
@@ -60,10 +43,3 @@ def describe_corpus(corpus: Corpus, test: Sources | None = None, **input_options
             if corpus.pipeline.has_lemmas and held_out.tag == corpus.tag:
                 figures |= _shares("unseen_lemma", _unseen(held_out.lemmas, corpus.lemmas), held_out.lemma_counts)
     return figures
-
-
-def description_rows(figures: dict[str, int | float]) -> list[tuple[str, str]]:
-    """`describe_corpus`'s figures as labels and values for people."""
-    return [
-        (_LABELS[key], f"{value:.2f}%" if key.endswith("percent") else f"{value:,}") for key, value in figures.items()
-    ]

@@ -15,8 +15,9 @@ from typing import Any, BinaryIO
 
 from morphemb.errors import MorphembError
 
-_CHUNK_BYTES = 1 << 20
-_CHUNKS_AHEAD = 32
+# Large, because a thread that decompresses waits for Python's lock several times in each chunk.
+_CHUNK_BYTES = 1 << 22
+_CHUNKS_AHEAD = 12
 # Quick levels: the default ones take minutes for a corpus.
 _COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".gz": partial(gzip.open, compresslevel=3),

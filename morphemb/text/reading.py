@@ -51,6 +51,8 @@ def _open_stored(path: PathLike) -> io.BufferedReader:
         raise MorphembError(f"{path} is a folder; give a file.") from None
     except OSError as error:
         raise MorphembError(f"Cannot read {path}: {error.strerror}.") from None
+    if not sys.stdin:
+        raise MorphembError("Standard input is closed. Give a file.")
     return io.BufferedReader(_Borrowed(sys.stdin.buffer))
 
 

@@ -14,6 +14,7 @@ from morphemb.corpus.corpus import Corpus
 from morphemb.corpus.sources import Sentences
 from morphemb.corpus.statistics import describe_corpus
 from morphemb.errors import MorphembError
+from morphemb.models.training import train
 from morphemb.text.pipeline import Pipeline, Token
 from morphemb.text.reading import MAX_TOKEN_BYTES
 
@@ -207,3 +208,11 @@ def test_arabic_lemmas_change_no_word_id_and_match_the_stored_pipeline(build, sh
     expected = [[token.lemma for token in tokens] for tokens in analyzed.pipeline.analyze_lines(lines_of(path))]
     assert list(analyzed.sentences(lemmas=True)) == expected
     assert files_of(build(path, lemmas=True, threads=1)) == files_of(analyzed)
+
+
+def test_word2vec_from_a_corpus_with_lemmas_equals_word2vec_from_its_text(build, sample):
+    settings = {"dim": 8, "epochs": 1, "threads": 1, "pipeline": ENGLISH}
+    from_corpus = train("word2vec", build(sample / "train.en", ENGLISH, lemmas=True), **settings)
+    from_text = train("word2vec", sample / "train.en", **settings)
+    assert from_corpus.words == from_text.words
+    assert from_corpus.matrix.tobytes() == from_text.matrix.tobytes()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from morphemb.corpus import corpus as corpus_module
-from morphemb.corpus.corpus import ARRAY_FILES, STRING_FILES, Corpus
+from morphemb.corpus.corpus import Corpus
 from morphemb.corpus.sources import Sentences
 from morphemb.errors import MorphembError
 
@@ -22,16 +22,20 @@ def edit_manifest(folder, **fields):
 
 
 def renew_checksums(folder):
-    edit_manifest(folder, crc32={path.name: zlib.crc32(path.read_bytes()) for path in folder.iterdir()})
+    edit_manifest(folder, crc32={path.name: zlib.crc32(path.read_bytes()) for path in folder.glob("*.npy")})
 
 
-@pytest.mark.parametrize("name", [*ARRAY_FILES, *STRING_FILES, "manifest.json"])
-def test_a_changed_cut_or_missing_file(folder, name):
-    data = (folder / name).read_bytes()
-    for content in (data[:-1] + bytes([data[-1] ^ 1]), data[: len(data) // 2], b"", None):
-        (folder / name).unlink() if content is None else (folder / name).write_bytes(content)
-        with pytest.raises(MorphembError, match="damaged"):
-            Corpus.load(folder)
+def test_any_changed_cut_or_missing_file(folder):
+    paths = list(folder.iterdir())
+    assert len(paths) == 10
+    for path in paths:
+        data = path.read_bytes()
+        for content in (data[:-1] + bytes([data[-1] ^ 1]), data[: len(data) // 2], b"", None):
+            path.unlink() if content is None else path.write_bytes(content)
+            with pytest.raises(MorphembError, match="damaged"):
+                Corpus.load(folder)
+        path.write_bytes(data)
+        assert Corpus.load(folder).words == ["a", "b", "c", "d"]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +71,7 @@ def test_edited_arrays_are_refused_even_with_matching_checksums(folder, monkeypa
 
 
 @pytest.mark.parametrize("field", ["crc32", "pipeline"])
-@pytest.mark.parametrize("value", [None, [], {"lang": 5}])
+@pytest.mark.parametrize("value", [None, "text", {"words.txt": 5}])
 def test_an_edited_manifest(folder, field, value):
     edit_manifest(folder, **{field: value})
     with pytest.raises(MorphembError):
