@@ -14,24 +14,25 @@ import numpy as np
 import torch
 
 
-def train(config):
+def train(config, *more):
     from onmt.bin.train import main
     from onmt.trainer import Trainer
 
-    steps = []
+    steps, summed_losses = [], [0.0]
     untimed = Trainer._gradient_accumulation
 
-    def timed(self, batches, *args):
+    def timed(self, batches, normalization, total_stats, report_stats):
         started = time.perf_counter()
-        untimed(self, batches, *args)
+        untimed(self, batches, normalization, total_stats, report_stats)
+        summed_losses.append(total_stats.loss)
         # The first position holds the start mark, which is not predicted.
         steps.append((sum(int((batch["tgtlen"] - 1).sum()) for batch in batches), time.perf_counter() - started))
 
     Trainer._gradient_accumulation = timed
-    sys.argv = ["onmt_train", "-config", config]
+    sys.argv = ["onmt_train", "-config", config, *more]
     main()
     tokens, seconds = map(sum, zip(*steps, strict=True))
-    return {"tokens": tokens, "seconds": seconds}
+    return {"tokens": tokens, "seconds": seconds, "losses": np.diff(summed_losses).tolist()}
 
 
 def translate(checkpoint, source, output, batch_size):

@@ -4,6 +4,7 @@ Its environment (docs/translation.md has the commands) is named by --peer-python
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from harness import HERE, argument_parser, run
 
 from morphemb.storage import write_strings
 from morphemb.text.parallel import read_parallel
+from nmt.data import Pairs
 from nmt.vocabulary import END, RESERVED, UNKNOWN
 
 
@@ -64,10 +66,18 @@ def write_config(folder, settings, sides, pairs, steps, save):
         # One bucket is one epoch, sorted as a whole, which leaves the least padding.
         **{"bucket_size": len(pairs), "num_workers": 0, "train_steps": steps, "valid_steps": 10**9},
         **{"save_model": f"{folder}/opennmt", "save_checkpoint_steps": steps, "keep_checkpoint": -1 if save else 0},
-        "log_file_level": "WARNING",
     }
     (folder / "opennmt.yaml").write_text(json.dumps(config))
     return folder / "opennmt.yaml"
+
+
+def peer_checkpoint(options, folder, design, network):
+    """A checkpoint of the peer's that holds the network's weights. One step of training gives it its shape."""
+    pair, settings = Pairs([["word"]], [["word"]]), replace(design.settings, batch_size=1)
+    run_peer(options, "train", write_config(folder, settings, (design.source, design.target), pair, 1, save=True))
+    np.savez(folder / "weights.npz", **peer_weights(network))
+    run_peer(options, "replace_weights", folder / "opennmt_step_1.pt", folder / "weights.npz")
+    return folder / "opennmt_step_1.pt"
 
 
 def peer_weights(network):

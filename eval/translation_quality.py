@@ -4,17 +4,21 @@ Models stay in --work, and a stopped run goes on from them.
 """
 
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from harness import Results
-from translation_peer import arguments, files, lines, run_peer, write_config, write_sentences
+from translation_peer import arguments, files, lines, peer_checkpoint, run_peer, write_config, write_sentences
 
 import nmt
 from morphemb.metrics.bleu import Bleu, compare_systems
 from morphemb.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 from nmt.data import Pairs, learn_sides, tokenize
+from nmt.devices import computing
+from nmt.folder import Design
+from nmt.trainer import Trainer
+from nmt.weights import build_network
 
 CORPUS = "tatoeba"
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
@@ -57,6 +61,29 @@ def morphemb(options, name, **settings):
     return result
 
 
+def same_steps(options, preset, steps=30):
+    """Both tools start from the same weights and repeat one batch without dropout, so their losses must agree."""
+    settings = replace(nmt.PRESETS[preset], hidden=64, dropout=0, embedding_dropout=0, precision="float32")
+    sources, targets = (side[:1000] for side in lines(options.data, CORPUS, "train"))
+    # The peer leaves a repeated source out of a batch.
+    distinct = {
+        tuple(source): target
+        for source, target in zip(tokenize(sources, SOURCE), tokenize(targets, TARGET), strict=True)
+    }
+    pairs = Pairs(*map(list, zip(*list(distinct.items())[: settings.batch_size], strict=True)))
+    sides, folder = learn_sides(pairs, settings, SOURCE, TARGET), options.work / "steps"
+    design = Design(settings, *sides, None, {})
+    network = build_network(design)
+    network.initialize()
+    start = "-train_from", peer_checkpoint(options, folder, design, network), "-reset_optim", "all"
+    theirs = run_peer(options, "train", write_config(folder, settings, sides, pairs, steps, False), *start)["losses"]
+    trainer = Trainer(design, network)
+    with computing(options.threads), trainer.optimizer.keeping_rows_current():
+        ours = [float(trainer.step(pairs.sources, pairs.targets)) for _ in range(steps)]
+    difference = max(abs(first / second - 1) for first, second in zip(ours, theirs, strict=True))
+    return {"steps": steps, "first_loss": ours[0], "last_loss": ours[-1], "largest_relative_difference": difference}
+
+
 def comparison(options, baseline, names):
     systems = {name: [read_strings(options.work / f"{name}.test.en")] for name in (baseline, *names)}
     compared = compare_systems([lines(options.data, CORPUS, "test")[1]], systems)
@@ -72,6 +99,8 @@ def main():
         shutil.rmtree(options.work, ignore_errors=True)
     options.work.mkdir(parents=True, exist_ok=True)
     cells = {
+        "steps, small": lambda: same_steps(options, "small"),
+        "steps, paper": lambda: same_steps(options, "paper"),
         "opennmt": lambda: opennmt(options),
         "random": lambda: morphemb(options, "random"),
         "float32": lambda: morphemb(options, "float32", precision="float32"),

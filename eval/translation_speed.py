@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import MORPHEMB, Results, run
-from translation_peer import arguments, files, lines, peer_weights, run_json, run_peer, write_config, write_sentences
+from translation_peer import arguments, files, lines, peer_checkpoint, run_json, run_peer, write_config, write_sentences
 
 import nmt
 from morphemb.metrics.bleu import Bleu
@@ -62,6 +62,7 @@ def training(options, settings, batches):
     folder = options.work / "training"
     shutil.rmtree(folder, ignore_errors=True)
     runs = {"opennmt": run_peer(options, "train", write_config(folder, settings, sides, chosen, batches, save=False))}
+    del runs["opennmt"]["losses"]
     write_design(folder, Design(settings, *sides, None, {}))
     for precision in ("float32", "mixed"):
         runs[precision] = run_json(sys.executable, __file__, "child", folder, precision, threads=options.threads)
@@ -89,18 +90,12 @@ def decoding(options, corpus, sentences):
         nmt.Translator.load(trained(options, corpus), "cpu", options.threads),
         options.work / "decoding",
     )
-    design = translator.design
     sources, references = (side[:sentences] for side in lines(options.data, corpus, "test"))
     tokens, scorer = tokenize(sources, SOURCE), Bleu().scorer([references])
-    # One step of training makes a checkpoint of the right shape.
-    pair = Pairs(tokens[:1], tokens[:1])
-    config = write_config(folder, replace(design.settings, batch_size=1), (design.source, design.target), pair, 1, True)
-    run_peer(options, "train", config)
-    np.savez(folder / "weights.npz", **peer_weights(translator.network))
-    run_peer(options, "replace_weights", folder / "opennmt_step_1.pt", folder / "weights.npz")
+    checkpoint = peer_checkpoint(options, folder, translator.design, translator.network)
     write_sentences(folder / "input.ar", tokens)
 
-    command = "translate", folder / "opennmt_step_1.pt", folder / "input.ar", folder / "output.en"
+    command = "translate", checkpoint, folder / "input.ar", folder / "output.en"
     by_size = {size: round(run_peer(options, *command, size)["seconds"], 2) for size in PEER_BATCH_SIZES}
     seconds = {"opennmt": min(by_size.values())}
     outputs = {"opennmt": [line.split() for line in read_strings(folder / "output.en")]}

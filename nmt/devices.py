@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psutil
 import torch
 
 from morphemb.errors import MorphembError
@@ -29,12 +30,25 @@ def product_dtype(precision: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if precision == "mixed" and native else torch.float32
 
 
+def check_memory(weights: int, device: torch.device) -> None:
+    """Refuse a model whose weights, gradients and two running averages could never fit."""
+    needed = 16 * weights
+    total = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else psutil.virtual_memory().total
+    if needed > total:
+        raise MorphembError(
+            f"Training {weights / 1e6:,.0f}M weights needs over {needed / 1e9:,.1f} GB, and there are "
+            f"{total / 1e9:,.1f} GB. Lower --hidden, --layers or --vocabulary-size."
+        )
+
+
 @contextmanager
-def using_threads(threads: int | None) -> Iterator[None]:
-    """None leaves torch's own choice: one thread for each physical core, or OMP_NUM_THREADS."""
+def computing(threads: int | None) -> Iterator[None]:
+    """Run torch on so many threads. None leaves its own choice: the physical cores, or OMP_NUM_THREADS."""
     before = torch.get_num_threads()
     torch.set_num_threads(before if threads is None else thread_count(threads))
     try:
         yield
+    except torch.OutOfMemoryError as error:
+        raise MorphembError("The GPU ran out of memory. Lower --batch-size, or use --device cpu.") from error
     finally:
         torch.set_num_threads(before)

@@ -38,6 +38,6 @@ class UnitEmbedding(nn.Module):
         embedded: Tensor = self.table(torch.from_numpy(numbers).to(self.table.weight.device))
         unseen = np.flatnonzero(numbers == UNKNOWN)
         if self.vectors is not None and len(unseen) and not mode.training:
-            matrix, found = self.vectors.token_vectors([units[index] for index in unseen], self.compose)
+            matrix, found = self.vectors.token_vectors([units[index] for index in unseen.tolist()], self.compose)
             embedded[unseen[found].tolist()] = torch.from_numpy(matrix[found]).to(embedded)
         return embedded

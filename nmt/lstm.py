@@ -40,8 +40,10 @@ class Tape:
         self.gates, self._first_cell, self._packing = gates, first_cell, packing
         shape = (len(gates), *first_cell.shape[1:])
         self.cells, self._squashed, self.hidden = (gates.new_empty(shape) for _ in range(3))
-        self.gate_steps = gates.split(packing.sizes)
-        self._steps = [part.split(packing.sizes) for part in (self.cells, self._squashed, self.hidden)]
+        self.gate_steps: tuple[Tensor, ...] = gates.split(packing.sizes)
+        self._steps: list[tuple[Tensor, ...]] = [
+            part.split(packing.sizes) for part in (self.cells, self._squashed, self.hidden)
+        ]
 
     def advance(self, step: int) -> Tensor:
         """Run a step whose gates are complete, and return its hidden state."""

@@ -44,6 +44,10 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.output.weight.device
 
+    @property
+    def size(self) -> int:
+        return sum(weight.numel() for weight in self.parameters())
+
     @torch.no_grad()
     def initialize(self) -> None:
         generator = torch.Generator().manual_seed(self.settings.seed)

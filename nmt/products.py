@@ -81,7 +81,7 @@ class PackedWeight:
 
 
 class QuantizedWeight:
-    """A weight in 8-bit integers, for inputs in [-1, 1]. Its scales are fixed, so no row's result depends on another."""
+    """A weight in 8-bit integers, for inputs in [-1, 1]. Its scales are fixed, so no row affects another."""
 
     # Without VNNI, two products are summed in 16 bits, and 2 * 255 * 63 just fits.
     _WEIGHT_LEVELS = 63

@@ -35,8 +35,8 @@ class SearchWeights:
         self.layers = [PackedWeight(weight, self.dtype, bias) for weight, bias in zip(weights, biases, strict=True)]
         self.query = PackedWeight(decoder.query_weight, self.dtype)
         self.vocabulary = output.shape[1]
-        output = nn.functional.pad(output, (0, -self.vocabulary % _BLOCK))
-        weight, bias = output[:-1], output[-1].clone()
+        whole_blocks = nn.functional.pad(output, (0, -self.vocabulary % _BLOCK))
+        weight, bias = whole_blocks[:-1], whole_blocks[-1].clone()
         bias[self.vocabulary :] = -1e30
         self.output: PackedWeight | QuantizedWeight
         if exact or not uses_onednn(weight):
@@ -78,7 +78,8 @@ class BatchScorer:
         context, attended = self._attend(below[0], sentences)
         tanh(weights.query(below[0]).add_(context), feed)
         parts = [weights.likeliest(part, count) for part in feed.split(_CPU_ROWS if feed.is_cpu else _GPU_ROWS)]
-        return Extensions(*(torch.cat(part).cpu().numpy() for part in (*zip(*parts, strict=True), [attended])))
+        columns = [*map(torch.cat, zip(*parts, strict=True)), attended]
+        return Extensions(*(column.cpu().numpy() for column in columns))
 
     def _attend(self, top: Tensor, sentences: np.ndarray) -> tuple[Tensor, Tensor]:
         starts, _, places = places_in_runs(sentences)

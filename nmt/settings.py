@@ -4,6 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Any
 
 from morphemb.errors import MorphembError, check_range
@@ -11,7 +12,12 @@ from morphemb.storage import StrPath
 from morphemb.text.reading import read_lines
 
 MAX_SENTENCE_TOKENS = 1000
-_TYPE_NAMES: dict[object, str] = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+_TYPES: dict[object, tuple[Any, str]] = {
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    bool: (bool, "true or false"),
+    str: (str, "text"),
+}
 
 
 def _setting(default: Any, summary: str, *allowed: Any) -> Any:
@@ -22,12 +28,15 @@ def _setting(default: Any, summary: str, *allowed: Any) -> Any:
 def _check_fields(settings: Any) -> None:
     for item in fields(settings):
         value, allowed = getattr(settings, item.name), item.metadata["allowed"]
-        if type(value) is not item.type and not (item.type is float and isinstance(value, float | int)):
-            raise MorphembError(f"{item.name} must be {_TYPE_NAMES[item.type]}, not {value!r}.")
+        accepted, description = _TYPES[item.type]
+        if not isinstance(value, accepted) or isinstance(value, bool) != (item.type is bool):
+            raise MorphembError(f"{item.name} must be {description}, not {value!r}.")
         if item.type is str and value not in allowed:
             raise MorphembError(f"{item.name} must be one of {', '.join(allowed)}, not {value!r}.")
         if item.type in (int, float):
             check_range(item.name, value, *allowed)
+            # NumPy's numbers cannot be written as JSON.
+            object.__setattr__(settings, item.name, int(value) if item.type is int else float(value))
 
 
 @dataclass(frozen=True)

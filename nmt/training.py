@@ -11,7 +11,7 @@ from morphemb.text.parallel import check_languages
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.data import Lines, Pairs, ParallelText, hold_out, learn_sides, read_pairs, tokenize, usable_pairs
-from nmt.devices import choose_device, using_threads
+from nmt.devices import check_memory, choose_device, computing
 from nmt.embeddings import UnitEmbedding
 from nmt.folder import Design, read_design, rewrite_settings, write_design
 from nmt.network import Network
@@ -83,8 +83,11 @@ def train(
 
     design, pairs = _resumed_design(stored, chosen, inputs) if stored else _new_design(chosen, inputs)
     dev_set = _dev_set(design, inputs.dev)
-    with using_threads(threads):
-        network = build_network(design) if stored else _initial_network(design, inputs)
+    with computing(threads):
+        check_memory(build_network(design, "meta").size, chosen_device)
+        network = build_network(design)
+        if not stored:
+            _initialize(network, design, inputs)
         trainer = Trainer(design, network.to(chosen_device))
         if progress:
             _introduce(trainer, held_out=dev is None)
@@ -169,7 +172,7 @@ def _resumed_design(stored: Design, settings: Settings, inputs: _Inputs) -> tupl
         if value != before[name] and name not in STOPPING_SETTINGS:
             raise MorphembError(f"The run to resume has {name}={before[name]}, not {value}. {fix}")
     for name, digest in inputs.digests().items():
-        if digest not in (None, stored.inputs["digests"][name]):
+        if digest not in (None, stored.inputs.get("digests", {}).get(name)):
             raise MorphembError(f"The run to resume was not given this {name}. {fix}")
     for name, given, side in zip(("source", "target"), inputs.pipelines, (stored.source, stored.target), strict=True):
         if given is not None and (difference := tokenizing_difference(given, side.pipeline)):
@@ -192,15 +195,13 @@ def _dev_set(design: Design, lines: Lines) -> DevSet:
     return DevSet(pairs, tokens.sources, Bleu(lowercase=target.lowercase).scorer([references]))
 
 
-def _initial_network(design: Design, inputs: _Inputs) -> Network:
-    network = build_network(design)
+def _initialize(network: Network, design: Design, inputs: _Inputs) -> None:
     network.initialize()
     source_vectors, target_vectors = inputs.vectors
     if source_vectors is not None and isinstance(network.source, UnitEmbedding):
         fill_table(network.source.table, design.source.vocabulary, source_vectors)
     if target_vectors is not None:
         fill_table(network.target, design.target.vocabulary, target_vectors)
-    return network
 
 
 def _introduce(trainer: Trainer, held_out: bool) -> None:
@@ -212,8 +213,7 @@ def _introduce(trainer: Trainer, held_out: bool) -> None:
     )
     for side, report in inputs["coverage"].items():
         note(coverage_note(side, report))
-    weights = sum(weight.numel() for weight in trainer.network.parameters())
     note(
         f"Vocabularies of {len(design.source.vocabulary.units):,} and {len(design.target.vocabulary.units):,}; "
-        f"{weights / 1e6:.1f}M weights; {trainer.arithmetic()}."
+        f"{trainer.network.size / 1e6:.1f}M weights; {trainer.arithmetic()}."
     )

@@ -10,7 +10,7 @@ import torch
 from morphemb.errors import MorphembError, check_range
 from morphemb.storage import StrPath
 from nmt.batches import bounded_batches
-from nmt.devices import choose_device, using_threads
+from nmt.devices import choose_device, computing
 from nmt.folder import Design, read_design
 from nmt.network import Network
 from nmt.scoring import BatchScorer, SearchWeights
@@ -69,11 +69,11 @@ class Translator:
     def load(cls, folder: StrPath, device: str | None = None, threads: int | None = None) -> "Translator":
         chosen = choose_device(device)
         design = read_design(folder)
-        with using_threads(threads):
+        with computing(threads):
             return cls(design, load_network(folder, design).to(chosen), threads)
 
     @overload
-    def translate(self, text: str, **search: Any) -> str: ...  # type: ignore[overload-overlap]
+    def translate(self, text: str, **search: Any) -> str: ...
 
     @overload
     def translate(self, text: Iterable[str], **search: Any) -> list[str]: ...
@@ -122,7 +122,7 @@ class Translator:
                 _Part(line, tokens[part], tokens[part]) for part in split_long(tokens, [1] * len(tokens), limit)
             )
             return
-        pieces = [bpe.pieces(token[:MAX_SENTENCE_TOKENS])[:limit] for token in tokens]
+        pieces = [bpe.pieces(token[:MAX_SENTENCE_TOKENS]) for token in tokens]
         for part in split_long(tokens, [len(units) for units in pieces], limit):
             origins = [token for token, units in zip(tokens[part], pieces[part], strict=True) for _ in units]
             yield _Part(line, [unit for units in pieces[part] for unit in units], origins)
@@ -134,7 +134,7 @@ class Translator:
         limits = 10 + lengths * (5 if self.design.target.bpe and not self.design.source.bpe else 3)
         margin = np.inf if search.exact or n > 1 else PRUNING_MARGIN
         found: list[list[Hypothesis]] = [[] for _ in parts]
-        with using_threads(self.threads):
+        with computing(self.threads):
             for batch in bounded_batches(lengths, search.batch_size, _BATCH_POSITIONS * 5 // max(5, search.beam)):
                 if search.exact not in self._weights:
                     self._weights[search.exact] = SearchWeights(self.network, search.exact)

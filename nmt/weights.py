@@ -42,15 +42,17 @@ def check_tensors(path: Path, found: Mapping[str, Tensor], expected: Mapping[str
             raise damaged(path, f"its tensor {name} does not fit the settings in {MANIFEST}")
 
 
-def build_network(design: Design) -> Network:
-    return Network(design.settings, design.source.vocabulary, design.target.vocabulary, design.vectors)
+def build_network(design: Design, device: str = "cpu") -> Network:
+    """On the "meta" device its weights have shapes but take no memory."""
+    with torch.device(device):
+        return Network(design.settings, design.source.vocabulary, design.target.vocabulary, design.vectors)
 
 
 def load_network(folder: StrPath, design: Design) -> Network:
     path = Path(folder, WEIGHTS)
     if not path.exists() and path.with_name(UNFINISHED).exists():
         raise MorphembError(f"{folder} has not finished its first epoch. Run `morphemb nmt train` again with --resume.")
-    network, (tensors, _) = build_network(design), read_tensors(path)
+    network, (tensors, _) = build_network(design, "meta"), read_tensors(path)
     check_tensors(path, tensors, network.state_dict())
     network.load_state_dict(tensors, assign=True)
     return network

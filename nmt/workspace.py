@@ -24,11 +24,12 @@ class Workspace:
         resolved = self.output.resolve()
         replacement = resolved.parent / f"{resolved.name}.replacement"
         started = [folder for folder in (replacement, self.output) if artefact_kind(folder) == KIND]
+        self._force = force
         self.resuming = resume and bool(started)
         if self.resuming:
             self.folder = started[0]
             return
-        unfinished = [folder for folder in started if (folder / UNFINISHED).exists()]
+        unfinished = [folder for folder in started if folder == replacement or (folder / UNFINISHED).exists()]
         if unfinished and not force:
             raise MorphembError(f"{unfinished[0]} holds an unfinished run. Use --resume, or --force to start again.")
         check_output(self.output, force, folder=True)
@@ -42,7 +43,7 @@ class Workspace:
 
     @contextmanager
     def creating(self) -> Iterator[Path]:
-        with staged_folder(self.folder, force=True) as staging:
+        with staged_folder(self.folder, self._force) as staging:
             (staging / UNFINISHED).touch()
             yield staging
 

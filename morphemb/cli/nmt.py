@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import click
@@ -82,6 +82,10 @@ def train(train: tuple[str, str], dev: tuple[str, str] | None, output: str, as_j
       morphemb nmt train --train train.ar train.en --dev dev.ar dev.en --embeddings vectors -o ar-en
       morphemb nmt train --train train.ar train.en --dev dev.ar dev.en --preset paper --source-units bpe -o bpe
     """
+    target, normalize = options["target_pipeline"], click.get_current_context().params["tgt_normalize"]
+    if target and (target.lang, target.normalize) == ("ar", "full") and not (normalize or options["target_embeddings"]):
+        # Full normalisation would teach it to write Arabic without hamzas.
+        options["target_pipeline"] = replace(target, normalize="diacritics")
     nmt.train(train, dev, output, progress=True, **_given(options))
     record = nmt.describe_translator(output)
     best = record["best"]

@@ -11,6 +11,8 @@ from nmt.vocabulary import Vocabulary
 
 ARABIC = ["كتاب", "قلم", "بيت", "باب", "شمس", "قمر", "بحر", "جبل"]
 ENGLISH = ["book", "pen", "house", "door", "sun", "moon", "sea", "mountain"]
+EAGER = {"hidden": 32, "layers": 1, "source_dim": 32, "target_dim": 32, "epochs": 8, "select_by": "accuracy"}
+EAGER |= {"dropout": 0, "embedding_dropout": 0}
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -57,9 +59,9 @@ def random_sentences():
 def toy_text():
     """Lines of a language pair that translates word for word."""
 
-    def draw(count, seed=0):
+    def draw(count, seed=0, longest=3):
         random = np.random.default_rng(seed)
-        sentences = [random.permutation(len(ARABIC))[: random.integers(1, 4)] for _ in range(count)]
+        sentences = [random.permutation(len(ARABIC))[: random.integers(1, longest + 1)] for _ in range(count)]
         return tuple([" ".join(words[i] for i in sentence) for sentence in sentences] for words in (ARABIC, ENGLISH))
 
     return draw
@@ -88,7 +90,11 @@ def toy_vectors():
 def toy_model(tmp_path_factory, train_toy, toy_text):
     """The folder of a translator that has learnt the toy pair."""
     folder = tmp_path_factory.mktemp("toy") / "model"
-    train_toy(
-        folder, toy_text(400), hidden=32, layers=1, epochs=8, dropout=0, embedding_dropout=0, select_by="accuracy"
-    )
+    train_toy(folder, toy_text(400), **EAGER)
     return folder
+
+
+@pytest.fixture(scope="session")
+def eager():
+    """Settings that learn the toy pair in a second."""
+    return EAGER
