@@ -74,4 +74,9 @@ def pipeline_options(command: Command) -> Command:
 def side_pipeline_options(command: Command) -> Command:
     """Pass `source_pipeline` and `target_pipeline`, each None if none of its options was given."""
     command = _add_pipeline(command, "target_pipeline", "tgt_", "en")
+    return source_pipeline_options(command)
+
+
+def source_pipeline_options(command: Command) -> Command:
+    """Pass `source_pipeline`, for a command that processes no target text."""
     return _add_pipeline(command, "source_pipeline", "src_", "ar")

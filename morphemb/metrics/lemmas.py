@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 from morphemb.errors import MorphembError
 from morphemb.metrics.lemma_gold import GoldWord, read_gold
 from morphemb.morphology.registry import GIVEN, SIMPLEMMA
-from morphemb.morphology.script import ARABIC_LANGUAGES, DIACRITICS, LETTERS, strip_diacritics
+from morphemb.morphology.script import ARABIC_LANGUAGES, ARABIC_WORD, strip_diacritics
 from morphemb.storage import StrPath
 from morphemb.text.normalization import clean
 from morphemb.text.pipeline import Pipeline
 
-_ARABIC_WORD = re.compile(f"[{LETTERS}][{LETTERS}{DIACRITICS}]*")
 _PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
 # Without نا and ي, which gold that also splits inflections does not tell from those.
 _PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
@@ -60,7 +59,7 @@ def _clitics(segments: str) -> frozenset[str]:
 
 def _is_scored(gold: GoldWord, arabic: bool) -> bool:
     word = clean([gold.word], arabic)
-    return bool(gold.lemma and (_ARABIC_WORD.fullmatch(word) if arabic else any(map(str.isalpha, word))))
+    return bool(gold.lemma and (ARABIC_WORD.fullmatch(word) if arabic else any(map(str.isalpha, word))))
 
 
 def score_lemmas(gold: Iterable[GoldWord], predictions: Iterable[Prediction], lang: str) -> LemmaScore:

@@ -44,5 +44,5 @@ class WordAnalyzer(Protocol):
     """Gives a word the same reading wherever it stands."""
 
     def analyze(
-        self, words: Sequence[str], style: Style, evidence: Evidence | None, counts: np.ndarray | None, threads: int
+        self, words: Sequence[str], style: Style, evidence: Evidence, counts: np.ndarray | None, threads: int
     ) -> Readings: ...

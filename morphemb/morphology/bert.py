@@ -1,6 +1,5 @@
 """camel-tools' BERT disambiguator, which chooses each analysis by the sentence around it."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,12 +9,11 @@ from morphemb.morphology.analyzer import Readings, Style
 from morphemb.morphology.calima import Morpheme
 from morphemb.morphology.corrections import clitic_correction
 from morphemb.morphology.databases import camel_dataset
+from morphemb.morphology.joining import ENDINGS
 from morphemb.morphology.priors import lemma_of, root_of
 from morphemb.morphology.schemes import Part
-from morphemb.morphology.script import DIACRITICS, LETTERS, bare
-from morphemb.morphology.segmentation import ENDINGS, segment
-
-_ARABIC_WORD = re.compile(f"[{LETTERS}][{LETTERS}{DIACRITICS}]{{0,60}}")
+from morphemb.morphology.script import ARABIC_WORD, bare
+from morphemb.morphology.segmentation import segment
 
 
 def model_folder(variety: str) -> Path:
@@ -45,7 +43,7 @@ class BertAnalyzer:
         results = self._disambiguator.disambiguate_sentences([list(sentence) for sentence in sentences if sentence])
         analyses = [word.analyses[0].analysis for sentence in results for word in sentence]
         for index, (word, analysis) in enumerate(zip(words, analyses, strict=True)):
-            if _ARABIC_WORD.fullmatch(word) and "source" in analysis:
+            if ARABIC_WORD.fullmatch(word) and "source" in analysis:
                 _read(readings, index, word, analysis, style)
         return readings
 

@@ -3,18 +3,21 @@
 camel-tools' own needs seconds and hundreds of megabytes, goes online when it is imported, and refuses older files.
 """
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from morphemb.errors import MorphembError
+from morphemb.morphology.script import ARABIC_WORD
 
 _SECTIONS = ("PREFIXES", "SUFFIXES", "STEMS", "TABLE AB", "TABLE BC", "TABLE AC")
 _FEATURES = frozenset(
     {"diac", "lex", "root", "pos", "d3tok", "d3seg", "asp", "vox", "per", "form_gen", "form_num", "stt", "cas", "enc0"}
     | {"prc0", "prc1", "prc2", "prc3", "pos_lex_logprob", "lex_logprob", "pos_lex_freq", "lex_freq"}
 )
+_NUMBER = re.compile(r"-?\d+(\.\d*)?(e-?\d+)?")
 
 
 class Morpheme(NamedTuple):
@@ -40,6 +43,9 @@ def _morpheme(line: str) -> Morpheme:
     pairs = (pair.partition(":") for pair in text.split())
     # Older files call the log probabilities frequencies.
     features = {name.replace("_freq", "_logprob"): value for name, _, value in pairs if name in _FEATURES}
+    for name in ("pos_lex_logprob", "lex_logprob"):
+        if name in features and not _NUMBER.fullmatch(features[name]):
+            del features[name]
     return Morpheme(key.strip(), category, features)
 
 
@@ -68,4 +74,6 @@ def read_database(path: Path) -> Database:
             raise MorphembError(f"{path} is not a whole camel-tools database: it has no ###{name}### section.")
     # NOAN marks the placeholders for unknown words.
     stems = [stem for stem in morphemes["STEMS"] if stem.key != "NOAN"]
+    if not any(ARABIC_WORD.fullmatch(stem.key) for stem in stems):
+        raise MorphembError(f"{path} has no stems in Arabic script. A database in Buckwalter cannot be used.")
     return Database(morphemes["PREFIXES"], morphemes["SUFFIXES"], stems, *(pairs[name] for name in _SECTIONS[3:]))

@@ -9,12 +9,13 @@ import numpy as np
 from morphemb.morphology.analyzer import Readings, Style
 from morphemb.morphology.evidence import Evidence, Habits
 from morphemb.morphology.guessing import PREFIXES, SUFFIXES, Guesses, guess
+from morphemb.morphology.joining import ENDINGS
 from morphemb.morphology.lexicon import Lexicon
 from morphemb.morphology.matching import Candidates, best_analyses
 from morphemb.morphology.priors import Kind
 from morphemb.morphology.schemes import Part
 from morphemb.morphology.script import bare, strip_diacritics, tidy_vocalization
-from morphemb.morphology.segmentation import ENDINGS, segment
+from morphemb.morphology.segmentation import segment
 from morphemb.morphology.spelling import Spellings, spell
 
 # Small enough to stay in the cache, and large enough for NumPy to run mostly without the interpreter's lock.
@@ -42,25 +43,24 @@ class DatabaseAnalyzer:
         self._lexicon = lexicon
 
     def analyze(
-        self, words: Sequence[str], style: Style, evidence: Evidence | None, counts: np.ndarray | None, threads: int
+        self, words: Sequence[str], style: Style, evidence: Evidence, counts: np.ndarray | None, threads: int
     ) -> Readings:
         """With counts, the evidence is learnt from the words themselves."""
         pieces = [words[start : start + _BATCH] for start in range(0, max(len(words), 1), _BATCH)]
-        known = evidence or Evidence.none()
         with ThreadPoolExecutor(threads) as pool:
             each = pool.map if threads > 1 and len(pieces) > 1 else map
             spellings = list(each(spell, pieces))
-            habits = known.habits if counts is None else _learn_habits(spellings, counts)
+            habits = evidence.habits if counts is None else _learn_habits(spellings, counts)
             batches = list(each(self._match, pieces, spellings, [habits] * len(pieces)))
             if counts is not None:
-                known = _learn_words(batches, counts, habits)
-            parts = list(each(lambda batch: self._read(batch, style, known), batches))
+                evidence = _learn_words(batches, counts, habits)
+            parts = list(each(lambda batch: self._read(batch, style, evidence), batches))
         return Readings(
             lemmas=np.concatenate([part.lemmas for part in parts]),
             roots=np.concatenate([part.roots for part in parts]),
             analyzed=np.concatenate([part.analyzed for part in parts]),
             forms=[form for part in parts for form in part.forms or ()] if style.rewrites else None,
-            evidence=None if counts is None else known,
+            evidence=None if counts is None else evidence,
         )
 
     def _match(self, words: Sequence[str], typed: Spellings, habits: Habits) -> _Batch:
@@ -116,8 +116,9 @@ def _apply_guesses(
 ) -> None:
     rows, lemmas = guesses.words[chosen].tolist(), []
     affixes = zip(guesses.prefixes[chosen].tolist(), guesses.suffixes[chosen].tolist(), strict=True)
-    for row, (prefix_index, suffix_index) in zip(rows, affixes, strict=True):
-        prefix, suffix, letters = PREFIXES[prefix_index], SUFFIXES[suffix_index], strip_diacritics(words[row])
+    plain = strip_diacritics("\n".join([words[row] for row in rows])).split()
+    for row, letters, (prefix_index, suffix_index) in zip(rows, plain, affixes, strict=True):
+        prefix, suffix = PREFIXES[prefix_index], SUFFIXES[suffix_index]
         stem = letters[len(prefix.written) : len(letters) - len(suffix.written)]
         lemmas.append(stem + suffix.lemma_ending)
         if readings.forms is not None:

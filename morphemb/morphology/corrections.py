@@ -49,7 +49,7 @@ def _share_frequencies(stems: list[Morpheme]) -> None:
 
 def _use_citation_forms(stems: list[Morpheme]) -> None:
     """A plural, a feminine or an adverb that the database makes a lemma of gets its masculine singular."""
-    listed = {name: lemma for name, lemma in _listed("lemmas")}
+    listed = {item[0]: item[1] for item in _listed("lemmas")}
     nominals: defaultdict[str, list[Morpheme]] = defaultdict(list)
     for stem in stems:
         if stem.features.get("pos") in _NOMINAL and bare(lemma_of(stem)).removesuffix("ة") == bare(

@@ -48,7 +48,7 @@ def database_path(analyzer: str) -> Path:
     folder = camel_dataset("MorphologyDB", analyzer)
     if folder is None or not (folder / "morphology.db").is_file():
         raise MorphembError(
-            f"The analyser {analyzer!r} is not a file, {ALMOR}, bert, simplemma, or an installed camel-tools database.\n"
+            f"The analyser {analyzer!r} is no file, nor {ALMOR}, bert, simplemma or an installed database.\n"
             "`camel_data -l` lists camel-tools' packages, and `camel_data -i PACKAGE` installs one."
         )
     return folder / "morphology.db"

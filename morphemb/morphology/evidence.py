@@ -1,12 +1,14 @@
 """What the analyser learns from unlabelled text, and how an artefact stores it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from morphemb.storage import load_array
+from morphemb.morphology.hash_index import HashIndex
+from morphemb.storage import damaged, load_array
 
 _HASHES, _COUNTS = "analyzer_word_hashes.npy", "analyzer_word_counts.npy"
 # Well below the share of words that have these in edited text.
@@ -29,9 +31,8 @@ class Habits:
             careful.missing_final * _care(with_maqsura, _MAQSURA_RATE * words),
         )
 
-    @classmethod
-    def normalized(cls) -> "Habits":
-        return cls(0.0, 0.0)
+
+CARELESS = Habits(0.1, 0.1)
 
 
 def _care(seen: int, expected: float) -> float:
@@ -47,14 +48,16 @@ class Evidence:
     counts: np.ndarray
 
     @classmethod
-    def none(cls) -> "Evidence":
-        return cls(Habits(), np.zeros(0, np.uint64), np.zeros(0, np.int64))
+    def none(cls, habits: Habits) -> "Evidence":
+        return cls(habits, np.zeros(0, np.uint64), np.zeros(0, np.int64))
+
+    @cached_property
+    def _lookup(self) -> tuple[HashIndex, np.ndarray]:
+        return HashIndex(self.hashes), np.append(self.counts, 0)
 
     def count(self, hashes: np.ndarray) -> np.ndarray:
-        if not len(self.hashes):
-            return np.zeros(len(hashes), np.int64)
-        rows = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
-        return np.where(self.hashes[rows] == hashes, self.counts[rows], 0)
+        index, counts = self._lookup
+        return np.asarray(counts[index.find(hashes)])
 
     def save(self, folder: Path) -> dict[str, Any]:
         np.save(folder / _HASHES, self.hashes)
@@ -67,4 +70,6 @@ class Evidence:
         shape = (record["words"],)
         # Copies, as the folder may be a temporary one.
         hashes, counts = load_array(folder / _HASHES, np.uint64, shape), load_array(folder / _COUNTS, np.int64, shape)
+        if np.any(hashes[1:] <= hashes[:-1]) or np.any(counts < 0):
+            raise damaged(folder / _HASHES, "its words are out of order")
         return cls(habits, hashes.copy(), counts.copy())

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from morphemb.morphology.script import DIACRITICS, LETTERS, reduce_letters, strip_diacritics
-from morphemb.morphology.segmentation import ENDINGS
+
+# A nominal's gender and number, which two schemes split off too.
+ENDINGS = ("تان", "تين", "ات", "ان", "ون", "ين", "ة")
 
 _PROCLITIC = re.compile(f"[{LETTERS}][{LETTERS}{DIACRITICS}]*\\+")
 _ENCLITIC = re.compile(f"\\+[{LETTERS}][{LETTERS}{DIACRITICS}]*")
@@ -14,6 +16,10 @@ _MARKS = f"[{DIACRITICS}]*"
 _LAST_LETTER = re.compile(f"(.*?)([^{DIACRITICS}])({_MARKS})")
 _ARTICLE = re.compile(f"ا{_MARKS}(?:ل{_MARKS}(?=ل)|(?=ل))")
 _JOINED_ARTICLE = re.compile(f"((?:[وف]{_MARKS})?ل{_MARKS})(ا{_MARKS}ل{_MARKS})")
+# Common words whose ال is not the article, some only once their hamza is normalised away.
+_OWN_ALEF_LAM = re.compile(
+    "ال(?:ت(?:زام|قاء|حاق|هاب|فات|فاف|ماس|قاط|باس)|مانيا$|عاب$|قاء$|غاء$|زام$|حاق$|بوم$|ف$|اف$|وان$|ية$|يات$|كترون)"
+)
 # Their alef maqsura becomes ya before a pronoun; any other becomes alef.
 _KEEP_YA = frozenset({"علي", "الي", "لدي", "حوالي"})
 # The last ن merges into the next sound.
@@ -34,11 +40,6 @@ def _attach_proclitic(clitic: str, word: str, word_has_article: bool) -> str:
     return clitic + word
 
 
-def _has_article(word: str) -> bool:
-    """Whether a leading ال is the article, and not the start of a verbal noun such as التزام."""
-    return re.match("ال(?!ت[^ا]ا[^ل](?:ات|ين)?$|ت(?:زم|ق[ىي]|حق|فت)$)", strip_diacritics(word)) is not None
-
-
 def attach_enclitic(word: str, clitic: str) -> str:
     parts = _LAST_LETTER.fullmatch(word)
     if parts is None:
@@ -47,7 +48,7 @@ def attach_enclitic(word: str, clitic: str) -> str:
     plain, pronoun = reduce_letters(strip_diacritics(word)), strip_diacritics(clitic)
     if pronoun in ENDINGS:
         return word + clitic
-    if (plain, pronoun) in _ASSIMILATED or (pronoun == "ي" and plain.endswith("ي")):
+    if (plain, pronoun) in _ASSIMILATED or (pronoun == "ي" and (plain in _KEEP_YA or plain == "في")):
         return start + clitic
     if last == "ة":
         last = "ت"
@@ -69,7 +70,7 @@ class _Word:
 
     def written(self) -> str:
         word = self.base
-        has_article = bool(self.proclitics) and _has_article(word)
+        has_article = bool(self.proclitics) and not _OWN_ALEF_LAM.match(strip_diacritics(word))
         for clitic in self.enclitics:
             word = attach_enclitic(word, clitic)
         for clitic in reversed(self.proclitics):

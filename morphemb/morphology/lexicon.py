@@ -11,6 +11,7 @@ from morphemb.morphology import priors
 from morphemb.morphology.calima import Database, Morpheme
 from morphemb.morphology.corrections import corrected_stems
 from morphemb.morphology.guessing import letter_model
+from morphemb.morphology.hash_index import HashIndex
 from morphemb.morphology.priors import Kind
 from morphemb.morphology.script import bare
 from morphemb.morphology.spelling import fold, spell
@@ -50,10 +51,9 @@ class Table:
         """The D3 form without diacritics, as in و+_ال+_ or ة_+ه."""
         return _unpack(self.packed_segments)
 
-    def find(self, hashes: np.ndarray) -> np.ndarray:
-        """The number of each key, or -1."""
-        keys = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
-        return np.where(self.hashes[keys] == hashes, keys, -1)
+    @cached_property
+    def index(self) -> HashIndex:
+        return HashIndex(self.hashes)
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ class Lexicon:
     @classmethod
     def load(cls, path: Path) -> "Lexicon":
         with np.load(path) as arrays:
-            tables = [Table(*(arrays[f"{name}.{field.name}"] for field in fields(Table))) for name in _TABLES]
-            return cls(*tables, *(arrays[field.name] for field in fields(cls)[len(_TABLES) :]))
+            tables = {name: Table(*(arrays[f"{name}.{field.name}"] for field in fields(Table))) for name in _TABLES}
+            return cls(**tables, **{name: arrays[name] for name in arrays.files if "." not in name})
 
 
 _TABLES = ("prefixes", "suffixes", "stems")
@@ -131,8 +131,7 @@ def _spelling(morpheme: Morpheme) -> str:
 
 def _segments(morpheme: Morpheme) -> str:
     features = morpheme.features
-    segments = bare(features.get("d3tok") or features.get("d3seg") or features.get("diac", "")).replace("#", "")
-    return segments
+    return bare(features.get("d3tok") or features.get("d3seg") or features.get("diac", "")).replace("#", "")
 
 
 def _table(morphemes: list[Morpheme], scores: Sequence[object], carrier: str = "") -> Table:

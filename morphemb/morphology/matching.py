@@ -21,7 +21,9 @@ from morphemb.morphology.spelling import (
 )
 
 # Powers of ten lost by an analysis that goes against what the writer typed.
-_WRONG_LETTER = 3.5
+_WRONG_HAMZA = 3.5
+_MAQSURA_FOR_YA = 1.8  # usual in Egypt
+_TA_MARBUTA_FOR_HA = 6.0
 _HAMZA_ON_BARE_ALEF = 2.0
 _WRONG_DIACRITIC = 2.5
 
@@ -57,7 +59,7 @@ def _affix_keys(table: Table, typed: Spellings, words: np.ndarray, at_end: bool)
     for size in range(keys.shape[1]):
         fits = np.flatnonzero(lengths > size)
         start, stop = (lengths[fits] - size, lengths[fits]) if at_end else (0, size)
-        keys[fits, size] = table.find(typed.hashes(words[fits], start, stop))
+        keys[fits, size] = table.index.find(typed.hashes(words[fits], start, stop))
     return keys
 
 
@@ -69,7 +71,7 @@ def _cuts(lexicon: Lexicon, typed: Spellings, words: np.ndarray) -> tuple[np.nda
     pairs, suffix_sizes = np.nonzero((suffix_keys >= 0)[owners])
     owners, starts = owners[pairs], starts[pairs]
     stops = typed.lengths[words[owners]] - suffix_sizes
-    stem_keys = lexicon.stems.find(typed.hashes(words[owners], starts, stops))
+    stem_keys = lexicon.stems.index.find(typed.hashes(words[owners], starts, stops))
     found = np.flatnonzero((stem_keys >= 0) & (starts < stops))
     owners, starts = owners[found], starts[found]
     affix_keys = prefix_keys[owners, starts], suffix_keys[owners, suffix_sizes[found]]
@@ -129,7 +131,9 @@ def _letter_costs(lexicon: Lexicon, typed: Spellings, found: Candidates, habits:
     count = np.bitwise_count
     costs = np.float32(habits.missing_hamza) * count(missing & alefs)
     costs += np.float32(habits.missing_final) * count(missing & ~alefs)
-    costs += np.float32(_HAMZA_ON_BARE_ALEF) * count(added) + np.float32(_WRONG_LETTER) * count(wrong & ~added)
+    costs += np.float32(_HAMZA_ON_BARE_ALEF) * count(added) + np.float32(_WRONG_HAMZA) * count(wrong & alefs & ~added)
+    final_costs = np.where(typed.maqsura, np.float32(_MAQSURA_FOR_YA), np.float32(_TA_MARBUTA_FOR_HA))
+    costs += final_costs[found.words] * count(wrong & ~alefs)
     return np.asarray(costs)
 
 

@@ -18,7 +18,7 @@ class SimplemmaAnalyzer:
         self._strategy = simplemma.strategies.DefaultStrategy()
 
     def analyze(
-        self, words: Sequence[str], style: Style, evidence: Evidence | None, counts: np.ndarray | None, threads: int
+        self, words: Sequence[str], style: Style, evidence: Evidence, counts: np.ndarray | None, threads: int
     ) -> Readings:
         lemmas = np.array([self._lemma(word) for word in words], object)
         return Readings(lemmas, np.full(len(words), "", object), lemmas != "")

@@ -43,7 +43,7 @@ def _check_simplemma(lang: str) -> None:
 
     if lang not in LANGUAGES:
         raise MorphembError(
-            f"There is no analyser for --lang {lang}: give text that has lemmas (CoNLL-U), or train word2vec or fasttext."
+            f"There is no analyser for --lang {lang}: give CoNLL-U text, or train word2vec or fasttext."
             f"\nsimplemma has {' '.join(sorted(LANGUAGES))}."
         )
 

@@ -9,6 +9,7 @@ import unicodedata
 # For regular expressions' character classes.
 LETTERS = "\u0621-\u063a\u0641-\u064a"
 DIACRITICS = "\u064b-\u0652\u0670"
+ARABIC_WORD = re.compile(f"[{LETTERS}][{LETTERS}{DIACRITICS}]*")
 
 # Arabic and its dialects, by ISO 639.
 ARABIC_LANGUAGES = frozenset(
@@ -33,7 +34,7 @@ _NONSTANDARD = re.compile(f"[{''.join(_STANDARD)}]")
 _PRESENTATION_FORMS = re.compile("[\ufb50-\ufdff\ufe70-\ufefc]")
 _JOINER = re.compile(f"\u200d(?:(?<=[{LETTERS}{DIACRITICS}].)|(?=[{LETTERS}]))")
 _NUMBER_SEPARATOR = re.compile("[٫٬](?<=[0-9].)(?=[0-9])")
-_DIACRITIC = re.compile(f"[{DIACRITICS}]+")
+_DIACRITIC = re.compile(f"[{DIACRITICS}]")
 
 
 def _unshape(match: re.Match[str]) -> str:

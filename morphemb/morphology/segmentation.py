@@ -2,8 +2,8 @@
 
 import re
 from functools import lru_cache
-from os.path import commonprefix
 
+from morphemb.morphology.joining import attach_enclitic
 from morphemb.morphology.schemes import Part, Scheme
 from morphemb.morphology.script import DIACRITICS, strip_diacritics
 from morphemb.morphology.spelling import fold
@@ -11,7 +11,7 @@ from morphemb.morphology.spelling import fold
 # Any other proclitic counts as a preposition. ح and ه mark the future in dialects.
 _PARTS = {"و": Part.WA, "ف": Part.FA, "ال": Part.DET, "س": Part.FUTURE, "ح": Part.FUTURE, "ه": Part.FUTURE}
 _LETTER = re.compile(f"([^{DIACRITICS}])([{DIACRITICS}]*)")
-ENDINGS = ("تان", "تين", "ات", "ان", "ون", "ين", "ة")
+_SEATS = str.maketrans("ؤئ", "ءء")
 
 
 @lru_cache(maxsize=4096)
@@ -30,12 +30,15 @@ def _restore_article(rest: str, expected: str) -> str:
     return ("ال" if expected.startswith("الل") and not rest.startswith("لل") else "ا") + rest
 
 
-def _detach(rest: str, expected: str) -> str:
+def _detach(rest: str, enclitic: str, expected: str) -> str:
     """Undo what an enclitic did to the end of the word (مكتبت, علي), keeping the writer's spelling before that."""
-    if rest == expected:
+    if rest == expected or not expected:
         return rest
-    shared = min(len(commonprefix([fold(rest), fold(expected)])), max(len(expected) - 1, 1))
-    return rest[:shared] + expected[shared:]
+    shared = min(len(rest), len(expected) - 1)
+    restored = rest[:shared] + expected[shared:]
+    joined, written = (fold(word).translate(_SEATS) for word in (attach_enclitic(restored, enclitic), rest + enclitic))
+    # Only if joining gives the word back, but for the seat of a hamza.
+    return restored if joined == written or len(rest) == 1 else rest
 
 
 def _with_diacritics(segmented: str, word: str) -> str:
@@ -76,14 +79,16 @@ def segment(word: str, d3: str, scheme: Scheme, ending: str = "") -> str:
     after: list[str] = []
     for clitic in reversed(enclitics if splits_pronouns else []):
         # In إني and مني the pronoun's ن has merged with the word's.
-        written = "ي" if clitic == "ني" and (not rest.endswith("ني") or rest[:-1].endswith(base)) else clitic
-        if len(rest) <= len(written) or not fold(rest).endswith(fold(written)):
+        written = (
+            "ي" if clitic == "ني" and (not rest.endswith("ني") or fold(rest[:-1]).endswith(fold(base))) else clitic
+        )
+        if len(rest) <= len(written) or not rest.endswith((written, written.replace("ي", "ى"))):
             break
-        after.insert(0, written)
+        after.insert(0, rest[-len(written) :])
         rest = rest[: -len(written)]
-    if after and base and len(before) == len(wanted):
-        rest = _detach(rest, staying + base)
-    if ending and len(rest) > len(ending) + 1 and fold(rest).endswith(fold(ending)):
+    if after and len(before) == len(wanted):
+        rest = _detach(rest, after[0], staying + base)
+    if ending and len(rest) > len(ending) + 1 and rest.endswith(ending):
         rest, after = rest[: -len(ending)], [ending, *after]
 
     if not before and not after:

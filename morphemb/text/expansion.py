@@ -1,27 +1,14 @@
-"""The bulk form of a Pipeline's output: distinct strings as lists of distinct entries."""
+"""Numbering the distinct tokens of millions of strings, by sorting 64-bit hashes: several times faster than a dict.
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+The chance that two of a million distinct tokens share a hash is 1 in 40 million.
+"""
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import count
-from typing import Generic, TypeVar
+from itertools import chain, compress
 
 import numpy as np
-
-Key = TypeVar("Key", bound=Hashable)
-
-
-class Numbering(Generic[Key]):
-    """Gives each distinct key a number, in order of first appearance."""
-
-    def __init__(self) -> None:
-        self._numbers: defaultdict[Key, int] = defaultdict(count().__next__)
-
-    def number(self, keys: Iterable[Key]) -> np.ndarray:
-        return np.fromiter(map(self._numbers.__getitem__, keys), np.int32)
-
-    def keys(self) -> list[Key]:
-        return list(self._numbers)
 
 
 @dataclass(frozen=True)
@@ -49,25 +36,52 @@ class Ragged:
         return Ragged(ends[self.offsets], (np.cumsum(kept, dtype=np.int32) - 1)[self.ids[stays]])
 
 
-def tokens_per_line(text: str) -> np.ndarray:
-    """For a text whose only whitespace is spaces and line feeds."""
-    codes = np.frombuffer(f"\n{text}\n".encode("utf-32-le", "surrogatepass"), np.uint32)
-    line_feeds = codes == 10
-    blank = line_feeds | (codes == 32)
-    token_starts = np.flatnonzero(blank[:-1] > blank[1:])
-    return np.diff(np.searchsorted(token_starts, np.flatnonzero(line_feeds)))
-
-
-def number_tokens(texts: Iterable[str]) -> tuple[Ragged, list[str]]:
-    """Each line of the texts as a row of token numbers, and the distinct tokens."""
-    numbering: Numbering[str] = Numbering()
-    lengths, ids = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
-    for text in texts:
-        lengths.append(tokens_per_line(text))
-        ids.append(numbering.number(text.split()))
-    return Ragged.from_lengths(np.concatenate(lengths), np.concatenate(ids)), numbering.keys()
-
-
 def chunks(strings: Sequence[str], size: int = 20_000) -> Iterable[Sequence[str]]:
     """Pieces small enough for their text to stay in the cache over several passes."""
     return (strings[start : start + size] for start in range(0, len(strings), size))
+
+
+def _hash_tokens(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """How many tokens each line has, and each token's hash. The only whitespace is spaces and line feeds."""
+    codes = np.frombuffer(f"\n{text}\n".encode("utf-32-le", "surrogatepass"), np.uint32)
+    line_feeds = codes == 10
+    blank = line_feeds | (codes == 32)
+    edges = np.flatnonzero(blank[:-1] != blank[1:])
+    starts, sizes = edges[::2], edges[1::2] - edges[::2]
+    firsts = np.cumsum(sizes) - sizes
+    # The sum, over a token, of each position and character scrambled together.
+    values = (np.arange(1, sizes.sum() + 1) - np.repeat(firsts, sizes)).view(np.uint64)
+    values <<= 21
+    values |= codes[~blank]
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        values *= multiplier
+        values ^= values >> 31
+    return np.diff(np.searchsorted(starts, np.flatnonzero(line_feeds))), np.add.reduceat(values, firsts)
+
+
+def hash_words(words: Sequence[str]) -> np.ndarray:
+    return np.concatenate([np.zeros(0, np.uint64), *(_hash_tokens("\n".join(chunk))[1] for chunk in chunks(words))])
+
+
+def number_hashes(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number equal hashes alike, in order of first appearance. Also return whether each is the first of its kind."""
+    order = np.argsort(hashes)
+    ordered, changes = hashes[order], np.ones(len(hashes), bool)
+    changes[1:] = ordered[1:] != ordered[:-1]
+    starts = np.flatnonzero(changes)
+    firsts = np.minimum.reduceat(order, starts)
+    is_first = np.zeros(len(hashes), bool)
+    is_first[firsts] = True
+    numbers = np.empty(len(hashes), np.int32)
+    numbers[order] = np.repeat(np.cumsum(is_first, dtype=np.int32)[firsts] - 1, np.diff(starts, append=len(hashes)))
+    return numbers, is_first
+
+
+def number_tokens(texts: Iterable[str], threads: int = 1) -> tuple[Ragged, list[str]]:
+    """Each line of the texts as a row of token numbers, and the distinct tokens."""
+    texts = list(texts)
+    with ThreadPoolExecutor(threads) as pool:
+        hashed = list((pool.map if threads > 1 and len(texts) > 1 else map)(_hash_tokens, texts))
+    ids, is_first = number_hashes(np.concatenate([np.zeros(0, np.uint64), *(hashes for _, hashes in hashed)]))
+    rows = Ragged.from_lengths(np.concatenate([np.zeros(0, int), *(lengths for lengths, _ in hashed)]), ids)
+    return rows, list(compress(chain.from_iterable(map(str.split, texts)), is_first.tolist()))

@@ -1,6 +1,6 @@
 """Moses tokenisation of whitespace-separated strings, each as it would be split in the middle of a sentence.
 
-One regular expression settles ordinary words and punctuation. Only what is left (abbreviations, numbers, apostrophes,
+Two regular expressions settle ordinary words and punctuation. Only what is left (abbreviations, numbers, apostrophes,
 other scripts) goes to sacremoses, and only once for each shape: "3.14" and "2.5" are one call.
 """
 
@@ -17,9 +17,15 @@ _CASED = "A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-ώЀ-џ"
 _WORD = f"{_ARABIC}{_CASED}0-9\\-"
 _SYMBOLS = re.escape('!"#$%&()*+/:;<=>?[\\]^_{|}~«»،؛؟٪–—‘’“”„…•·°')
 
-# A string that is more than words, symbols, and a last comma or stop that can belong to no abbreviation.
-_IRREGULAR = rf"(?<!\S)(?=\S)[{_WORD}{_SYMBOLS}]*+(?!(?:,|(?<![{_CASED}0-9\-])\.)?(?!\S))\S+"
-_PARTS = re.compile(rf"({_IRREGULAR}|[{_SYMBOLS}.,])")
+# A stop inside a word or number, or one after it that can belong to no abbreviation.
+_PLAIN_STOP = rf"(?<=\.)(?:[{_ARABIC}0-9][{_WORD},]*+(?!\.)|(?<![{_CASED}0-9\-]\.)(?![^{_SYMBOLS}\s]))"
+# A character that makes its string more than words, symbols and plain stops and commas. : is one only in a URL.
+_IRREGULAR = re.compile(rf"[^{_WORD}{_SYMBOLS.replace(':', '')}\s](?!{_PLAIN_STOP}|(?<=,)(?![.,])|(?<=:)(?!//))")
+_SEPARATE = re.compile(rf"([{_SYMBOLS}.,](?!(?<=\.)[{_WORD}]|(?<=[0-9],)[0-9]))")
+_CLOSERS = ",.?!:;%،؛؟"
+_PLAIN_SENTENCE = re.compile(f"(?:(?:[{_WORD}]++|[{_CLOSERS}])(?: |$))*+")
+_SPACE_BEFORE_CLOSER = re.compile(f" (?=[{_CLOSERS}])")
+_GAP = "\0"
 
 _PICTURE = "[\u2190-\u21ff\u2300-\u2bff\U0001f000-\U0001faff][\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
 # Moses would break each of these into meaningless pieces.
@@ -37,7 +43,6 @@ _RUN = re.compile(f"([{_ARABIC}{_CASED}]+|[0-9]+)")
 _ONE_WORD = re.compile(f"[{_WORD}]*")
 # Moses makes a token of the joiner that Persian and Indic words hold; it treats this letter as any other.
 _JOINERS, _JOINER_STAND_IN = re.compile("[\u200c\u200d]"), "\u02b0"
-_SYMBOL_CACHE = {symbol: f" {symbol} " for symbol in _SYMBOLS.replace("\\", "") + "\\.,"}
 
 
 class Moses:
@@ -46,22 +51,35 @@ class Moses:
         self._token_lengths = lru_cache(maxsize=100_000)(self._token_lengths_of)
 
     def split(self, text: str) -> str:
-        """The text with spaces added between its tokens."""
-        parts = _PARTS.split(text)
-        parts[1::2] = [_SYMBOL_CACHE.get(part) or self._split_irregular(part) for part in parts[1::2]]
+        """The text, a cleaned string a line, with spaces added between its tokens."""
+        regular, irregular, done = [], [], 0
+        while found := _IRREGULAR.search(text, done):
+            start = text.rfind("\n", done, found.start()) + 1
+            regular.append(text[done:start])
+            done = stop if (stop := text.find("\n", found.start())) >= 0 else len(text)
+            irregular.append(self._split_irregular(text[start:done]))
+        parts = [""] * (2 * len(irregular) + 1)
+        parts[::2] = " ".join(_SEPARATE.split(_GAP.join([*regular, text[done:]]))).split(_GAP)
+        parts[1::2] = irregular
         return "".join(parts)
 
     def join(self, tokens: Sequence[str]) -> str:
-        text: str = self._detokenizer.detokenize(list(tokens), unescape=False)
+        text = " ".join(tokens)
+        if self._lang not in ("fr", "cs") and _PLAIN_SENTENCE.fullmatch(text):
+            return _SPACE_BEFORE_CLOSER.sub("", text)
+        text = self._detokenizer.detokenize(list(tokens), unescape=False)
         # Moses knows neither Arabic punctuation nor typographic quotation marks.
-        text = re.sub(r" (?=[،؛؟٪])", "", text)
+        text = re.sub(r" (?=[،؛؟٪…])", "", text)
         text = re.sub(r"(?<=\w) ’ (?=(?:s|t|d|m|re|ve|ll)\b)", "’", text)
         return text if self._lang == "fr" else re.sub(r"(?<=«) | (?=[»”])", "", text)
 
     def _split_irregular(self, string: str) -> str:
         parts = _WHOLE_OR_SYMBOL.split(string)
-        parts[::2] = [part if _ONE_WORD.fullmatch(part) else self._split_piece(part) for part in parts[::2]]
+        parts[::2] = [part if _ONE_WORD.fullmatch(part) else self._split_pieces(part) for part in parts[::2]]
         return " ".join(parts)
+
+    def _split_pieces(self, text: str) -> str:
+        return " ".join(map(self._split_piece, text.split()))
 
     def _split_piece(self, piece: str) -> str:
         parts = _RUN.split(piece)
@@ -82,7 +100,7 @@ class Moses:
         first = run[0]
         if first.isdigit():
             return "0000"
-        return "sqq" if first == "s" else "qqq" if first.islower() else "Qqq"
+        return "sxqx" if first == "s" else "xqx" if first.islower() else "Xqx"
 
     def _token_lengths_of(self, shape: tuple[str, ...]) -> list[int]:
         """How many runs and single characters each token of this shape has."""

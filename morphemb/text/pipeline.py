@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -156,8 +157,10 @@ class Pipeline:
         """This Pipeline, knowing the names and spelling habits of a text, as a corpus's does."""
         if self.analyzer in (None, GIVEN, registry.SIMPLEMMA) or self.needs_context:
             return self
-        counts = Counter(string for line in lines for string in line.split())
-        return self.expand(list(counts), np.array(list(counts.values()), np.int64), thread_count(None)).pipeline
+        counts = Counter(chain.from_iterable(map(str.split, lines)))
+        unsegmented = replace(self, scheme="D0", stop_words=None)
+        expansion = unsegmented.expand(list(counts), np.fromiter(counts.values(), np.int64), thread_count(None))
+        return replace(self, memory=expansion.pipeline.memory)
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Return the record for a manifest. What was learnt goes into files in the folder."""

@@ -10,11 +10,11 @@ import numpy as np
 
 from morphemb.morphology import registry
 from morphemb.morphology.analyzer import Readings, Style, WordAnalyzer
-from morphemb.morphology.evidence import Evidence
+from morphemb.morphology.evidence import CARELESS, Evidence, Habits
 from morphemb.morphology.joining import is_clitic
 from morphemb.morphology.schemes import SCHEMES, UNSEGMENTED
-from morphemb.morphology.script import ARABIC_LANGUAGES
-from morphemb.text.expansion import Numbering, Ragged, chunks, number_tokens
+from morphemb.morphology.script import ARABIC_LANGUAGES, ARABIC_WORD
+from morphemb.text.expansion import Ragged, chunks, hash_words, number_hashes, number_tokens
 from morphemb.text.moses import moses
 from morphemb.text.normalization import clean, lowercase, normalize_arabic
 from morphemb.text.stop_words import StopWords
@@ -67,6 +67,15 @@ class Processor:
     def _stop_words(self) -> StopWords:
         return StopWords(self._pipeline.stop_words or (), self._pipeline.lang)  # type: ignore[arg-type]
 
+    @cached_property
+    def _evidence(self) -> Evidence:
+        # Whoever asks for spelling to be restored has a text that lacks it.
+        return self._pipeline.evidence or Evidence.none(CARELESS if self._style.restores_spelling else Habits())
+
+    @cached_property
+    def _evidence_for_finished(self) -> Evidence:
+        return replace(self._evidence, habits=CARELESS) if self._pipeline.normalize == "full" else self._evidence
+
     def _typed(self, strings: Sequence[str]) -> str:
         """A line of tokens for each string, still with the hamzas and diacritics that guide the analyser."""
         pipeline = self._pipeline
@@ -89,7 +98,10 @@ class Processor:
         if not (self._arabic and self._pipeline.normalize == "none" and tokens):
             return tokens
         cleaned = clean(tokens, arabic=True).split("\n")
-        return [plain if plain and " " not in plain else token for plain, token in zip(cleaned, tokens, strict=True)]
+        return [
+            plain if plain != token and ARABIC_WORD.fullmatch(plain) else token
+            for plain, token in zip(cleaned, tokens, strict=True)
+        ]
 
     def tokenize_lines(self, lines: Iterable[str]) -> list[list[str]]:
         if self._analyzes and self._style.rewrites:
@@ -121,9 +133,7 @@ class Processor:
         elif self._pipeline.needs_context:
             readings = self._sentence_readings([[word] for word in words], style)
         else:
-            evidence = self._pipeline.evidence or Evidence.none()
-            if self._pipeline.normalize == "full":
-                evidence = replace(evidence, habits=evidence.habits.normalized())
+            evidence = self._evidence_for_finished
             readings = self._analyzer.analyze(
                 self._for_analyzer(list(words)), style, evidence, None, thread_count(None)
             )
@@ -137,15 +147,14 @@ class Processor:
         """With counts, the analyser learns from the strings first."""
         texts = map(self._typed, chunks(strings))
         if not self._analyzes and not self._pipeline.stop_words:
-            rows, words = number_tokens(map(self._finished, texts))
+            rows, words = number_tokens(map(self._finished, texts), threads)
             return Entries(rows, words, words, [""] * len(words), np.zeros(len(words), bool)), None
-        rows, tokens = number_tokens(texts)
+        rows, tokens = number_tokens(texts, threads)
         readings = Readings.blank(len(tokens))
         if self._analyzes:
             if counts is not None:
                 counts = np.bincount(rows.ids, np.repeat(counts, np.diff(rows.offsets)), len(tokens))
-            evidence = self._pipeline.evidence
-            readings = self._analyzer.analyze(self._for_analyzer(tokens), self._style, evidence, counts, threads)
+            readings = self._analyzer.analyze(self._for_analyzer(tokens), self._style, self._evidence, counts, threads)
         return self._entries(rows, tokens, readings), readings.evidence
 
     def _sentence_readings(self, sentences: list[list[str]], style: Style) -> Readings:
@@ -182,12 +191,15 @@ class Processor:
         kept = finished != ""
         if self._pipeline.stop_words:
             kept &= ~self._stop_words.find(pieces)
-        words, kept = finished[piece_ids], kept[piece_ids]
+        kept = kept[piece_ids]
+        rows, kept_rows = rows.keeping(kept), np.flatnonzero(kept)
+        words, lemmas = finished[piece_ids[kept]], lemmas[kept]
         own = lemmas == ""
         lemmas[own] = words[own]
-        pairs = Numbering[str]().number(finished.tolist())[piece_ids].astype(np.int64) << 32
-        pairs |= Numbering[str]().number(lemmas.tolist())
-        _, firsts, entry_ids = np.unique(pairs[kept], return_index=True, return_inverse=True)
-        firsts, rows = np.flatnonzero(kept)[firsts], rows.keeping(kept)
-        rows = Ragged(rows.offsets, entry_ids.astype(np.int32)[rows.ids])
-        return Entries(rows, words[firsts].tolist(), lemmas[firsts].tolist(), roots[firsts].tolist(), analyzed[firsts])
+        # Squared, as a plain sum of hashes would let a word and its lemma trade letters.
+        lemma_hashes = hash_words(lemmas.tolist())
+        pairs = hash_words(words.tolist()) + lemma_hashes * (lemma_hashes >> 1)
+        entry_ids, is_first = number_hashes(pairs)
+        firsts = kept_rows[is_first]
+        columns = words[is_first].tolist(), lemmas[is_first].tolist(), roots[firsts].tolist(), analyzed[firsts]
+        return Entries(Ragged(rows.offsets, entry_ids[rows.ids]), *columns)

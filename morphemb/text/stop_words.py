@@ -23,16 +23,18 @@ am is are was were be been being have has had having do does did doing will woul
 cannot not nor and or but if because as until while although though unless whether than so then there here also too very
 of at by for with about against between into through during before after above below to from in on onto off over under
 upon within without among across toward towards up out
-'s 't 'd 'm 're 've 'll n't don doesn didn isn aren wasn weren hasn hadn wouldn shouldn couldn mustn"""
+'s 't 'd 'm 're 've 'll n't ' s t d m re ve ll
+don doesn didn isn aren wasn weren hasn hadn wouldn shouldn couldn mustn"""
 _PRONOUNS = "ه ها هم هما هن ك كم كما كن نا ي"
 _CLITICS = "و ف ب ك ل س ال"
 _TAKING_PRONOUNS = "في من عن مع عند بين لدي إلي علي أن إن لكن لأن بأن كأن ل ب"
 _TAKING_WA = """في من عن مع عند بين إلى على لدى حتى منذ خلال حول دون نحو ضد قبل بعد فوق تحت
-أن إن لكن لأن بأن كأن ألا إلا إذ إذا لو لولا كي لكي أو أم أما إما بل ثم حيث كما بما لما مما عما ممن فيما بينما عندما إنما
+أن إن لكن لأن بأن كأن ألا إلا إذ إذا لو لولا كي لكي أو أم أما إما بل ثم حيث كما بما لما مما عما ممن
+فيما بينما عندما إنما
 لا لم لن ما قد لقد سوف ليس ليست هل يا كان كانت كانوا يكون تكون أنا نحن أنت أنتم أنتما أنتن هو هي هم هما هن
 هذا هذه هذان هذين هاتان هاتين هؤلاء ذلك تلك ذاك أولئك هنا هناك هكذا بهذا بهذه بذلك لهذا لهذه لذلك كذلك لذا
 الذي التي الذين اللذان اللذين اللتان اللتين اللاتي اللواتي ماذا لماذا متى أين كيف كم أي أية كل بعض غير أيضا"""
-_ACRONYMS = frozenset({"US", "IT", "WHO"})
+_ACRONYMS = frozenset({"US", "IT", "WHO", *"STDM"})
 
 
 def _arabic() -> set[str]:
@@ -68,8 +70,9 @@ class StopWords:
         self._lang, self._arabic = lang, lang in ARABIC_LANGUAGES
         listed = set(self._plain(clean(words, self._arabic)).split())
         reduced = set(map(reduce_letters, listed))
+        without_hamza = {re.sub("[أإآ]", "ا", word) for word in listed}
         # على may be typed علي, but the name is commoner than the slip.
-        self._typed, self._reduced = listed | (reduced - {"علي"}), listed & reduced
+        self._typed, self._reduced = listed | without_hamza | (reduced - {"علي"}), listed & reduced
 
     def _plain(self, text: str) -> str:
         return lowercase(strip_diacritics(standardize(text)) if self._arabic else text, self._lang).replace("’", "'")
