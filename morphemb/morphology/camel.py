@@ -22,6 +22,7 @@ from morphemb.morphology.spelling import Spellings, spell
 _BATCH = 16_384
 # No guess scores higher, so better analyses need no rival.
 _DOUBTFUL = -6.0
+_DIACRITIC_ALLOWANCE = 1.5
 _SUN_LETTERS = "تثدذرزسشصضطظلن"
 
 
@@ -66,7 +67,8 @@ class DatabaseAnalyzer:
     def _match(self, words: Sequence[str], typed: Spellings, habits: Habits) -> _Batch:
         best = best_analyses(self._lexicon, typed, habits)
         scores = np.full(len(words), -np.inf)
-        scores[best.words] = best.scores
+        # Diacritics choose among analyses, but the databases have too many odd ones to give up on a word for them.
+        scores[best.words] = best.scores + _DIACRITIC_ALLOWANCE * typed.vocalized[best.words]
         return _Batch(words, typed, best, scores)
 
     def _read(self, batch: _Batch, style: Style, evidence: Evidence) -> Readings:

@@ -28,7 +28,7 @@ def _listed(section: str) -> list[list[str]]:
 def _names(stem: Morpheme) -> Iterator[str]:
     """The ways in which corrections.txt may name a stem's lemma, most exact first."""
     lemma, pos = unicodedata.normalize("NFC", lemma_of(stem)), stem.features.get("pos", "")
-    letter = {"verb": "v", "noun": "n", "adj": "a", "noun_prop": "p"}.get(pos, "f")
+    letter = {"verb": "v", "noun": "n", "adj": "n", "noun_prop": "p"}.get(pos, "f")
     yield from (f"{lemma}/{letter}", f"{bare(lemma)}/{letter}", lemma, bare(lemma))
 
 

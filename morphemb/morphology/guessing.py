@@ -144,6 +144,8 @@ def _support(
 
 def guess(model: np.ndarray, typed: Spellings, words: np.ndarray, evidence: Evidence) -> Guesses:
     """The best guess for each word that is long enough for one."""
+    if not len(words):
+        return Guesses(words, words, words, np.zeros(0))
     has_suffix = _SUFFIXES.fitting(typed, words, at_end=True)
     # Names end in alef too: only tanwin shows that it is a case ending.
     has_suffix[:, SUFFIXES.index(_ACCUSATIVE)] &= typed.marks[TANWIN][words] != 0

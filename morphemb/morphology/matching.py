@@ -175,9 +175,9 @@ def candidates(lexicon: Lexicon, typed: Spellings, words: np.ndarray, habits: Ha
 
 def best_analyses(lexicon: Lexicon, typed: Spellings, habits: Habits) -> Candidates:
     """The highest-scoring analysis of each word that has any."""
-    parts = []
+    parts, has_marks = [], typed.vocalized
     for vocalized in (False, True):
-        words = np.flatnonzero(typed.arabic & (typed.vocalized == vocalized))
+        words = np.flatnonzero(typed.arabic & (has_marks == vocalized))
         if len(words) or not vocalized:
             found = candidates(lexicon, typed, words, habits, vocalized)
             parts.append(found.take(best_rows(found.words, found.scores)))

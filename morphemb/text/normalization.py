@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import partial
 
 from morphemb.errors import MorphembError
@@ -15,6 +15,9 @@ _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
 _compose = partial(unicodedata.normalize, "NFC")
+_LONG = 500
+# A piece keeps the marks of its last letter.
+_PIECE = re.compile(rf"(?s).{{1,{_LONG}}}\W{{0,30}}")
 
 
 def normalization_name(name: str, default: str) -> str:
@@ -25,9 +28,15 @@ def normalization_name(name: str, default: str) -> str:
     return known
 
 
-def clean(strings: Iterable[str], arabic: bool) -> str:
+def _compose_in_pieces(string: str) -> str:
+    """NFC is quadratic in a run of combining marks."""
+    return "".join(map(_compose, _PIECE.findall(string))) if len(string) > _LONG else _compose(string)
+
+
+def clean(strings: Collection[str], arabic: bool) -> str:
     """One line for each string, without what a reader cannot see. Diacritics and hamzas stay, for the analyser."""
-    text = _INVISIBLE.sub("", "\n".join(map(_compose, strings)))
+    compose = _compose_in_pieces if max(map(len, strings), default=0) > _LONG else _compose
+    text = _INVISIBLE.sub("", "\n".join(map(compose, strings)))
     return standardize(text) if arabic else text
 
 

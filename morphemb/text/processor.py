@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, compress, pairwise
+from itertools import chain, compress, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -23,8 +23,9 @@ from morphemb.threads import thread_count
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
 
-# Strings that each cache holds before it starts afresh: a few hundred megabytes.
+# Strings that the cache holds before it starts afresh: a few hundred megabytes.
 _CACHED_STRINGS = 1_000_000
+_LINES_AT_ONCE = 1000
 
 
 class Token(NamedTuple):
@@ -106,18 +107,27 @@ class Processor:
     def tokenize_lines(self, lines: Iterable[str]) -> list[list[str]]:
         if self._analyzes and self._style.rewrites:
             return [[token.word for token in tokens] for tokens in self.analyze_lines(lines)]
-        typed = (self._typed(line.split()) for line in lines)
-        if self._pipeline.stop_words:
-            typed = (" ".join(self._content_words(text.split())) for text in typed)
-        return [self._finished(text).split() for text in typed]
+        result = []
+        for chunk in chunks(list(lines), _LINES_AT_ONCE):
+            typed = self._typed_lines(chunk)
+            if self._pipeline.stop_words:
+                typed = list(map(self._without_stop_words, typed))
+            result += [line.split() for line in self._finish_each(typed)]
+        return result
 
-    def _content_words(self, tokens: list[str]) -> Iterable[str]:
-        return compress(tokens, ~self._stop_words.find(tokens))
+    def _typed_lines(self, lines: Sequence[str]) -> list[str]:
+        sentences = [line.split() for line in lines]
+        strings = iter(self._typed(list(chain.from_iterable(sentences))).split("\n"))
+        return [" ".join(islice(strings, len(sentence))) for sentence in sentences]
+
+    def _without_stop_words(self, line: str) -> str:
+        tokens = line.split()
+        return " ".join(compress(tokens, ~self._stop_words.find(tokens)))
 
     def analyze_lines(self, lines: Iterable[str]) -> list[list[Token]]:
-        sentences = [line.split() for line in lines]
         if self._pipeline.needs_context:
-            return self._in_context([self._typed(strings).split() for strings in sentences], self._style).as_tokens()
+            return self._in_context([line.split() for line in self._typed_lines(list(lines))]).as_tokens()
+        sentences = [line.split() for line in lines]
         # Replaced, never cleared, as another thread may be reading it.
         cache = self._cache = self._cache if len(self._cache) < _CACHED_STRINGS else {}
         if new := [string for string in dict.fromkeys(chain.from_iterable(sentences)) if string not in cache]:
@@ -161,10 +171,10 @@ class Processor:
         analyzer = registry.open_sentence_analyzer(str(self._pipeline.analyzer), self._pipeline.fingerprint)
         return analyzer.analyze_sentences([self._for_analyzer(sentence) for sentence in sentences], style)
 
-    def _in_context(self, sentences: list[list[str]], style: Style) -> Entries:
+    def _in_context(self, sentences: list[list[str]]) -> Entries:
         tokens = list(chain.from_iterable(sentences))
         rows = Ragged.from_lengths(np.array(list(map(len, sentences)), np.int64), np.arange(len(tokens)))
-        return self._entries(rows, tokens, self._sentence_readings(sentences, style))
+        return self._entries(rows, tokens, self._sentence_readings(sentences, self._style))
 
     def _lemmas(self, readings: Readings) -> np.ndarray:
         """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""

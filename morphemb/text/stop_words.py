@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +66,7 @@ def stop_word_list(source: StopWordSource, lang: str) -> tuple[str, ...]:
 class StopWords:
     """Ignores case, diacritics, and hamzas that the text or the list leaves out."""
 
-    def __init__(self, words: Iterable[str], lang: str) -> None:
+    def __init__(self, words: Collection[str], lang: str) -> None:
         self._lang, self._arabic = lang, lang in ARABIC_LANGUAGES
         listed = set(self._plain(clean(words, self._arabic)).split())
         reduced = set(map(reduce_letters, listed))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles.camel import load_analyzer
 
-from morphemb.morphology import lexicon, priors
+from morphemb.morphology import corrections, lexicon, priors
 from morphemb.morphology.calima import read_database
 from morphemb.morphology.evidence import Habits
 from morphemb.morphology.hash_index import HashIndex
@@ -66,3 +66,10 @@ def test_hash_index_agrees_with_a_dict(size):
     queries = np.concatenate([keys, keys + 1, np.array([0, 2**63], np.uint64)])
     positions = {key: index for index, key in enumerate(keys.tolist())}
     assert HashIndex(keys).find(queries).tolist() == [positions.get(query, -1) for query in queries.tolist()]
+
+
+def test_every_correction_names_a_lemma_of_the_default_database(almor):
+    known = {name for stem in read_database(almor).stems for name in corrections._names(stem)}
+    listed = [name for _, *names in corrections._listed("frequencies") for name in names]
+    listed += [name for name, _ in corrections._listed("lemmas")]
+    assert set(listed) - known == set()

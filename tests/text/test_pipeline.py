@@ -162,3 +162,7 @@ def test_buckwalter():
     ascii_letters = to_buckwalter("".join(map(chr, [*range(0x621, 0x63B), *range(0x640, 0x653)])))
     assert set(ascii_letters) <= set(string.printable)
     assert to_buckwalter(from_buckwalter(string.printable)) == string.printable
+
+
+def test_a_long_string_is_composed_like_a_short_one():
+    assert Pipeline("fr").tokens("ae\u0301" * 700 + " e\u0301") == ["aé" * 700, "é"]
