@@ -60,6 +60,11 @@ def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, **opti
 @click.option("--to-buckwalter", is_flag=True, help="Print Buckwalter transliteration.")
 @pipeline_options
 @like_option
+@click.option(
+    "--learn/--no-learn",
+    default=True,
+    help="Let the analyser learn names and spelling habits from the first 8 MB. Without it, no line affects another.",
+)
 @input_options
 @threads_option
 @force_option

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
 from morphemb.corpus import entries
-from morphemb.corpus.rendering import render_blocks
+from morphemb.corpus.rendering import render_blocks, take_bytes
 from morphemb.corpus.sources import Sentences, Text, TextFiles, list_inputs
 from morphemb.errors import MorphembError
 from morphemb.morphology.script import ARABIC_LANGUAGES
@@ -28,16 +28,31 @@ _COLUMNS: dict[str, Callable[[Expansion], Sequence[str]]] = {
 }
 _JOINED = ("joined", "detokenized")
 OUTPUTS = (*_COLUMNS, *_JOINED)
+# The analyser learns from exactly this much, so the result does not depend on how the text is stored or piped.
+_LEARNING_BYTES = 8_000_000
+
+
+def _learn(text: TextFiles, pipeline: Pipeline, head: list[bytes]) -> Pipeline:
+    def lines() -> Iterator[str]:
+        sample = b"".join(head)[:_LEARNING_BYTES].decode(errors="ignore")
+        yield buckwalter.from_buckwalter(sample) if text.options.from_buckwalter else sample
+
+    return pipeline.learn(lines())
 
 
 def _token_blocks(
-    text: TextFiles, pipeline: Pipeline, output: str, spell: Callable[[str], str], threads: int, progress: bool
+    text: TextFiles,
+    pipeline: Pipeline,
+    output: str,
+    spell: Callable[[str], str],
+    threads: int,
+    learn: bool,
+    progress: bool,
 ) -> Iterator[bytes]:
     tags_checked = output == "tokens"
 
     def render(strings: Sequence[str]) -> str:
         nonlocal tags_checked
-        # Nothing is learnt, so a line's result never depends on the lines around it.
         found = entries.expand_strings(text, pipeline, strings, np.ones(len(strings), np.int64), threads, learn=False)
         if not tags_checked:
             entries.check_tags(text, found)
@@ -47,7 +62,11 @@ def _token_blocks(
 
     with progress_bar("Preprocessing", text.size and text.size / 1e6, "MB", progress) as advance:
         sources = entries.text_sources(text, pipeline, lambda size: advance(size / 1e6))
-        yield from render_blocks((block for source in sources for block in source.blocks), render)
+        blocks = (block for source in sources for block in source.blocks)
+        head = list(take_bytes(blocks, _LEARNING_BYTES))
+        if learn and pipeline.evidence is None:
+            pipeline = _learn(text, pipeline, head)
+        yield from render_blocks(chain(head, blocks), render)
 
 
 def _joined_blocks(text: TextFiles, pipeline: Pipeline, output: str, spell: Callable[[str], str]) -> Iterator[bytes]:
@@ -67,6 +86,7 @@ def preprocess_blocks(
     *,
     output: str = "tokens",
     to_buckwalter: bool = False,
+    learn: bool = True,
     threads: int | None = None,
     progress: bool = False,
     **input_options: Any,
@@ -80,7 +100,7 @@ def preprocess_blocks(
     if output in _JOINED:
         return _joined_blocks(files, pipeline or Pipeline(), output, spell)
     pipeline = entries.pipeline_for(files, pipeline, lemmas=output != "tokens")
-    return _token_blocks(files, pipeline, output, spell, threads, progress)
+    return _token_blocks(files, pipeline, output, spell, threads, learn, progress)
 
 
 def preprocess(
@@ -89,16 +109,18 @@ def preprocess(
     *,
     output: str = "tokens",
     to_buckwalter: bool = False,
+    learn: bool = True,
     threads: int | None = None,
     **input_options: Any,
 ) -> Iterator[str]:
     """One line for each line of the files, folders or Sentences in `text`; `input_options` are as in `build_corpus`.
 
     `output` is tokens, lemmas, roots or word-lemma, which match token for token; or, for text that is already
-    segmented, joined (clitics) or detokenized (punctuation too).
+    segmented, joined (clitics) or detokenized (punctuation too). An analyser that has learnt nothing yet first
+    learns the names and spelling habits of the first 8 MB, unless `learn` is false.
     """
     blocks = preprocess_blocks(
-        text, pipeline, output=output, to_buckwalter=to_buckwalter, threads=threads, **input_options
+        text, pipeline, output=output, to_buckwalter=to_buckwalter, learn=learn, threads=threads, **input_options
     )
     return (line for lines in utf8_lines(blocks, "the output") for line in lines)
 
@@ -123,6 +145,7 @@ def preprocess_parallel(
     max_ratio: float | None = None,
     output: str = "tokens",
     to_buckwalter: bool = False,
+    learn: bool = True,
     threads: int | None = None,
     encoding: str | None = None,
     input_format: str = "auto",
@@ -142,7 +165,9 @@ def preprocess_parallel(
     for lines, pipeline in zip(sides, pipelines, strict=True):
         arabic = pipeline.lang in ARABIC_LANGUAGES
         spelling = {"from_buckwalter": from_buckwalter and arabic, "to_buckwalter": to_buckwalter and arabic}
-        side = preprocess(Sentences(lines), pipeline, output=output, threads=threads, input_format="text", **spelling)
+        side = preprocess(
+            Sentences(lines), pipeline, output=output, learn=learn, threads=threads, input_format="text", **spelling
+        )
         done.append(list(side))
     source_lengths, target_lengths = ([line.count(" ") + bool(line) for line in side] for side in done)
     kept = within_length(source_lengths, target_lengths, max_length, min_length, max_ratio)

@@ -15,7 +15,8 @@ _SMALL_BYTES = 1 << 23
 _SEGMENT_BYTES = 1 << 28
 
 
-def _segment(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+def take_bytes(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
+    """The next blocks, up to the one that reaches `size`."""
     for block in blocks:
         yield block
         size -= len(block)
@@ -35,7 +36,7 @@ def _render_large(blocks: Iterator[bytes], render: Render) -> Iterator[bytes]:
     table = StringTable()
     values, runs = np.array([ord("\n")], np.uint8), np.array([[0, 1]])
     size = _SMALL_BYTES
-    while segment := [table.add(block) for block in _segment(blocks, size)]:
+    while segment := [table.add(block) for block in take_bytes(blocks, size)]:
         if len(table) > len(runs):
             lines = np.frombuffer(render(table.strings(np.arange(len(runs), len(table)))).encode(), np.uint8)
             stops = len(values) + np.flatnonzero(lines == ord("\n"))
@@ -48,7 +49,7 @@ def _render_large(blocks: Iterator[bytes], render: Render) -> Iterator[bytes]:
 
 def render_blocks(blocks: Iterator[bytes], render: Render) -> Iterator[bytes]:
     """UTF-8 with one line for each line of `blocks`, which are cut at whitespace. Memory follows the vocabulary."""
-    head = list(_segment(blocks, _SMALL_BYTES))
+    head = list(take_bytes(blocks, _SMALL_BYTES))
     is_small = sum(map(len, head)) < _SMALL_BYTES
     space = b""
     for piece in (

@@ -117,3 +117,16 @@ def test_a_short_input_does_not_load_numba():
     assert result.stdout == b"one line\n"
     assert b"morphemb.corpus.rendering" in result.stderr
     assert b"numba" not in result.stderr
+
+
+def test_the_analyser_learns_from_the_same_head_however_the_text_is_stored(saved, build, shared_data, monkeypatch):
+    text = (shared_data / "parallel" / "ntrex" / "test.ar").read_text(encoding="utf-8")
+    path, d3 = saved(text), Pipeline(scheme="D3")
+    learnt, unlearnt, corpus = list(preprocess(path, d3)), list(preprocess(path, d3, learn=False)), build(path, d3)
+    assert learnt == [" ".join(words) for words in corpus.sentences()] != unlearnt
+    assert unlearnt[:50] == list(preprocess(Sentences(text.split("\n")[:50]), d3, learn=False))
+    assert learnt[:50] == list(preprocess(Sentences(text.split("\n")[:50]), corpus.pipeline))
+
+    monkeypatch.setattr("morphemb.corpus.preprocess._LEARNING_BYTES", 100_001)
+    monkeypatch.setattr("morphemb.text.reading.BLOCK_BYTES", 70_000)
+    assert learnt != list(preprocess(path, d3)) == list(preprocess(saved(text.encode("utf-16"), "wide"), d3))
