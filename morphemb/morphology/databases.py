@@ -23,7 +23,7 @@ from morphemb.morphology.lexicon import Lexicon, compile_lexicon
 from morphemb.storage import staged_file
 
 # A change to any of these makes compiled databases stale.
-_COMPILER = ("calima.py", "corrections.py", "corrections.txt", "guessing.py", "lexicon.py", "priors.py", "spelling.py")
+_COMPILER = "calima.py corrections.py corrections.txt guessing.py lexicon.py priors.py script.py spelling.py"
 
 
 def camel_dataset(component: str, name: str) -> Path | None:
@@ -43,7 +43,7 @@ def camel_dataset(component: str, name: str) -> Path | None:
 def database_path(analyzer: str) -> Path:
     if Path(analyzer).is_absolute():
         if not Path(analyzer).is_file():
-            raise MorphembError(f"The analyser's database {analyzer} does not exist. Put it there, or name another.")
+            raise MorphembError(f"The analyser's database {analyzer} is not a file. Put it there, or name another.")
         return Path(analyzer)
     folder = camel_dataset("MorphologyDB", analyzer)
     if folder is None or not (folder / "morphology.db").is_file():
@@ -86,7 +86,7 @@ def _cached(path: Path) -> Lexicon | None:
 @lru_cache(maxsize=4)
 def load_lexicon(analyzer: str, sha256: str) -> Lexicon:
     """The database with this hash, compiled."""
-    compiler = hashlib.sha256(b"".join(Path(__file__).with_name(name).read_bytes() for name in _COMPILER))
+    compiler = hashlib.sha256(b"".join(Path(__file__).with_name(name).read_bytes() for name in _COMPILER.split()))
     path = cache_folder() / f"{sha256[:16]}-{compiler.hexdigest()[:8]}.npz"
     if lexicon := _cached(path):
         return lexicon

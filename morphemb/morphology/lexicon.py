@@ -98,8 +98,10 @@ class Lexicon:
     @classmethod
     def load(cls, path: Path) -> "Lexicon":
         with np.load(path) as arrays:
-            tables = {name: Table(*(arrays[f"{name}.{field.name}"] for field in fields(Table))) for name in _TABLES}
-            return cls(**tables, **{name: arrays[name] for name in arrays.files if "." not in name})
+            parts = {name: arrays[name] for name in arrays.files if "." not in name}
+            for name in _TABLES:
+                parts[name] = Table(*(arrays[f"{name}.{field.name}"] for field in fields(Table)))
+        return cls(**parts)
 
 
 _TABLES = ("prefixes", "suffixes", "stems")

@@ -9,12 +9,13 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from morphemb.morphology.analyzer import Readings, Style
 from morphemb.morphology.evidence import Evidence
 
-LANGUAGES = frozenset(SUPPORTED_LANGUAGES)
+_DICTIONARY_OF = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
+LANGUAGES = frozenset({*SUPPORTED_LANGUAGES, *_DICTIONARY_OF})
 
 
 class SimplemmaAnalyzer:
     def __init__(self, lang: str) -> None:
-        self._lang = lang
+        self._lang = _DICTIONARY_OF.get(lang, lang)
         self._strategy = simplemma.strategies.DefaultStrategy()
 
     def analyze(

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from morphemb.text.normalization import clean, lowercase
 from morphemb.text.reading import read_lines
 
 BUILTIN = "builtin"
-StopWordSource = str | os.PathLike[str] | Iterable[str]
+StopWordSource = Literal[True] | str | os.PathLike[str] | Iterable[str]
 
 # Model-written lists of closed classes only. A form that is often a content word too (may, فهم) is left out.
 _ENGLISH = """a an the this that these those some any each every no all both either neither such
@@ -49,7 +50,7 @@ def _arabic() -> set[str]:
 
 def stop_word_list(source: StopWordSource, lang: str) -> tuple[str, ...]:
     """The words themselves, so that an artefact keeps them when the file or the built-in list changes."""
-    if source == BUILTIN:
+    if source is True or source == BUILTIN:
         if lang != "en" and lang not in ARABIC_LANGUAGES:
             raise MorphembError(f"Stop words are built in for Arabic and English, not --lang {lang}. Give a file.")
         return tuple(sorted(_ENGLISH.split() if lang == "en" else _arabic()))

@@ -1,10 +1,12 @@
+import json
 import random
+import zlib
 
 import numpy as np
 import pytest
 
 from morphemb.morphology import camel
-from morphemb.text.pipeline import Pipeline, Token
+from morphemb.text.pipeline import RULES_VERSION, Pipeline, Token
 
 pytestmark = pytest.mark.usefixtures("almor")
 
@@ -84,3 +86,10 @@ def test_other_languages_get_lemmas_from_simplemma():
         Token("3", "3", "", False),
     ]
     assert Pipeline("tr", lowercase=True).with_lemmas().analyze("KİTAPLAR kitapları")[1][:2] == ("kitapları", "kitap")
+
+
+def test_the_rules_do_not_change_without_their_version(sample):
+    """Stored models apply these rules to every query. After a release, a new digest needs a new RULES_VERSION."""
+    lines = (sample / "dev.ar").read_text(encoding="utf-8").splitlines()
+    tokens = [Pipeline(scheme=scheme).with_lemmas().learn(lines).analyze_lines(lines) for scheme in ("D0", "D3")]
+    assert (RULES_VERSION, zlib.crc32(json.dumps(tokens).encode())) == (1, 2253274300)
