@@ -20,8 +20,8 @@ def corpus(work, *arguments):
     return timed(*MORPHEMB, "corpus", *arguments, "-o", work / "corpus", "--force")
 
 
-def preprocess(work, text, *arguments):
-    return timed(*MORPHEMB, "preprocess", text, *arguments, "-o", work / "preprocessed.txt", "--force")
+def preprocess(work, text):
+    return timed(*MORPHEMB, "preprocess", text, "-o", work / "preprocessed.txt", "--force")
 
 
 def against_training(work, texts):
@@ -66,9 +66,6 @@ def main():
         "one_word_lines": lambda: reshaped(work, tokens, b" ", b"\n"),
         "tokenised_20_times": lambda: corpus(work, *[tokens] * 20, "--pretokenized", "--no-lemmas"),
         "preprocess_tokens": lambda: preprocess(work, wikipedia),
-        "preprocess_d3": lambda: preprocess(work, wikipedia, "--scheme", "D3"),
-        "preprocess_lemmas": lambda: preprocess(work, wikipedia, "--output", "lemmas"),
-        "preprocess_one_line": lambda: preprocess(work, line, "--scheme", "D3"),
     }
     results = Results("corpus_speed", arguments.resume)
     for name in arguments.only or cells:

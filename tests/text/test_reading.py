@@ -96,7 +96,7 @@ def test_a_zip_file_is_named(saved):
 @pytest.mark.parametrize("compress", COMPRESSORS)
 @pytest.mark.parametrize("read_ahead", [False, True])
 def test_joined_and_padded_archives_are_read_whole(saved, compress, read_ahead):
-    text = "word " * 500_000 + "\n"
+    text = "word " * 1_000_000 + "\n"
     path = saved(compress(b"first\n") + compress(b"") + compress(text.encode()) + b"\0" * 8)
     assert b"".join(read_utf8_blocks(path, read_ahead=read_ahead)).decode() == "first\n" + text
 
