@@ -98,7 +98,7 @@ def peer_weights(network):
     weights = {
         "encoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["source.table.weight"]),
         "decoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["target.weight"]),
-        "decoder.attn.linear_in.weight": ours["decoder.key_weight"],
+        "decoder.attn.linear_in.weight": ours["decoder.key_weight"] * network.attention_scale,
         "decoder.attn.linear_out.weight": np.vstack([ours["decoder.value_weight"], ours["decoder.query_weight"]]).T,
         "generator.weight": output[:, :-1],
         "generator.bias": output[:, -1],

@@ -1,10 +1,11 @@
-"""BLEU on parallel/tatoeba with `--preset small`: OpenNMT-py, then morphemb with random and pretrained embeddings.
+"""BLEU on parallel/tatoeba: OpenNMT-py, morphemb with its settings (`--preset small`), and the default preset.
 
 Models stay in --work, and a stopped run goes on from them.
 """
 
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from harness import Results
@@ -21,6 +22,7 @@ from nmt.trainer import Trainer
 from nmt.weights import build_network
 
 CORPUS = "tatoeba"
+SEEDS = {"opennmt": [1], "random": [1, 2, 3], "fasttext": [1], "default": [1], "default+fasttext": [1]}
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
 
 
@@ -43,15 +45,13 @@ def opennmt(options):
         write_sentences(folder / "input.ar", tokenize(lines(options.data, CORPUS, part)[0], SOURCE))
         run_peer(options, "translate", checkpoint, folder / "input.ar", folder / "output.en", 30)
         translations = [TARGET.detokenize(line.split()) for line in read_strings(folder / "output.en")]
-        result[f"{part}_bleu"] = score(options, "opennmt", part, translations)
+        result[f"{part}_bleu"] = score(options, "opennmt-1", part, translations)
     return result
 
 
 def morphemb(options, name, **settings):
     folder, text = options.work / name, [files(options.data, CORPUS, part) for part in ("train", "dev")]
-    translator = nmt.train(
-        *text, folder, preset="small", threads=options.threads, resume=True, progress=True, **settings
-    )
+    translator = nmt.train(*text, folder, threads=options.threads, resume=True, progress=True, **settings)
     described = nmt.describe_translator(folder)
     result = {"best_epoch": described["best"]["epoch"], **described["inputs"]["coverage"]}
     for part in ("dev", "test"):
@@ -84,10 +84,11 @@ def same_steps(options, preset, steps=30):
     return {"steps": steps, "first_loss": ours[0], "last_loss": ours[-1], "largest_relative_difference": difference}
 
 
-def comparison(options, baseline, names):
-    systems = {name: [read_strings(options.work / f"{name}.test.en")] for name in (baseline, *names)}
+def comparison(options, *names):
+    systems = {name: [read_strings(options.work / f"{name}-{seed}.test.en") for seed in SEEDS[name]] for name in names}
     compared = compare_systems([lines(options.data, CORPUS, "test")[1]], systems)
-    return [{key: asdict(system)[key] for key in ("name", "bleu", "chrf", "p_value")} for system in compared.systems]
+    keys = "name", "bleu", "bleu_deviation", "chrf", "p_value"
+    return [{key: getattr(system, key) for key in keys} for system in compared.systems]
 
 
 def main():
@@ -102,12 +103,19 @@ def main():
         "steps, small": lambda: same_steps(options, "small"),
         "steps, paper": lambda: same_steps(options, "paper"),
         "opennmt": lambda: opennmt(options),
-        "random": lambda: morphemb(options, "random"),
-        "float32": lambda: morphemb(options, "float32", precision="float32"),
-        "fasttext": lambda: morphemb(options, "fasttext", embeddings=options.vectors),
-        "against opennmt": lambda: comparison(options, "opennmt", ["random", "float32"]),
-        "against random": lambda: comparison(options, "random", ["fasttext"]),
     }
+    systems = {
+        "random": {"preset": "small"},
+        "fasttext": {"preset": "small", "embeddings": options.vectors},
+        "default": {"preset": "default"},
+        "default+fasttext": {"preset": "default", "embeddings": options.vectors},
+    }
+    for system, settings in systems.items():
+        for seed in SEEDS[system]:
+            cells[f"{system}-{seed}"] = partial(morphemb, options, f"{system}-{seed}", seed=seed, **settings)
+    cells["against opennmt"] = lambda: comparison(options, "opennmt", "random")
+    cells["against random"] = lambda: comparison(options, "random", "fasttext", "default")
+    cells["against default"] = lambda: comparison(options, "default", "default+fasttext")
     results = Results("translation_quality", options.resume)
     for name, measure in cells.items():
         if name.startswith(options.only):

@@ -77,11 +77,11 @@ def trained(options, corpus):
     """The quality benchmark's model for tatoeba, and one of a single epoch for mixed."""
     folder, settings = options.work / "mixed", {"vocabulary_size": SMALL.vocabulary_size, "epochs": 1}
     if corpus == "tatoeba":
-        folder, settings = options.work.with_name("translation-quality") / "random", {}
+        folder, settings = options.work.with_name("translation-quality") / "default-1", {}
         folder.parent.mkdir(exist_ok=True)
     if not (folder.exists() and nmt.describe_translator(folder)["finished"]):
         text = [files(options.data, corpus, part) for part in ("train", "dev")]
-        nmt.train(*text, folder, preset="small", threads=options.threads, resume=True, progress=True, **settings)
+        nmt.train(*text, folder, preset="default", threads=options.threads, resume=True, progress=True, **settings)
     return folder
 
 

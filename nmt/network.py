@@ -29,6 +29,7 @@ class Network(nn.Module):
     def __init__(self, settings: Settings, source: Vocabulary, target: Vocabulary, vectors: Vectors | None) -> None:
         super().__init__()
         self.settings, self.target_vocabulary = settings, target
+        self.attention_scale = settings.hidden**-0.5 if settings.scaled_attention else 1
         self.source: CharacterEmbedding | UnitEmbedding
         if settings.source_units == "characters":
             self.source = CharacterEmbedding(source, settings.char_kernels)
@@ -66,7 +67,7 @@ class Network(nn.Module):
             states, last_hidden, last_cell = layer(states, packing, mode)
             hidden.append(last_hidden)
             cells.append(last_cell)
-        weights = self.decoder.key_weight, self.decoder.value_weight
+        weights = self.decoder.key_weight * self.attention_scale, self.decoder.value_weight
         keys, values = (packing.pad(linear(states, weight, mode), packing.order) for weight in weights)
         padding = np.where(np.arange(lengths.max()) < lengths[:, None, None], 0, -np.inf)
         memory, given_order = Memory(keys, values, torch.from_numpy(padding).to(keys)), packing.tensor(packing.rank)

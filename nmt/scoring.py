@@ -18,6 +18,8 @@ from nmt.vocabulary import END
 
 # The likeliest words lie in the blocks with the largest maxima, which are far cheaper to find than a top k.
 _BLOCK = 64
+# Rescored beyond those needed, as 8-bit logits may rank close units wrongly.
+_SPARE_UNITS = 2
 # So many rows of logits stay in a CPU's cache between the passes over them.
 _CPU_ROWS, _GPU_ROWS = 128, 2048
 
@@ -34,25 +36,37 @@ class SearchWeights:
         biases = decoder.biases.sum(1)
         self.layers = [PackedWeight(weight, self.dtype, bias) for weight, bias in zip(weights, biases, strict=True)]
         self.query = PackedWeight(decoder.query_weight, self.dtype)
-        self.vocabulary = output.shape[1]
-        whole_blocks = nn.functional.pad(output, (0, -self.vocabulary % _BLOCK))
-        weight, bias = whole_blocks[:-1], whole_blocks[-1].clone()
-        bias[self.vocabulary :] = -1e30
-        self.output: PackedWeight | QuantizedWeight
+        self._vocabulary = output.shape[1]
+        whole_blocks = nn.functional.pad(output, (0, -self._vocabulary % _BLOCK))
+        weight, self._bias = whole_blocks[:-1], whole_blocks[-1].clone()
+        self._bias[self._vocabulary :] = -1e30
+        self._output: PackedWeight | QuantizedWeight
         if exact or not uses_onednn(weight):
-            self.output = PackedWeight(weight, self.dtype, bias, _CPU_ROWS)
+            self._output = PackedWeight(weight, self.dtype, self._bias, _CPU_ROWS)
         else:
-            self.output = QuantizedWeight(weight, bias, _CPU_ROWS)
+            self._unit_rows = weight.T.contiguous()
+            self._output = QuantizedWeight(self._unit_rows.T, self._bias, _CPU_ROWS)
 
     def likeliest(self, attentional: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the likeliest units, their log-probabilities, and that of END."""
-        scores = self.output(attentional)
-        torch.log_softmax(scores, 1, out=scores)
-        blocks = scores.unflatten(1, (-1, _BLOCK))
+        """Return at least `count` of the likeliest units, their log-probabilities, and that of END."""
+        logits = self._output(attentional)
+        if isinstance(self._output, QuantizedWeight):
+            # These few hold most of the probability, so with their exact logits little error is left.
+            units = self._largest(logits, count + _SPARE_UNITS)
+            rows = nn.functional.embedding(units, self._unit_rows)
+            logits.scatter_(1, units, rows.mul_(attentional.unsqueeze(1)).sum(2).add_(self._bias[units]))
+        else:
+            units = self._largest(logits, count)
+        scores = torch.log_softmax(logits, 1, out=logits)
+        return units, scores.gather(1, units), scores[:, END].clone()
+
+    def _largest(self, logits: Tensor, count: int) -> Tensor:
+        blocks = logits.unflatten(1, (-1, _BLOCK))
         chosen = blocks.amax(2).topk(min(count, blocks.shape[1])).indices
         candidates = blocks.gather(1, chosen.unsqueeze(2).expand(-1, -1, _BLOCK)).flatten(1)
-        best, places = candidates.topk(min(count, self.vocabulary))
-        return chosen.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK, best, scores[:, END].clone()
+        places = candidates.topk(min(count, self._vocabulary)).indices
+        units: Tensor = chosen.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK
+        return units
 
 
 class BatchScorer:

@@ -13,7 +13,7 @@ from nmt.vocabulary import END
 
 
 class Extensions(NamedTuple):
-    """For each hypothesis: its likeliest next units, their log-probabilities, that of END, and where it looked."""
+    """For each hypothesis: its likeliest next units in any order, their scores, END's score, and where it looked."""
 
     units: np.ndarray
     scores: np.ndarray

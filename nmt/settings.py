@@ -45,6 +45,7 @@ class Settings:
 
     hidden: int = _setting(1024, "Width of the decoder; each direction of the encoder has half.", 2, 8192)
     layers: int = _setting(2, "LSTM layers in the encoder, and in the decoder.", 1, 16)
+    scaled_attention: bool = _setting(False, "Divide attention scores by the root of hidden, lest they saturate.")
     source_dim: int = _setting(300, "Width of source embeddings; pretrained vectors bring their own.", 1, 8192)
     target_dim: int = _setting(500, "Width of target embeddings; pretrained vectors bring their own.", 1, 8192)
     source_units: str = _setting("words", "What the encoder reads.", "words", "bpe", "characters")
@@ -82,22 +83,21 @@ class Settings:
 # A resumed run may change these, as they only say when to stop.
 STOPPING_SETTINGS = ("epochs", "patience", "minutes")
 
-PRESETS = {
-    "paper": Settings(),
-    "small": Settings(
-        hidden=256,
-        target_dim=300,
-        vocabulary_size=0,
-        dropout=0.3,
-        embedding_dropout=0.3,
-        optimizer="adam",
-        lr=0.002,
-        decay=1.0,
-        select_by="bleu",
-        precision="mixed",
-    ),
-}
-DEFAULT_PRESET = "small"
+_SMALL = Settings(
+    hidden=256,
+    target_dim=300,
+    vocabulary_size=0,
+    dropout=0.3,
+    embedding_dropout=0.3,
+    optimizer="adam",
+    lr=0.002,
+    decay=1.0,
+    select_by="bleu",
+    precision="mixed",
+)
+# Under Adam, unscaled attention locks onto one position within 20 steps, and whether it recovers is luck.
+PRESETS = {"default": replace(_SMALL, scaled_attention=True), "small": _SMALL, "paper": Settings()}
+DEFAULT_PRESET = "default"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from morphemb.progress import note, progress_bar
 from morphemb.storage import staged_file
 from morphemb.text.formats import read_sentences
 from morphemb.text.reading import STANDARD_INPUT
-from nmt.settings import DEFAULT_PRESET, PRESETS, Search, Settings
+from nmt.settings import PRESETS, Search, Settings
 
 device_option = click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda if there is one]")
 
@@ -31,9 +31,9 @@ def _field_options(kind: type[Settings] | type[Search], defaults: dict[str, Any]
                 both = f"{flag}/--no-{flag[2:]}" if kind is Settings else flag
                 click.option(both, is_flag=True, default=None, help=summary)(command)
                 continue
-            values = {name: getattr(settings, item.name) for name, settings in defaults.items()}
-            shown = "; ".join(f"{name}: {value}" for name, value in values.items())
-            shown = shown if len({*values.values()}) > 1 else f"default: {next(iter(values.values()))}"
+            usual, *_ = values = [getattr(settings, item.name) for settings in defaults.values()]
+            others = [f"{name}: {value}" for name, value in zip(defaults, values, strict=True) if value != usual]
+            shown = "; ".join([f"default: {usual}", *others])
             accepted = click.Choice(item.metadata["allowed"]) if item.type is str else item.type
             click.option(flag, type=accepted, help=f"{summary}  [{shown}]")(command)
         return command
@@ -61,7 +61,9 @@ def command() -> None:
 @click.option("--dev", nargs=2, metavar="SRC TGT", help="Chooses the checkpoint.  [default: set aside from --train]")
 @click.option("-o", "--output", metavar="DIR", required=True, help="The folder to train in.")
 @click.option(
-    "--preset", type=click.Choice(list(PRESETS)), help=f"Settings to start from.  [default: {DEFAULT_PRESET}]"
+    "--preset",
+    type=click.Choice(list(PRESETS)),
+    help="Settings to start from: ours, or the paper's model for a CPU or in full.",
 )
 @click.option("--config", metavar="FILE", help="A TOML file of settings; options override it.")
 @click.option("--embeddings", metavar="MODEL", help="Pretrained source vectors, whose preprocessing is then used.")

@@ -72,7 +72,8 @@ class PlainTranslator:
                 states[layer] = lstm_cell(below, states[layer], input_weight, both[hidden:], biases)
                 below = self.drop(("decoder", layer), position, states[layer][0])
             top = states[-1][0]
-            attention = (top @ weights["decoder.key_weight"].T @ memory.T).softmax(1)
+            scores = top @ weights["decoder.key_weight"].T @ memory.T
+            attention = (scores / hidden**0.5 if self.network.settings.scaled_attention else scores).softmax(1)
             combine = torch.cat([weights["decoder.value_weight"], weights["decoder.query_weight"]])
             attentional = (torch.cat([attention @ memory, top], 1) @ combine).tanh()
             feed = self.drop(("decoder", len(states) - 1), position, attentional)

@@ -11,8 +11,8 @@ from nmt.vocabulary import Vocabulary
 
 ARABIC = ["كتاب", "قلم", "بيت", "باب", "شمس", "قمر", "بحر", "جبل"]
 ENGLISH = ["book", "pen", "house", "door", "sun", "moon", "sea", "mountain"]
-EAGER = {"hidden": 32, "layers": 1, "source_dim": 32, "target_dim": 32, "epochs": 8, "select_by": "accuracy"}
-EAGER |= {"dropout": 0, "embedding_dropout": 0}
+EAGER = {"hidden": 32, "layers": 1, "source_dim": 32, "target_dim": 32, "epochs": 10, "select_by": "accuracy"}
+EAGER |= {"dropout": 0, "embedding_dropout": 0, "decay": 0.9, "decay_from": 1}
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -68,7 +68,7 @@ def test_loss_and_gradients_equal_plain_autograd(random_network, random_sentence
 
 @pytest.mark.parametrize(("sentences", "longest"), [(1, 1), (1, 5), (19, 1)])
 def test_smallest_batches_and_sentences(random_network, random_sentences, sentences, longest):
-    network = random_network(dropout=0.0).double()
+    network = random_network(dropout=0.0, scaled_attention=True).double()
     assert_agrees(network, *random_sentences(sentences, longest=longest), torch.float64, 1e-10)
 
 

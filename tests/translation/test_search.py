@@ -83,6 +83,13 @@ def test_a_translation_does_not_depend_on_its_batch(random_network, random_sente
         assert alone.units == expected.units
 
 
+def test_the_default_search_is_close_to_the_exact_one(random_network, random_sentences):
+    network, sources = random_network(target_words=300, hidden=32, scale=10), random_sentences(60)[0]
+    exact, fast = (search(network, sources, [6] * 60, 5, exact=exact) for exact in (True, False))
+    assert sum(first[0].units == second[0].units for first, second in zip(exact, fast, strict=True)) >= 57
+    assert [best[0].score for best in fast] == pytest.approx([best[0].score for best in exact], abs=0.1)
+
+
 def test_a_margin_of_nothing_is_greedy_search(random_network, random_sentences):
     network, sources = random_network(target_words=50, scale=8), random_sentences(20)[0]
     greedy, pruned, full = (
