@@ -3,4 +3,92 @@
 The public names load on first use, so that querying vectors never pays for importing the trainer.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from morphemb.corpus.build import build_corpus
+    from morphemb.corpus.corpus import Corpus
+    from morphemb.corpus.preprocess import preprocess, preprocess_parallel
+    from morphemb.corpus.sources import Sentences
+    from morphemb.corpus.statistics import describe_corpus
+    from morphemb.errors import MorphembError
+    from morphemb.metrics.lemmas import evaluate_lemmas
+    from morphemb.metrics.lexicon import evaluate_lexicon
+    from morphemb.metrics.similarity import compare_similarity, evaluate_similarity
+    from morphemb.metrics.similarity_pairs import read_pairs
+    from morphemb.models.bilbowa import train_bilbowa
+    from morphemb.models.training import train
+    from morphemb.morphology.joining import join_clitics
+    from morphemb.text.buckwalter import from_buckwalter, to_buckwalter
+    from morphemb.text.pipeline import Pipeline, Token
+    from morphemb.vectors.bilingual import BilingualVectors, load
+    from morphemb.vectors.entries import UnknownWordError
+    from morphemb.vectors.importing import import_vectors
+    from morphemb.vectors.vectors import Vectors
+
+_MODULES = {
+    "BilingualVectors": "vectors.bilingual",
+    "Corpus": "corpus.corpus",
+    "MorphembError": "errors",
+    "Pipeline": "text.pipeline",
+    "Sentences": "corpus.sources",
+    "Token": "text.pipeline",
+    "UnknownWordError": "vectors.entries",
+    "Vectors": "vectors.vectors",
+    "build_corpus": "corpus.build",
+    "compare_similarity": "metrics.similarity",
+    "describe_corpus": "corpus.statistics",
+    "evaluate_lemmas": "metrics.lemmas",
+    "evaluate_lexicon": "metrics.lexicon",
+    "evaluate_similarity": "metrics.similarity",
+    "from_buckwalter": "text.buckwalter",
+    "import_vectors": "vectors.importing",
+    "join_clitics": "morphology.joining",
+    "load": "vectors.bilingual",
+    "preprocess": "corpus.preprocess",
+    "preprocess_parallel": "corpus.preprocess",
+    "read_pairs": "metrics.similarity_pairs",
+    "to_buckwalter": "text.buckwalter",
+    "train": "models.training",
+    "train_bilbowa": "models.bilbowa",
+}
+
+__all__ = [
+    "BilingualVectors",
+    "Corpus",
+    "MorphembError",
+    "Pipeline",
+    "Sentences",
+    "Token",
+    "UnknownWordError",
+    "Vectors",
+    "build_corpus",
+    "compare_similarity",
+    "describe_corpus",
+    "evaluate_lemmas",
+    "evaluate_lexicon",
+    "evaluate_similarity",
+    "from_buckwalter",
+    "import_vectors",
+    "join_clitics",
+    "load",
+    "preprocess",
+    "preprocess_parallel",
+    "read_pairs",
+    "to_buckwalter",
+    "train",
+    "train_bilbowa",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

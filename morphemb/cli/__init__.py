@@ -1,5 +1,7 @@
 """The `morphemb` command. A subcommand's module is imported only when it runs, which keeps `--help` instant."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Mapping
@@ -88,3 +90,5 @@ def main() -> None:
       morphemb train morph wiki.txt -o model
       morphemb neighbors model المفاتيح
     """
+    # Collecting the objects of Numba or torch at exit takes longer than a small job does.
+    atexit.register(gc.freeze)

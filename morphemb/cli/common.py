@@ -1,8 +1,11 @@
 """Options and output that several commands share."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
 
 import click
 
@@ -17,3 +20,16 @@ encoding_option = click.option(
 def emit(as_json: bool, record: Mapping[str, Any], text: str) -> None:
     """Print a result, for programs or for people."""
     click.echo(json.dumps(record, ensure_ascii=False, allow_nan=False) if as_json else text)
+
+
+@contextmanager
+def output_stream(path: str | None, force: bool) -> Iterator[IO[bytes]]:
+    """Standard output, or a file that appears only when it is complete, compressed if its name says so."""
+    if path is None or path == "-":
+        yield sys.stdout.buffer
+        return
+    from morphemb.storage import staged_file
+    from morphemb.text.compression import open_for_writing
+
+    with staged_file(path, force) as staging, open_for_writing(staging, Path(path).suffix) as stream:
+        yield stream

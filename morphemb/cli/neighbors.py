@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from morphemb.cli.common import emit, json_option
-from morphemb.cli.vector_options import lemmas_option, load_view, part_option
-from morphemb.progress import note
+from morphemb.cli.vector_options import lemmas_option, load_view, part_option, report_unknown, typed_words
 
 if TYPE_CHECKING:
     from morphemb.vectors.vectors import Part
@@ -44,13 +43,8 @@ def command(
       morphemb neighbors model المفاتيح -k 5
       morphemb neighbors model ملك امرأة --minus رجل
     """
-    from morphemb.text.reading import read_lines
-
     vectors = load_view(model, part, lemmas)
-    typed = [line.strip() for word in words for line in (read_lines("-") if word == "-" else [word])]
-    queries = [query for query in typed if query]
-    if not queries:
-        raise click.UsageError("Give at least one word.")
+    queries = typed_words(words)
     unknown: list[str] = []
     if combine or minus:
         label = " - ".join([" + ".join(queries), *minus])
@@ -68,7 +62,4 @@ def command(
         }
         lines = [f"{query}\t{word}\t{cosine:.4f}" for query, found in results.items() for word, cosine in found]
         emit(as_json, {"neighbors": record, "unknown": unknown}, "\n".join(lines))
-    if unknown:
-        for query in unknown[:-1]:
-            note(str(vectors.why_unknown(query)))
-        raise vectors.why_unknown(unknown[-1])
+    report_unknown(vectors, unknown)

@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from morphemb.cli.common import emit, force_option, json_option, threads_option
+from morphemb.cli.common import emit, encoding_option, force_option, json_option, threads_option
 from morphemb.cli.corpus import input_options
-from morphemb.cli.pipeline_options import pipeline_options
+from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
+from morphemb.cli.vector_options import retrieval_option
 
 Command = Callable[..., Any]
 
@@ -27,7 +28,7 @@ def _stack(*options: Callable[[Command], Command]) -> Callable[[Command], Comman
 
 
 def _shared_options(
-    lr: object = 0.025, noise_exponent: object = 0.75, epochs: object = 5
+    lr: object = 0.025, noise_exponent: object = 0.75, epochs: object = 5, min_count: object = 5
 ) -> Callable[[Command], Command]:
     return _stack(
         click.option("-o", "--output", metavar="MODEL", required=True, help="The folder to write."),
@@ -37,7 +38,7 @@ def _shared_options(
         _setting("--sample", float, "Thin out words more frequent than this; 0 keeps all.", "1e-4"),
         _setting("--epochs", int, "Passes over the text.", epochs),
         _setting("--lr", float, "The first learning rate, which falls linearly.", lr),
-        _setting("--min-count", int, "Words rarer than this get no row.", 5),
+        _setting("--min-count", int, "Words rarer than this get no row.", min_count),
         _setting("--noise-exponent", float, "Negatives are drawn by count to this power.", noise_exponent),
         _setting("--seed", int, "With --threads 1, a seed always gives the same bytes.", 1),
         threads_option,
@@ -54,15 +55,20 @@ _ngram_options = _stack(
 )
 
 
-def _train(model: str, output: str, force: bool, as_json: bool, **options: Any) -> None:
-    from morphemb.models.training import train
+def _timed_and_saved(train: Callable[[], Any], output: str, force: bool) -> tuple[Any, float]:
     from morphemb.storage import check_output
 
     started = time.perf_counter()
     check_output(output, force, folder=True)
-    vectors = train(model, progress=True, **options)
-    vectors.save(output, force)
-    seconds = round(time.perf_counter() - started, 2)
+    model = train()
+    model.save(output, force)
+    return model, round(time.perf_counter() - started, 2)
+
+
+def _train(model: str, output: str, force: bool, as_json: bool, **options: Any) -> None:
+    from morphemb.models.training import train
+
+    vectors, seconds = _timed_and_saved(lambda: train(model, progress=True, **options), output, force)
     record = {"output": output, "model": model, "words": len(vectors), "dim": vectors.dim}
     summary = f"{output}: {model}, {len(vectors):,} words, {vectors.dim} dimensions, in {seconds:.1f} s"
     emit(as_json, {**record, "losses": vectors.losses, "seconds": seconds}, summary)
@@ -123,3 +129,63 @@ def fasttext(**options: Any) -> None:
       morphemb train fasttext wiki.txt.xz -o model --min-n 2 --max-n 5
     """
     _train("fasttext", **options)
+
+
+@command.command()
+@_shared_options(lr=0.05, noise_exponent=0.5)
+@_setting("--word-weight", float, "The word row's share of the input.", 1)
+@_setting("--lemma-weight", float, "The lemma row's share.", 2)
+@_setting("--ngram-weight", float, "The n-gram rows' share.", 2)
+@_setting("--output-weight", float, "How much of its lemma's output row a final vector gets.", 0.5)
+@click.option("--centre/--no-centre", default=None, help="Subtract the mean vector.  [default: centre]")
+@_ngram_options
+@_text_options
+def hybrid(**options: Any) -> None:
+    """Word, lemma and n-gram rows together, predicting lemmas.
+
+    \b
+    Example:
+      morphemb train hybrid wiki.txt.xz -o model
+    """
+    _train("hybrid", **options)
+
+
+_side_models = click.Choice(["auto", "word2vec", "morph", "fasttext", "hybrid"])
+
+
+@command.command()
+@click.option("--parallel", nargs=2, required=True, metavar="SRC TGT", help="Two files, or one TSV named twice.")
+@click.option("--mono-src", "mono_source", multiple=True, metavar="TEXT", help="More source text, or a corpus.")
+@click.option("--mono-tgt", "mono_target", multiple=True, metavar="TEXT", help="More target text, or a corpus.")
+@click.option("--preset", type=click.Choice(["default", "paper"]), default="default", help="paper is plain BilBOWA.")
+@_shared_options(lr="0.05; paper 0.1", epochs="2; paper 5", min_count="2; paper 5")
+@click.option("--src-model", "source_model", type=_side_models, help="[default: auto; paper word2vec]")
+@click.option("--tgt-model", "target_model", type=_side_models, help="auto is hybrid, or fasttext with no lemmas.")
+@_setting("--mean-passes", float, "Passes of BilBOWA's step over the pairs, for each epoch.", "2; paper 10")
+@_setting("--mean-weight", float, "That step's rate, as a multiple of --lr.", 1)
+@_setting("--contrast-passes", float, "Passes of the contrastive step, for each epoch.", "2; paper 0")
+@_setting("--contrast-weight", float, "That step's rate, as a multiple of --lr.", 10)
+@_setting("--pair-sample", float, "--sample for those two steps.", "1e-3; paper 1e-4")
+@retrieval_option
+@click.option("--min-length", type=int, help="Leave out pairs with fewer tokens on either side.")
+@click.option("--max-length", type=int, help="Leave out pairs with more tokens on either side.")
+@click.option("--max-ratio", type=float, help="Leave out pairs with one side over this many times as long.")
+@click.option("--keep-case", is_flag=True, help="Do not lower-case raw text.")
+@side_pipeline_options
+@encoding_option
+def bilbowa(parallel: tuple[str, str], output: str, force: bool, as_json: bool, **options: Any) -> None:
+    """Vectors of two languages in one space, from sentence pairs.
+
+    \b
+    Examples:
+      morphemb train bilbowa --parallel train.ar train.en -o ar-en
+      morphemb train bilbowa --parallel train.ar train.en --preset paper --src-scheme D3 -o ar-en
+    """
+    from morphemb.models.bilbowa import train_bilbowa
+
+    model, seconds = _timed_and_saved(lambda: train_bilbowa(*parallel, progress=True, **options), output, force)
+    source, target = model.source, model.target
+    record = {"output": output, "model": "bilbowa", "source_words": len(source), "target_words": len(target)}
+    record |= {"dim": source.dim, "pairs": model.training["pairs"], "seconds": seconds}
+    summary = f"{len(source):,} {source.pipeline.lang} and {len(target):,} {target.pipeline.lang} words"
+    emit(as_json, record, f"{output}: bilbowa, {summary}, {source.dim} dimensions, in {seconds:.1f} s")

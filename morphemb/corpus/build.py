@@ -144,7 +144,7 @@ def open_corpus(
     sources: Sources,
     pipeline: Pipeline | None = None,
     *,
-    lemmas: bool,
+    lemmas: bool | None,
     threads: int | None = None,
     progress: bool = False,
     learn: bool = True,

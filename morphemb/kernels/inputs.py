@@ -73,7 +73,7 @@ def compose(inputs: Inputs, entry: int, vector: int) -> None:
 
 @hot
 def move(inputs: Inputs, entry: int, change: int, scale: float) -> None:
-    """Add scale * change to every row of the entry. Its weights sum to 1, so its vector moves by just that."""
+    """Add scale * change to every row of the entry. As in fastText, a row's weight does not shrink its step."""
     parts = len(inputs.columns) - 1
     for part in range(parts):
         piece = change + inputs.columns[part] * FLOAT_BYTES
@@ -84,7 +84,7 @@ def move(inputs: Inputs, entry: int, change: int, scale: float) -> None:
 
 @hot
 def pack(inputs: Inputs, vector: np.ndarray, packed: np.ndarray) -> None:
-    """Close the gaps between a vector's parts, so that differently composed vectors line up. `packed` has a spare line."""
+    """Close the gaps between parts, so that differently composed vectors line up. `packed` has a spare line."""
     place = address(packed)
     for part in range(len(inputs.widths)):
         start, stop = inputs.columns[part], inputs.columns[part + 1]

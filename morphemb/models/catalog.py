@@ -6,11 +6,12 @@ from typing import Any
 
 from morphemb.errors import MorphembError
 from morphemb.models.fasttext import FastText
+from morphemb.models.hybrid import Hybrid
 from morphemb.models.model import Model
 from morphemb.models.morph import Morph
 from morphemb.models.word2vec import Word2Vec
 
-MODELS: dict[str, type[Model]] = {model.name: model for model in (Word2Vec, Morph, FastText)}
+MODELS: dict[str, type[Model]] = {model.name: model for model in (Word2Vec, Morph, FastText, Hybrid)}
 
 
 def model_class(name: str) -> type[Model]:

@@ -16,8 +16,7 @@ from morphemb.vectors.tables import NgramTable, TrainingRows
 
 
 @dataclass(frozen=True)
-class FastText(Model):
-    name = "fasttext"
+class NgramModel(Model):
     defaults: ClassVar[Mapping[str, Any]] = {"lr": 0.05, "noise_exponent": 0.5}
 
     min_n: int = 3
@@ -28,6 +27,11 @@ class FastText(Model):
         check_number(self, "min_n", int, 1, MAX_NGRAM_LENGTH)
         check_number(self, "max_n", int, self.min_n, MAX_NGRAM_LENGTH)
         check_number(self, "buckets", int, 1, MAX_BUCKETS)
+
+
+@dataclass(frozen=True)
+class FastText(NgramModel):
+    name = "fasttext"
 
     def lay_out(self, corpus: Corpus, settings: Settings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)

@@ -40,7 +40,7 @@ class Objective(ABC):
     untrained_loss: float
 
     @abstractmethod
-    def run(self, jobs: Jobs) -> np.ndarray:
+    def run(self, jobs: Jobs, threads: int) -> np.ndarray:
         """Train, and return each job's summed loss and its number of examples."""
 
 
@@ -57,7 +57,8 @@ def optimize(objectives: Sequence[Objective], epochs: int, threads: int, progres
             for turn in range(epoch * rounds, (epoch + 1) * rounds):
                 for objective, count, summed in zip(objectives, job_counts, sums, strict=True):
                     share = slice(turn * count // (epochs * rounds), (turn + 1) * count // (epochs * rounds))
-                    loss, examples = objective.run(Jobs(*(column[share] for column in objective.jobs))).sum(axis=0)
+                    jobs = Jobs(*(column[share] for column in objective.jobs))
+                    loss, examples = objective.run(jobs, threads).sum(axis=0)
                     summed += loss, examples
                     if not loss <= _DIVERGED * objective.untrained_loss * examples:
                         raise MorphembError(

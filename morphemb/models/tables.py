@@ -29,6 +29,16 @@ class RowLists:
         present = rows >= 0
         return cls(_offsets(present), rows[present], np.ones(np.count_nonzero(present), np.float32))
 
+    @classmethod
+    def join(cls, pieces: Sequence["RowLists"]) -> "RowLists":
+        """Lists that hold, for each item, the rows of every piece."""
+        starts, rows, weights = _interleave(pieces)
+        return cls(starts[:: len(pieces)], rows, weights)
+
+    def placed(self, first: int, weight: float = 1, stride: int = 1) -> "RowLists":
+        """The same lists, weighted, for a table whose row r lies at first + r * stride of a larger one."""
+        return RowLists(self.offsets, first + self.rows.astype(np.int64) * stride, self.weights * np.float32(weight))
+
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
@@ -81,7 +91,11 @@ class Tables:
                 values = rng.random(rows[block].shape, np.float32)
                 values -= 0.5
                 np.multiply(values, 2 * part.spread / part.width, out=rows[block])
-        self.inputs = Inputs(table, columns, widths, *_interleave(parts, bounds))
+        in_lines = [
+            part.lists.placed(start // LINE, stride=padded(part.width) // LINE)
+            for part, start in zip(parts, bounds, strict=False)
+        ]
+        self.inputs = Inputs(table, columns, widths, *_interleave(in_lines))
         self.outputs = aligned_zeros(output_count, columns[-1])
 
     def output_rows(self) -> np.ndarray:
@@ -93,15 +107,14 @@ class Tables:
         return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
 
 
-def _interleave(parts: Sequence[Part], bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Put each entry's rows of all the parts side by side, where one fetch finds them."""
-    starts = _offsets(np.column_stack([part.lists.lengths for part in parts]).ravel())
-    lines, weights = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
-    for index, part in enumerate(parts):
-        positions = ranges(starts[index : -1 : len(parts)], part.lists.lengths)
-        lines[positions] = (bounds[index] + part.lists.rows.astype(np.int64) * padded(part.width)) // LINE
-        weights[positions] = part.lists.weights
-    return starts, lines, weights
+def _interleave(pieces: Sequence[RowLists]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Put each item's lists side by side, where one fetch finds them. Returns every list's start, rows and weights."""
+    starts = _offsets(np.column_stack([piece.lengths for piece in pieces]).ravel())
+    rows, weights = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+    for index, piece in enumerate(pieces):
+        positions = ranges(starts[index : -1 : len(pieces)], piece.lengths)
+        rows[positions], weights[positions] = piece.rows, piece.weights
+    return starts, rows, weights
 
 
 def _check_memory(floats: int) -> None:

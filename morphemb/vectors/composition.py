@@ -19,11 +19,12 @@ _FEW_TOKENS = 8
 
 def compose_unseen(vectors: Vectors, tokens: Sequence[str]) -> np.ndarray:
     """One row for each token; zeros where the model knows nothing of it."""
-    if vectors.ngrams is not None:
-        return ngram_means(vectors.ngrams, tokens)
-    composed = np.zeros((len(tokens), vectors.dim), np.float32)
+    if vectors.ngrams is None:
+        composed = np.zeros((len(tokens), vectors.dim), np.float32)
+    else:
+        composed = ngram_means(vectors.ngrams, tokens)
     if vectors.lemmas is not None:
-        composed[:, vectors.word_dim :] = lemma_rows(vectors.lemmas, vectors.pipeline, tokens)
+        composed[:, vectors.word_dim :] += lemma_rows(vectors.lemmas, vectors.pipeline, tokens)
     return composed
 
 

@@ -1,9 +1,11 @@
 import os
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
+from oracles.skipgram import train_sentence, window_loss
 from scipy.stats import chisquare
 
 from morphemb.kernels.examples import Plan, Text, choose_outputs, choose_windows, subsample
@@ -11,7 +13,6 @@ from morphemb.kernels.sampling import CERTAIN, alias_table
 from morphemb.kernels.skipgram import Jobs, Outputs, make_workspace, train_jobs
 from morphemb.models.skipgram import read_only
 from morphemb.models.tables import Part, RowLists, Tables
-from oracles.skipgram import train_sentence, window_loss
 
 KEY = np.uint64(12345)
 
@@ -139,7 +140,7 @@ def test_windows_stay_in_their_sentence_wherever_jobs_end(seed):
 
     def windows(bounds):
         found = {}
-        for start, stop in zip(bounds, bounds[1:], strict=False):
+        for start, stop in pairwise(bounds):
             plan, own = plan_job(text, noise, start, stop, 4, 1)
             found |= {plan.positions[i]: plan.positions[plan.first[i] : plan.last[i] + 1].tolist() for i in own}
         return found
