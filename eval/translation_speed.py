@@ -1,7 +1,7 @@
 """Training and decoding speed beside OpenNMT-py, with the same model, vocabularies, sentences and threads.
 
-Training reads batches from evenly spaced places in parallel/mixed sorted by length, with the whole corpus's
-vocabularies. Decoding gives the peer morphemb's own weights. Start-up is left out on both sides.
+Training reads batches from evenly spaced places in parallel/mixed sorted by length, and its longest, with the whole
+corpus's vocabularies. Decoding gives the peer morphemb's own weights. Start-up is left out on both sides.
 """
 
 import json
@@ -58,10 +58,14 @@ def training(options, settings, batches):
     sides = learn_sides(pairs, settings, SOURCE, TARGET)
     by_length = np.lexsort(pairs.lengths()[::-1])
     starts = ((np.arange(batches) + 0.5) / batches * len(pairs)).astype(int)
+    # The longest batch sets an epoch's peak memory.
+    starts = np.append(starts, len(pairs) - settings.batch_size)
     chosen = Pairs(*pairs.take(by_length[starts[:, None] + np.arange(settings.batch_size)].ravel()))
     folder = options.work / "training"
     shutil.rmtree(folder, ignore_errors=True)
-    runs = {"opennmt": run_peer(options, "train", write_config(folder, settings, sides, chosen, batches, save=False))}
+    runs = {
+        "opennmt": run_peer(options, "train", write_config(folder, settings, sides, chosen, len(starts), save=False))
+    }
     del runs["opennmt"]["losses"]
     write_design(folder, Design(settings, *sides, None, {}))
     for precision in ("float32", "mixed"):

@@ -55,12 +55,13 @@ class _DecoderPass:
         return values * (self.masks[layer] if step is None else self.mask_steps[layer][step])
 
     def forward(self, word_gates: Tensor, *rest: Tensor) -> Tensor:
+        """`word_gates` is overwritten."""
         keys, values, self.first_hidden, first_cells, weights, biases, query_weight = rest
         sizes, (layers, _, width) = self.packing.sizes, first_cells.shape
         self.memory = Memory(keys, values, self.padding)
         self.weights, self.query_weight = weights.to(self.dtype), query_weight.to(self.dtype)
         self.mask_steps = [] if self.masks is None else [mask.split(sizes) for mask in self.masks]
-        gates = [word_gates + biases[0], *(bias.repeat(len(word_gates), 1) for bias in biases[1:])]
+        gates = [word_gates.detach().add_(biases[0]), *(bias.repeat(len(word_gates), 1) for bias in biases[1:])]
         self.tapes = [Tape(gates[i].view(-1, 4, width), first_cells[i], self.packing) for i in range(layers)]
         recurrent = [PackedWeight(weight, self.dtype) for weight in self.weights]
         query = PackedWeight(self.query_weight, self.dtype)

@@ -19,6 +19,8 @@ from nmt.settings import Settings
 from nmt.vocabulary import END, Vocabulary
 
 INITIAL_RANGE = 0.1
+# A batch with more tokens times hidden units goes through in parts, which bounds its activations to about 400 MB.
+_CPU_PART_VALUES = 4_500_000
 
 Sentences = Sequence[Sequence[str]]
 
@@ -85,11 +87,16 @@ class Network(nn.Module):
         return outputs, packing.tensor(packing.pack(wanted))
 
     def learn(self, sources: Sentences, targets: Sentences, mode: Mode) -> Tensor:
-        """Set the gradients of the loss per sentence, and return the summed loss."""
-        outputs, wanted = self._teach(sources, targets, mode)
-        loss, gradient = self.output.learn(outputs, wanted, 1 / len(sources), mode.dtype)
-        outputs.backward(gradient)
-        return loss
+        """Add the gradients of the loss per sentence, and return the summed loss."""
+        values = sum(map(len, chain(sources, targets))) * self.settings.hidden
+        parts = min(len(sources), -(-values // _CPU_PART_VALUES)) if self.device.type == "cpu" else 1
+        losses = []
+        for part in range(parts):
+            outputs, wanted = self._teach(sources[part::parts], targets[part::parts], mode)
+            loss, gradient = self.output.learn(outputs, wanted, 1 / len(sources), mode.dtype)
+            outputs.backward(gradient)
+            losses.append(loss)
+        return torch.stack(losses).sum()
 
     @torch.no_grad()
     def score(self, sources: Sentences, targets: Sentences, mode: Mode) -> tuple[float, int]:

@@ -9,10 +9,12 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from nmt.products import padded, product, rounded_rows
+from nmt.products import add_product, padded, product, rounded_rows
 
 _CHUNK_BYTES = 96 << 20
 _FEWEST_CHUNK_ROWS = 256
+# The weight's gradient grows in blocks, as a product for all of it would be a second copy.
+_GRADIENT_BLOCK_ROWS = 256
 
 
 class OutputLayer(nn.Module):
@@ -31,10 +33,11 @@ class OutputLayer(nn.Module):
 
     @torch.no_grad()
     def learn(self, states: Tensor, targets: Tensor, scale: float, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-        """Return the summed loss and the states' gradient, and set the weight's. Gradients are of scale * loss."""
+        """Return the summed loss and the states' gradient, and add to the weight's. Gradients are of scale * loss."""
         weight = self.weight.to(dtype)
         loss, state_gradients = states.new_zeros(()), []
-        total: Tensor | None = None
+        if self.weight.grad is None:
+            self.weight.grad = torch.zeros_like(self.weight)
         for inputs, wanted in self._chunks(states, targets, dtype):
             errors = product(inputs, weight)
             torch.softmax(errors, 1, out=errors)
@@ -44,10 +47,11 @@ class OutputLayer(nn.Module):
             errors[places] = right - 1
             loss -= right.to(loss.dtype).clamp_(min=torch.finfo(dtype).tiny).log_().sum()
             state_gradients.append(product(errors, weight[:-1].T)[: len(wanted)])
-            gradient = product(inputs.mul_(scale).T.contiguous(), errors)
-            total = gradient.to(loss.dtype) if total is None else total.add_(gradient)
-            del errors, gradient
-        self.weight.grad = total
+            columns = inputs.mul_(scale).T.contiguous()
+            blocks = max(1, len(columns) // _GRADIENT_BLOCK_ROWS)
+            for total, block in zip(self.weight.grad.tensor_split(blocks), columns.tensor_split(blocks), strict=True):
+                add_product(total, block, errors)
+            del errors
         return loss, torch.cat(state_gradients).to(loss.dtype).mul_(scale)
 
     @torch.no_grad()

@@ -66,7 +66,7 @@ class _LinearPass:
 
     def forward(self, inputs: Tensor, weight: Tensor) -> Tensor:
         self.inputs, self.weight = inputs, weight.to(self.dtype)
-        return project(inputs, self.weight, self.dtype)
+        return project(inputs, self.weight, self.dtype).detach()
 
     def backward(self, gradients: Tensor) -> tuple[Tensor, Tensor]:
         return project(gradients, self.weight.T, self.dtype), weight_gradient(self.inputs, gradients, self.dtype)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+_CACHED_VALUES = 1 << 18
 
 
 def uses_onednn(tensor: Tensor) -> bool:
@@ -37,6 +38,14 @@ def product(left: Tensor, right: Tensor) -> Tensor:
     if left.dtype == torch.float32 and uses_onednn(left):
         return _onednn_linear(left.contiguous(), right.T)
     return left @ right
+
+
+def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
+    result = product(left, right)
+    # On a CPU, adding across types first converts the whole operand. In slices, that copy stays in the cache.
+    rows = max(1, _CACHED_VALUES // total.shape[1]) if total.is_cpu and total.dtype != result.dtype else len(total)
+    for part, addend in zip(total.split(rows), result.split(rows), strict=True):
+        part.add_(addend)
 
 
 def project(inputs: Tensor, weight: Tensor, dtype: torch.dtype) -> Tensor:

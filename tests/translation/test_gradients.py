@@ -82,6 +82,17 @@ def test_the_fast_products_in_several_chunks(random_network, random_sentences, m
     assert_agrees(network, *random_sentences(18), dtype, tolerance)
 
 
+def test_a_large_batch_in_parts(random_network, random_sentences, monkeypatch):
+    whole, parts = (random_network(dropout=0.0).double() for _ in range(2))
+    batch, mode = random_sentences(11), Mode(torch.float64, torch.Generator())
+    loss = whole.learn(*batch, mode)
+    monkeypatch.setattr("nmt.network._CPU_PART_VALUES", 250)
+    monkeypatch.setattr(output, "_GRADIENT_BLOCK_ROWS", 4)
+    torch.testing.assert_close(parts.learn(*batch, mode), loss)
+    for first, second in zip(whole.parameters(), parts.parameters(), strict=True):
+        torch.testing.assert_close(first.grad.to_dense(), second.grad.to_dense())
+
+
 def test_dev_loss_and_accuracy(random_network, random_sentences):
     network, (sources, targets) = random_network().double(), random_sentences(12)
     plain, loss, correct = PlainTranslator(network), 0, 0
