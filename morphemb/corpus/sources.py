@@ -4,7 +4,7 @@ import io
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -118,7 +118,11 @@ class TextFiles:
 
     def _open(self, item: PathLike | Sentences) -> tuple[str, Iterator[bytes]]:
         if isinstance(item, Sentences):
-            return convert_blocks(join_lines(item.lines()), _name(item), self.options)
+            # One item is one sentence, so a line that resembles markup must not make the rest be read as such.
+            options = (
+                replace(self.options, input_format="text") if self.options.input_format == "auto" else self.options
+            )
+            return convert_blocks(join_lines(item.lines()), _name(item), options)
         return open_text(item, self.options, self._count, self._read_ahead)
 
     def _blocks(self, number: int) -> Iterator[bytes]:

@@ -25,6 +25,7 @@ class Plan(NamedTuple):
     entries: np.ndarray  # int64
     first: np.ndarray  # int64: its window is the kept tokens first..last, less itself
     last: np.ndarray  # int64
+    copies: np.ndarray  # int64: how many kept tokens within the largest radius, itself included, have its target
     outputs: np.ndarray  # int32 [tokens, 1 + negatives]: its target, then its negatives
 
 
@@ -95,15 +96,25 @@ def choose_windows(text: Text, key: np.uint64, begin: int, end: int, window: int
 
 
 @hot
-def choose_outputs(targets: np.ndarray, noise: np.ndarray, key: np.uint64, window: int, end: int, plan: Plan) -> None:
-    """Give the kept tokens window:end their target and negatives.
+def choose_targets(targets: np.ndarray, begin: int, end: int, window: int, plan: Plan) -> None:
+    for i in range(begin, end):
+        target, copies = targets[plan.entries[i]], 1
+        for earlier in range(max(begin, i - window), i):
+            same = plan.outputs[earlier, 0] == target
+            plan.copies[earlier] += same
+            copies += same
+        plan.outputs[i, 0], plan.copies[i] = target, copies
+
+
+@hot
+def choose_negatives(noise: np.ndarray, key: np.uint64, window: int, end: int, plan: Plan) -> None:
+    """Give the kept tokens window:end their negatives.
 
     Fetching a random row from memory costs more than the arithmetic on it, so each draw serves `NEGATIVE_USES` windows.
     Those lie too far apart to share a token, so every token still meets independent negatives.
     """
     spacing = max(2 * window + 1, _REUSE_SPACING)
     for i in range(window, end):
-        plan.outputs[i, 0] = targets[plan.entries[i]]
         token_key = random_bits(key, plan.positions[i])
         phase = i // spacing + i % spacing
         for j in range(1, plan.outputs.shape[1]):

@@ -9,11 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, prange
 
-from morphemb.kernels.examples import Plan, Text, choose_outputs, choose_windows, subsample
+from morphemb.kernels.examples import Plan, Text, choose_negatives, choose_targets, choose_windows, subsample
 from morphemb.kernels.inputs import Inputs, address, aligned_zeros, compose, hot, move, prefetch_recipes, row_address
 from morphemb.kernels.simd import FLOAT_BYTES, LINE, add_scaled, set_scaled, take_ticket
 from morphemb.kernels.tiles import TILE_INPUTS, TILE_OUTPUTS, score_tile, update_tile
 
+# Copies of a word in the ring cannot see each other's changes, so a long run of one word would overshoot and diverge.
+# Beyond this many, the rate falls in proportion.
+FULL_RATE_COPIES = 3
 _MAX_PREFETCHED_ROWS = 64
 # Windows between asking for a row and using it.
 _LOOKAHEAD = 2
@@ -41,7 +44,7 @@ class Workspace(NamedTuple):
     vectors: np.ndarray  # float32: the ring, the ring's values on entry, and a row of zeros
     steps: np.ndarray  # float32: a line of running losses, then a window's steps
     addresses: np.ndarray  # int64: a window's inputs, a tile's outputs, and rows to prefetch
-    planned: np.ndarray  # int64: the plan's positions, entries, first and last, and each token's ring slot
+    planned: np.ndarray  # int64: the plan's positions, entries, first, last and copies, and each token's ring slot
     outputs: np.ndarray  # int32: the plan's outputs
 
 
@@ -52,7 +55,7 @@ def make_workspace(threads: int, width: int, window: int, negatives: int, job_to
         vectors=aligned_zeros(threads, 2 * ring + 1, width + LINE * (width // LINE % 2 == 0)),
         steps=aligned_zeros(threads, LINE * (window + 4)),
         addresses=np.zeros((threads, 3, max(ring, _MAX_PREFETCHED_ROWS) + LINE), np.int64),
-        planned=np.zeros((threads, 5, planned), np.int64),
+        planned=np.zeros((threads, 6, planned), np.int64),
         outputs=np.zeros((threads, planned, 1 + negatives), np.int32),
     )
 
@@ -124,7 +127,7 @@ def _run_jobs(
         space.addresses[thread],
         space.planned[thread],
     )
-    plan, slots = Plan(planned[0], planned[1], planned[2], planned[3], space.outputs[thread]), planned[4]
+    plan, slots = Plan(planned[0], planned[1], planned[2], planned[3], planned[4], space.outputs[thread]), planned[5]
     ring, width = len(vectors) // 2, outputs.table.shape[1]
     window, on_entry = ring // 2, ring * vectors.strides[0]
     zeros = address(vectors) + 2 * on_entry
@@ -140,7 +143,8 @@ def _run_jobs(
         if own_stop == window:
             continue
         choose_windows(text, key, begin, end, window, plan)
-        choose_outputs(outputs.targets, outputs.noise, ~key, window, own_stop, plan)
+        choose_targets(outputs.targets, begin, end, window, plan)
+        choose_negatives(outputs.noise, ~key, window, own_stop, plan)
 
         loss, pairs = 0.0, 0
         for centre in range(begin - window, end + window):
@@ -156,7 +160,8 @@ def _run_jobs(
                     neighbour = plan.first[centre] + i
                     lists[0, i] = slots[neighbour + (neighbour >= centre)]
                 ahead = _list_rows(inputs, plan.entries[min(entering + _LOOKAHEAD, end - 1)], lists)
-                _learn_window(outputs, plan, centre, count, jobs.rates[job], address(steps), lists, zeros, ahead)
+                rate = jobs.rates[job] * FULL_RATE_COPIES / max(plan.copies[centre], FULL_RATE_COPIES)
+                _learn_window(outputs, plan, centre, count, rate, address(steps), lists, zeros, ahead)
                 pairs += count
             if leaving >= begin:
                 add_scaled(slots[leaving] + on_entry, slots[leaving], -1.0, width)

@@ -11,7 +11,7 @@ import numpy as np
 from morphemb import __version__
 from morphemb.errors import MorphembError, check_range
 from morphemb.storage import StrPath
-from morphemb.text.parallel import check_languages
+from morphemb.text.parallel import look_swapped
 from morphemb.text.tables import read_table
 from morphemb.vectors.bilingual import BilingualVectors
 from morphemb.vectors.entries import entry_tokens
@@ -96,7 +96,12 @@ def evaluate_lexicon(
     """
     entries = read_dictionary(dictionary, encoding) if isinstance(dictionary, str | os.PathLike) else list(dictionary)
     columns = [entry[0] for entry in entries], [entry[1] for entry in entries]
-    check_languages(*columns, model.source.pipeline.lang, model.target.pipeline.lang)
+    source_lang, target_lang = model.source.pipeline.lang, model.target.pipeline.lang
+    if look_swapped(*columns, source_lang, target_lang):
+        raise MorphembError(
+            f"The dictionary looks swapped: this model needs {source_lang} in the first column and {target_lang} in "
+            "the second column, also with --reverse."
+        )
     words, translations = columns[::-1] if reverse else columns
     side, into = model.direction(reverse)
 

@@ -49,9 +49,10 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {"lr": 0.05, "epochs": 2, "min_count": 2},
     "paper": {
         "lr": 0.1,
+        "epochs": 10,
         "source_model": "word2vec",
         "target_model": "word2vec",
-        "mean_passes": 10,
+        "mean_passes": 4,
         "contrast_passes": 0,
         "pair_sample": 1e-4,
         "retrieval": "cosine",

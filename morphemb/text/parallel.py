@@ -102,14 +102,18 @@ def _is_arabic_script(lines: Sequence[str]) -> bool | None:
     return False if arabic < 0.2 * letters else None
 
 
+def look_swapped(source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str, target_lang: str) -> bool:
+    """Whether each side is in the script of the other's language."""
+    expected = [re.split("[-_]", lang.lower())[0] in _ARABIC_SCRIPT_LANGUAGES for lang in (source_lang, target_lang)]
+    found = [_is_arabic_script(lines) for lines in (source_lines, target_lines)]
+    return expected[0] != expected[1] and found == expected[::-1]
+
+
 def check_languages(
     source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str, target_lang: str
 ) -> None:
-    """Refuse sides whose scripts contradict their languages, as when they are swapped."""
-    expected = [re.split("[-_]", lang.lower())[0] in _ARABIC_SCRIPT_LANGUAGES for lang in (source_lang, target_lang)]
-    found = [_is_arabic_script(lines) for lines in (source_lines, target_lines)]
-    if expected[0] != expected[1] and found == expected[::-1]:
-        arabic_side = "source" if found[0] else "target"
+    if look_swapped(source_lines, target_lines, source_lang, target_lang):
+        arabic_side = "source" if _is_arabic_script(source_lines) else "target"
         raise MorphembError(
             f"The sides look swapped: the {arabic_side} is in Arabic script, but the languages are "
             f"{source_lang} to {target_lang}. Swap the sides, or give --src-lang {target_lang} "

@@ -8,7 +8,7 @@ import pytest
 from oracles.skipgram import train_sentence, window_loss
 from scipy.stats import chisquare
 
-from morphemb.kernels.examples import Plan, Text, choose_outputs, choose_windows, subsample
+from morphemb.kernels.examples import Plan, Text, choose_negatives, choose_targets, choose_windows, subsample
 from morphemb.kernels.sampling import CERTAIN, alias_table
 from morphemb.kernels.skipgram import Jobs, Outputs, make_workspace, train_jobs
 from morphemb.models.skipgram import read_only
@@ -25,11 +25,12 @@ def make_text(tokens, starts, keep):
 def plan_job(text, noise, start, stop, window, negatives):
     """The job's plan, and the indices of its own tokens in it."""
     size = stop - start + 2 * window + 1
-    plan = Plan(*np.zeros((4, size), np.int64), np.zeros((size, 1 + negatives), np.int32))
+    plan = Plan(*np.zeros((5, size), np.int64), np.zeros((size, 1 + negatives), np.int32))
     begin, own_stop, end = subsample(text, KEY, start, stop, window, plan)
     if own_stop > window:
         choose_windows(text, KEY, begin, end, window, plan)
-        choose_outputs(np.arange(len(text.keep), dtype=np.int32), noise, ~KEY, window, own_stop, plan)
+        choose_targets(np.arange(len(text.keep), dtype=np.int32), begin, end, window, plan)
+        choose_negatives(noise, ~KEY, window, own_stop, plan)
     return plan, range(window, own_stop)
 
 

@@ -24,13 +24,14 @@ def train_sentence(tables, recipes, outputs, entries, radii, drawn, window, rate
         if 0 <= centre < len(entries):
             near = [i for i in range(len(entries)) if 0 < abs(i - centre) <= radii[centre]]
             target = drawn[centre][0]
+            copies = sum(row[0] == target for row in drawn[max(0, centre - window) : centre + window + 1])
             for first in range(0, len(drawn[centre]) if near else 0, TILE):
                 tile = list(enumerate(drawn[centre]))[first : first + TILE]
                 rows = [row for j, row in tile if j == 0 or row != target]
                 labels = np.array([row == target for row in rows], float)
                 x, y = np.array([current[i] for i in near]), outputs[rows]
                 loss += window_loss(x, y, labels)
-                steps = rate * (labels - 1 / (1 + np.exp(-x @ y.T)))
+                steps = rate * min(1, 3 / copies) * (labels - 1 / (1 + np.exp(-x @ y.T)))
                 np.add.at(outputs, rows, steps.T @ x)
                 current.update(zip(near, x + steps @ y, strict=True))
         if (leaving := centre - window) >= 0:

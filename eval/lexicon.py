@@ -1,0 +1,75 @@
+"""Word translation on parallel/mixed, with the time of gensim's Word2Vec on the Arabic side in the same run.
+
+`dev`, on which settings are chosen, is the first 3,000 words of muse-ar-en.tsv that are in neither test file.
+"""
+
+import json
+import sys
+from functools import partial
+
+from harness import HERE, MORPHEMB, Results, argument_parser, run
+
+import morphemb
+from morphemb.metrics.lexicon import read_dictionary
+
+TEST_FILES = {"frequent": "frequent-3000.tsv", "muse": "muse-ar-en.test.tsv"}
+DEV_WORDS = 3000
+
+
+def dictionaries(folder):
+    def spellings(entries):
+        return map(tuple, morphemb.Pipeline().tokenize_lines(word for word, _ in entries))
+
+    tests = {name: read_dictionary(folder / file) for name, file in TEST_FILES.items()}
+    held_out = {spelling for entries in tests.values() for spelling in spellings(entries)}
+    full, dev = read_dictionary(folder / "muse-ar-en.tsv"), {}
+    for spelling, entry in zip(spellings(full), full, strict=True):
+        if spelling not in held_out and len(spelling) == 1:
+            dev.setdefault(spelling, []).append(entry)
+    return {"dev": [entry for entries in list(dev.values())[:DEV_WORDS] for entry in entries], **tests}
+
+
+def ours(sides, output, tests, options):
+    result = run(
+        [*MORPHEMB, "train", "bilbowa", "--parallel", *sides, "-o", output, "--force", "--threads", 2, *options]
+    )
+    model = morphemb.load(output)
+    figures = {"seconds": round(result.seconds, 1), "peak_mb": round(result.peak_mb)}
+    for name, entries in tests.items():
+        score = morphemb.evaluate_lexicon(model, entries)
+        figures[name] = {f"p@{k}": round(value, 1) for k, value in score.precision.items()}
+        figures[name] |= {"words": score.words, "coverage": round(score.coverage, 3)}
+    return figures
+
+
+def gensim(source, work):
+    run([*MORPHEMB, "preprocess", source, "-o", work / "mixed.tokens", "--force"])
+    return json.loads(
+        run(
+            [sys.executable, HERE / "embedding_peers.py", "gensim-word2vec", work / "mixed.tokens", work / "peer"]
+        ).stdout
+    )
+
+
+def main():
+    arguments = argument_parser(__doc__).parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    sides = [arguments.data / "parallel" / "mixed" / f"train.{lang}.xz" for lang in ("ar", "en")]
+    measure = partial(ours, sides, arguments.work / "bilbowa", dictionaries(arguments.data / "lexicon"))
+    sample = [HERE.parent / "morphemb" / "sample" / f"train.{lang}" for lang in ("ar", "en")]
+    morphemb.train_bilbowa(*sample, dim=8)  # compiles the kernels
+
+    results = Results("lexicon", arguments.resume)
+    results.cell("gensim", partial(gensim, sides[0], arguments.work))
+    systems = {
+        "paper": ["--preset", "paper"],
+        "paper, D3": ["--preset", "paper", "--src-scheme", "D3"],
+        "default": [],
+        "default, with mono": ["--mono-src", arguments.data / "mono"],
+    }
+    for name, options in systems.items():
+        results.cell(name, partial(measure, options))
+
+
+if __name__ == "__main__":
+    main()
