@@ -2,18 +2,35 @@
 
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import click
 
+Command = Callable[..., Any]
+
+
+def stack(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(function: Command) -> Command:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 threads_option = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
 encoding_option = click.option(
     "--encoding", help="The input's encoding, such as windows-1256.  [default: UTF-8, or UTF-16 with a byte-order mark]"
+)
+length_options = stack(
+    click.option("--min-length", type=int, help="Drop pairs with fewer tokens on either side."),
+    click.option("--max-length", type=int, help="Drop pairs with more tokens on either side."),
+    click.option("--max-ratio", type=float, help="Drop pairs with one side more than this many times as long."),
 )
 
 

@@ -1,11 +1,10 @@
 """`morphemb corpus`, and the options of every command that reads running text."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, force_option, json_option, threads_option
+from morphemb.cli.common import emit, encoding_option, force_option, json_option, stack, threads_option
 from morphemb.cli.pipeline_options import pipeline_options
 from morphemb.text.formats import INPUT_FORMATS
 
@@ -13,26 +12,22 @@ if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
 
 
-def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Pass `encoding`, `input_format`, `tag` and `from_buckwalter`, which `open_corpus` takes as keywords."""
-    options = [
-        encoding_option,
-        click.option(
-            "--input-format",
-            type=click.Choice(INPUT_FORMATS),
-            default="auto",
-            help="auto tells them apart by a file's first lines.",
-        ),
-        click.option(
-            "--tag",
-            metavar="COLUMN",
-            help="In CoNLL-U or .mada input, what stands in for the lemma, such as pos or root.  [default: lemma]",
-        ),
-        click.option("--from-buckwalter", is_flag=True, help="The input is in Buckwalter transliteration."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+# `open_corpus` takes these as keywords.
+input_options = stack(
+    encoding_option,
+    click.option(
+        "--input-format",
+        type=click.Choice(INPUT_FORMATS),
+        default="auto",
+        help="auto tells them apart by a file's first lines.",
+    ),
+    click.option(
+        "--tag",
+        metavar="COLUMN",
+        help="In CoNLL-U or .mada input, what stands in for the lemma, such as pos or root.  [default: lemma]",
+    ),
+    click.option("--from-buckwalter", is_flag=True, help="The input is in Buckwalter transliteration."),
+)
 
 
 @click.command()

@@ -1,17 +1,15 @@
 """The options that describe a Pipeline, for one text or for the two sides of a parallel text."""
 
 import functools
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from morphemb.cli.common import Command
 from morphemb.morphology.schemes import SCHEMES
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
-
-Command = Callable[..., Any]
 
 like_option = click.option(
     "--like", metavar="CORPUS|MODEL", help="Use this one's text settings, and what it learnt of its words."

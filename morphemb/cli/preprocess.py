@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from morphemb.cli.common import force_option, threads_option
+from morphemb.cli.common import force_option, length_options, threads_option
 from morphemb.cli.corpus import input_options
 from morphemb.cli.pipeline_options import like_option, pipeline_options, side_pipeline_options, stored_or_given
 from morphemb.corpus.preprocess import OUTPUTS, preprocess_blocks, preprocess_parallel
@@ -69,9 +69,7 @@ def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, **opti
 @threads_option
 @force_option
 @click.option("--parallel", is_flag=True, help="TEXT is two aligned files or one TSV. Give -o twice, or get a TSV.")
-@click.option("--min-length", type=int, help="Drop pairs with fewer tokens on either side.")
-@click.option("--max-length", type=int, help="Drop pairs with more tokens on either side.")
-@click.option("--max-ratio", type=float, help="Drop pairs with one side more than this many times as long.")
+@length_options
 @side_pipeline_options
 def command(
     text: tuple[str, ...],

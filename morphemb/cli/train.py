@@ -6,31 +6,29 @@ from typing import Any
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, force_option, json_option, threads_option
+from morphemb.cli.common import (
+    Command,
+    emit,
+    encoding_option,
+    force_option,
+    json_option,
+    length_options,
+    stack,
+    threads_option,
+)
 from morphemb.cli.corpus import input_options
 from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
 from morphemb.cli.vector_options import retrieval_option
-
-Command = Callable[..., Any]
 
 
 def _setting(name: str, kind: type, text: str, default: object) -> Callable[[Command], Command]:
     return click.option(name, type=kind, help=f"{text}  [default: {default}]")
 
 
-def _stack(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(function: Command) -> Command:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
-
-
 def _shared_options(
     lr: object = 0.025, noise_exponent: object = 0.75, epochs: object = 5, min_count: object = 5
 ) -> Callable[[Command], Command]:
-    return _stack(
+    return stack(
         click.option("-o", "--output", metavar="MODEL", required=True, help="The folder to write."),
         _setting("--dim", int, "Dimensions of a vector.", 300),
         _setting("--window", int, "The farthest neighbour on each side.", 5),
@@ -47,8 +45,8 @@ def _shared_options(
     )
 
 
-_text_options = _stack(click.argument("text", nargs=-1, required=True), pipeline_options, input_options)
-_ngram_options = _stack(
+_text_options = stack(click.argument("text", nargs=-1, required=True), pipeline_options, input_options)
+_ngram_options = stack(
     _setting("--min-n", int, "The shortest character n-gram.", 3),
     _setting("--max-n", int, "The longest character n-gram.", 6),
     _setting("--buckets", int, "Hash buckets; only those in use take memory.", "2000000"),
@@ -167,9 +165,7 @@ _side_models = click.Choice(["auto", "word2vec", "morph", "fasttext", "hybrid"])
 @_setting("--contrast-weight", float, "That step's rate, as a multiple of --lr.", 10)
 @_setting("--pair-sample", float, "--sample for those two steps.", "1e-3; paper 1e-4")
 @retrieval_option
-@click.option("--min-length", type=int, help="Leave out pairs with fewer tokens on either side.")
-@click.option("--max-length", type=int, help="Leave out pairs with more tokens on either side.")
-@click.option("--max-ratio", type=float, help="Leave out pairs with one side over this many times as long.")
+@length_options
 @click.option("--keep-case", is_flag=True, help="Do not lower-case raw text.")
 @side_pipeline_options
 @encoding_option

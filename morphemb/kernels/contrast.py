@@ -28,6 +28,8 @@ SHARPNESS = 10.0
 DIAGONAL = 6.0
 # update_tile moves both sides in place. A tiny step, scaled up afterwards, lets every tile read the same vectors.
 _PROBE = 2.0**-10
+# Every copy of a word in a batch moves its rows, so beyond this many each moves them less.
+_FULL_RATE_COPIES = 8
 _TINY = 1e-30
 
 _step = njit(cache=True, _nrt=False, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
@@ -124,7 +126,10 @@ def _learn(source_inputs: Inputs, target_inputs: Inputs, batch: Batches, n: int,
             add_scaled(change, unit, -1.0, width)
             add_scaled(change, unit, -dot(change, unit, width), width)
             unpack(inputs, batch.vectors[side, 1, i], batch.spare)
-            move(inputs, batch.entries[side, i], address(batch.spare), rate / _PROBE)
+            entry, copies = batch.entries[side, i], 0
+            for other in range(count):
+                copies += batch.entries[side, other] == entry
+            move(inputs, entry, address(batch.spare), rate / _PROBE * min(1.0, _FULL_RATE_COPIES / copies))
     return loss
 
 

@@ -31,7 +31,7 @@ class Plan(NamedTuple):
 
 @hot
 def is_kept(text: Text, key: np.uint64, position: int) -> bool:
-    return happens(random_bits(key, position), text.keep[text.tokens[position]])
+    return bool(happens(random_bits(key, position), text.keep[text.tokens[position]]))
 
 
 @hot

@@ -45,7 +45,7 @@ def address(array: np.ndarray) -> np.int64:
 
 @hot
 def row_address(inputs: Inputs, k: int) -> np.int64:
-    return address(inputs.table) + np.int64(inputs.lines[k]) * LINE_BYTES
+    return np.int64(address(inputs.table) + np.int64(inputs.lines[k]) * LINE_BYTES)
 
 
 @hot

@@ -76,7 +76,7 @@ def _string_word(text: np.ndarray, span: int, index: int) -> int:
     word = load_word(text, (span >> 32) + 8 * index)
     bits_left = 8 * ((span & LOW_HALF) - 8 * index)
     shift = bits_left & 63
-    return word if bits_left >= 64 else word & ((1 << shift) - 1) | 32 << shift
+    return int(word if bits_left >= 64 else word & ((1 << shift) - 1) | 32 << shift)
 
 
 @_kernel

@@ -4,7 +4,8 @@
     d loss / d x_i = 2 d / n,   d loss / d y_j = -2 d / m
 
 As in the reference implementation, every x_i moves by -rate * d and every y_j by +rate * d. That is the gradient times
-half its sentence's length, so a word learns as much from a long sentence as from a short one.
+half its sentence's length, so a word learns as much from a long sentence as from a short one. Where repeated words
+would carry a mean over half of the way, the rate is lowered to stop it there.
 """
 
 import numpy as np
@@ -14,6 +15,8 @@ from morphemb.kernels.examples import Text, is_kept
 from morphemb.kernels.inputs import Inputs, address, aligned_zeros, compose, hot, move, pack, unpack
 from morphemb.kernels.simd import LINE, add_scaled, dot, set_scaled, take_ticket
 from morphemb.kernels.skipgram import Jobs
+
+_TALLY_SLOTS = 256
 
 
 @hot
@@ -37,6 +40,17 @@ def _mean(
 def _shift(
     text: Text, inputs: Inputs, key: np.uint64, start: int, stop: int, scratch: np.ndarray, gap: np.ndarray, rate: float
 ) -> None:
+    # A word with c copies moves the mean c^2 / n times. Collisions in the tally only add caution.
+    tally, count, crowding = scratch[4], 0, 0.0
+    set_scaled(address(tally), address(tally), 0.0, _TALLY_SLOTS)
+    for position in range(start, stop):
+        if is_kept(text, key, position):
+            slot = text.tokens[position] % _TALLY_SLOTS
+            crowding += 2 * tally[slot] + 1
+            tally[slot] += 1
+            count += 1
+    rate *= min(1.0, 0.5 * count / (crowding * abs(rate)))
+
     unpack(inputs, gap, scratch[0])
     for position in range(start, stop):
         if is_kept(text, key, position):
@@ -103,7 +117,7 @@ def pull_means(
     texts: tuple[Text, Text], inputs: tuple[Inputs, Inputs], spans: np.ndarray, jobs: Jobs, threads: int
 ) -> np.ndarray:
     """Train on `spans` [pair, side, (start, stop)], and return each job's summed loss and its number of pairs."""
-    scratch = aligned_zeros(threads, 4, max(side.columns[-1] for side in inputs) + LINE)
+    scratch = aligned_zeros(threads, 5, max(_TALLY_SLOTS, *(side.columns[-1] for side in inputs)) + LINE)
     results = np.zeros((len(jobs.starts), 2))
     _run_threads(*texts, *inputs, spans, jobs, scratch, np.zeros(1, np.int64), results)
     return results

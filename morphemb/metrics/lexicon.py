@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,7 +19,7 @@ from morphemb.vectors.entries import entry_tokens
 from morphemb.vectors.vectors import Vectors
 
 RANKS = (1, 3, 5)
-_HEADER_NAMES = {"source", "target", "src", "tgt", "word", "translation", "arabic", "english", "ar", "en", "score"}
+_COLUMN_NAMES = {"source", "target", "src", "tgt", "word", "translation", "arabic", "english", "ar", "en"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +70,15 @@ class LexiconScore:
 
 
 def read_dictionary(path: StrPath, encoding: str | None = None) -> list[tuple[str, str]]:
-    """A table of a word and one translation a row. Further columns may hold numbers, such as scores."""
-    table = read_table(path, encoding, header_names=_HEADER_NAMES)
+    """A table of a word and one translation a row. Other columns hold numbers, or a header tells them apart."""
+    table = read_table(path, encoding, header_names=_COLUMN_NAMES | {"score"})
     columns = [column for column in range(table.width) if column not in table.numeric_columns]
+    if len(columns) > 2 and table.header:
+        columns = [column for column, name in enumerate(table.header) if name.casefold() in _COLUMN_NAMES]
     if len(columns) != 2:
         raise MorphembError(
-            f"{table.name} has {len(columns)} columns of text. A dictionary has a word and one translation a row."
+            f"{table.name} needs two columns of text, a word and one translation. "
+            "If it has more, head those two with source and target."
         )
     for row in table.rows:
         if len(row.cells) > table.width or not all(row.cells[column] for column in columns):
@@ -125,7 +129,8 @@ def evaluate_lexicon(
     ]
     counts_or_zero = np.append(side.counts, 0)
     counts = [counts_or_zero[side.vocabulary.rows(tokens)].min() for _, tokens, _ in queries.values()]
-    digest = hashlib.sha256(repr(sorted(set(map(tuple, entries)))).encode()).hexdigest()[:8]
+    distinct = sorted({unicodedata.normalize("NFC", "\t".join(entry)).lower() for entry in entries})
+    digest = hashlib.sha256("\n".join(distinct).encode()).hexdigest()[:8]
     signature = (
         f"data:{digest}|direction:{side.pipeline.lang}-{into.pipeline.lang}|retrieval:{retrieval or model.retrieval}"
         f"|scheme:{side.pipeline.scheme}-{into.pipeline.scheme}|candidates:{len(into)}|version:{__version__}"

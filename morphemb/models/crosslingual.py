@@ -1,6 +1,7 @@
 """The objectives that tie two languages' vectors together through sentence pairs."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class _PairObjective(Objective):
         sample: float,
         rng: np.random.Generator,
     ) -> None:
+        self.sides, spans = sides, self.fit(spans)
         # Neighbouring sentences share a topic, which makes them poor contrasts for each other.
         self.spans = spans[rng.permutation(len(spans))]
         self.inputs = sides[0].tables.inputs, sides[1].tables.inputs
@@ -48,6 +50,11 @@ class _PairObjective(Objective):
         bounds = np.unique([*np.searchsorted(tokens_before, range(0, tokens_before[-1], size)), len(spans)])
         self.jobs = schedule(bounds, passes, rate, rng)
         self.job_tokens = tokens_before[self.jobs.stops] - tokens_before[self.jobs.starts]
+
+    @staticmethod
+    def fit(spans: np.ndarray) -> np.ndarray:
+        """The spans as the kernel can take them."""
+        return spans
 
 
 def _entry_counts(side: Skipgram, spans: np.ndarray) -> np.ndarray:
@@ -70,21 +77,15 @@ class Contrast(_PairObjective):
     name = "contrast"
     untrained_loss = math.log(BATCH_TOKENS) + SHARPNESS
 
-    def __init__(
-        self,
-        sides: tuple[Skipgram, Skipgram],
-        spans: np.ndarray,
-        passes: float,
-        rate: float,
-        sample: float,
-        rng: np.random.Generator,
-    ) -> None:
-        super().__init__(sides, cut_to_batch(spans), passes, rate, sample, rng)
+    fit = staticmethod(cut_to_batch)
+
+    @cached_property
+    def weights(self) -> tuple[np.ndarray, np.ndarray]:
         source, target = (
             _discounts(side.corpus.entry_words, counts * (text.keep / CERTAIN))
-            for side, counts, text in zip(sides, self.entry_counts, self.texts, strict=True)
+            for side, counts, text in zip(self.sides, self.entry_counts, self.texts, strict=True)
         )
-        self.weights = source, target
+        return source, target
 
     def run(self, jobs: Jobs, threads: int) -> np.ndarray:
         batches = make_batches(threads, self.inputs)
@@ -93,4 +94,4 @@ class Contrast(_PairObjective):
 
 def _discounts(entry_words: np.ndarray, kept_counts: np.ndarray) -> np.ndarray:
     word_counts = np.bincount(entry_words, kept_counts)
-    return np.power(word_counts[entry_words] + 1, -_FREQUENCY_DISCOUNT, dtype=np.float32)
+    return np.asarray((word_counts[entry_words] + 1) ** -_FREQUENCY_DISCOUNT, np.float32)

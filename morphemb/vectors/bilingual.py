@@ -19,9 +19,10 @@ from morphemb.storage import (
     staged_folder,
     write_manifest,
 )
+from morphemb.vectors.neighbors import Neighbors
 from morphemb.vectors.search import top_k, unit_rows
 from morphemb.vectors.tables import row_blocks
-from morphemb.vectors.vectors import Neighbors, Vectors
+from morphemb.vectors.vectors import Vectors
 
 KIND = "bilingual"
 FORMAT_VERSION = 1

@@ -68,6 +68,15 @@ def test_dictionaries_as_people_save_them(form, header, tmp_path):
     assert read_dictionary(tmp_path / "d") == ENTRIES
 
 
+def test_a_header_picks_two_of_several_text_columns(tmp_path):
+    rows = "".join(f"noun,{word},{translation}\n" for word, translation in ENTRIES)
+    (tmp_path / "d").write_text("pos,Arabic,English\n" + rows, encoding="utf-8")
+    assert read_dictionary(tmp_path / "d") == ENTRIES
+    (tmp_path / "d").write_text(rows, encoding="utf-8")
+    with pytest.raises(MorphembError, match="two columns of text"):
+        read_dictionary(tmp_path / "d")
+
+
 def test_command(tmp_path, cli, cli_error):
     make_model().save(tmp_path / "m")
     for name, rows in [("d", ENTRIES), ("swapped", [row[::-1] for row in ENTRIES]), ("gap", [*ENTRIES, ("بحر",)])]:

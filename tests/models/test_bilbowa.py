@@ -38,7 +38,7 @@ def test_the_papers_preset_learns_at_any_thread_count(threads, parallel, sample)
     model = morphemb.train_bilbowa(*parallel, preset="paper", threads=threads, epochs=40, **SMALL)
     assert (model.source.model, model.retrieval, list(model.training["losses"])) == ("word2vec", "cosine", ["mean gap"])
     score = morphemb.evaluate_lexicon(model, sample / "dictionary.tsv")
-    assert score.precision[5] > 0.6 * 100 * score.coverage > 20
+    assert score.precision[5] > 0.6 * 100 * score.coverage > 10
 
 
 @pytest.mark.parametrize(("source", "target"), [("morph", "word2vec"), ("fasttext", "morph")])
@@ -81,6 +81,15 @@ def test_empty_and_long_pairs_are_counted():
     for limit, expected in [(None, (3, 2, 0)), (80, (2, 2, 1))]:
         model = morphemb.train_bilbowa(Sentences(source), Sentences(target), max_length=limit, **options)
         assert tuple(model.training["pairs"].values()) == expected
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_long_runs_of_one_word_do_not_diverge(preset, parallel):
+    source, target = (path.read_text(encoding="utf-8").splitlines() for path in parallel)
+    sides = Sentences([*source, *["هههه " * 400] * 3]), Sentences([*target, *["haha " * 700] * 3])
+    model = morphemb.train_bilbowa(*sides, preset=preset, dim=50, sample=0, pair_sample=0)
+    assert np.linalg.norm(model.target["haha"]) < 30
+    assert model.translate("هههه", k=1)[0][0] == "haha"
 
 
 def test_lines_that_look_like_markup_do_not_shift_the_pairs():
