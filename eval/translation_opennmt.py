@@ -31,8 +31,7 @@ def train(config, *more):
     Trainer._gradient_accumulation = timed
     sys.argv = ["onmt_train", "-config", config, *more]
     main()
-    tokens, seconds = map(sum, zip(*steps, strict=True))
-    return {"tokens": tokens, "seconds": seconds, "losses": np.diff(summed_losses).tolist()}
+    return {"steps": steps, "losses": np.diff(summed_losses).tolist()}
 
 
 def translate(checkpoint, source, output, batch_size):

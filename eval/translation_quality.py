@@ -22,7 +22,7 @@ from nmt.trainer import Trainer
 from nmt.weights import build_network
 
 CORPUS = "tatoeba"
-SEEDS = {"opennmt": [1], "random": [1, 2, 3], "fasttext": [1], "default": [1], "default+fasttext": [1]}
+SEEDS = {"opennmt": [1], "random": [1, 2, 3], "float32": [2], "fasttext": [1], "default": [1]}
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
 
 
@@ -106,16 +106,15 @@ def main():
     }
     systems = {
         "random": {"preset": "small"},
+        "float32": {"preset": "small", "precision": "float32"},
         "fasttext": {"preset": "small", "embeddings": options.vectors},
         "default": {"preset": "default"},
-        "default+fasttext": {"preset": "default", "embeddings": options.vectors},
     }
     for system, settings in systems.items():
         for seed in SEEDS[system]:
             cells[f"{system}-{seed}"] = partial(morphemb, options, f"{system}-{seed}", seed=seed, **settings)
-    cells["against opennmt"] = lambda: comparison(options, "opennmt", "random")
+    cells["against opennmt"] = lambda: comparison(options, "opennmt", "random", "default")
     cells["against random"] = lambda: comparison(options, "random", "fasttext", "default")
-    cells["against default"] = lambda: comparison(options, "default", "default+fasttext")
     results = Results("translation_quality", options.resume)
     for name, measure in cells.items():
         if name.startswith(options.only):

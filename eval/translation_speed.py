@@ -1,7 +1,7 @@
 """Training and decoding speed beside OpenNMT-py, with the same model, vocabularies, sentences and threads.
 
 Training reads batches from evenly spaced places in parallel/mixed sorted by length, and its longest, with the whole
-corpus's vocabularies. Decoding gives the peer morphemb's own weights. Start-up is left out on both sides.
+corpus's vocabularies. In decoding, both tools have the weights of morphemb's tatoeba model. Start-up is left out.
 """
 
 import json
@@ -42,14 +42,14 @@ def time_training(folder, precision):
     network = build_network(design)
     network.initialize()
     trainer = Trainer(design, network)
-    started = time.perf_counter()
+    batches, steps = np.arange(len(pairs)).reshape(-1, design.settings.batch_size), []
     with trainer.optimizer.keeping_rows_current():
-        for batch in np.random.default_rng(0).permutation(
-            np.arange(len(pairs)).reshape(-1, design.settings.batch_size)
-        ):
-            trainer.step(*pairs.take(batch))
-    seconds = time.perf_counter() - started
-    return {"tokens": int(pairs.lengths()[1].sum()) + len(pairs), "seconds": seconds, "products": trainer.arithmetic()}
+        for batch in np.random.default_rng(0).permutation(batches):
+            started = time.perf_counter()
+            sources, targets = pairs.take(batch)
+            trainer.step(sources, targets)
+            steps.append((sum(map(len, targets)) + len(targets), time.perf_counter() - started))
+    return {"steps": steps, "products": trainer.arithmetic()}
 
 
 def training(options, settings, batches):
@@ -58,7 +58,7 @@ def training(options, settings, batches):
     sides = learn_sides(pairs, settings, SOURCE, TARGET)
     by_length = np.lexsort(pairs.lengths()[::-1])
     starts = ((np.arange(batches) + 0.5) / batches * len(pairs)).astype(int)
-    # The longest batch sets an epoch's peak memory.
+    # The longest batch sets an epoch's peak memory. It is not typical, so it stays out of the throughput.
     starts = np.append(starts, len(pairs) - settings.batch_size)
     chosen = Pairs(*pairs.take(by_length[starts[:, None] + np.arange(settings.batch_size)].ravel()))
     folder = options.work / "training"
@@ -71,29 +71,25 @@ def training(options, settings, batches):
     for precision in ("float32", "mixed"):
         runs[precision] = run_json(sys.executable, __file__, "child", folder, precision, threads=options.threads)
     for result in runs.values():
-        result["tokens_per_second"] = round(result["tokens"] / result.pop("seconds"))
+        tokens, seconds = np.sum(sorted(result.pop("steps"))[:-1], axis=0)
+        result |= {"tokens": int(tokens), "tokens_per_second": round(tokens / seconds)}
         result["speed_ratio"] = round(result["tokens_per_second"] / runs["opennmt"]["tokens_per_second"], 2)
         result["memory_ratio"] = round(result["peak_mb"] / runs["opennmt"]["peak_mb"], 2)
     return {"vocabularies": [len(side.vocabulary.units) for side in sides], **runs}
 
 
-def trained(options, corpus):
-    """The quality benchmark's model for tatoeba, and one of a single epoch for mixed."""
-    folder, settings = options.work / "mixed", {"vocabulary_size": SMALL.vocabulary_size, "epochs": 1}
-    if corpus == "tatoeba":
-        folder, settings = options.work.with_name("translation-quality") / "default-1", {}
-        folder.parent.mkdir(exist_ok=True)
+def trained(options):
+    """The quality benchmark's model of the default preset."""
+    folder = options.work.with_name("translation-quality") / "default-1"
     if not (folder.exists() and nmt.describe_translator(folder)["finished"]):
-        text = [files(options.data, corpus, part) for part in ("train", "dev")]
-        nmt.train(*text, folder, preset="default", threads=options.threads, resume=True, progress=True, **settings)
+        folder.parent.mkdir(exist_ok=True)
+        text = [files(options.data, "tatoeba", part) for part in ("train", "dev")]
+        nmt.train(*text, folder, threads=options.threads, resume=True, progress=True)
     return folder
 
 
 def decoding(options, corpus, sentences):
-    translator, folder = (
-        nmt.Translator.load(trained(options, corpus), "cpu", options.threads),
-        options.work / "decoding",
-    )
+    translator, folder = nmt.Translator.load(trained(options), "cpu", options.threads), options.work / "decoding"
     sources, references = (side[:sentences] for side in lines(options.data, corpus, "test"))
     tokens, scorer = tokenize(sources, SOURCE), Bleu().scorer([references])
     checkpoint = peer_checkpoint(options, folder, translator.design, translator.network)
@@ -137,7 +133,7 @@ def loading_vectors(options, count=200_000, dim=300):
 
 def one_sentence(options):
     """The whole command, beside the import of torch alone."""
-    folder, text = trained(options, "tatoeba"), options.work / "sentence.ar"
+    folder, text = trained(options), options.work / "sentence.ar"
     write_strings(text, ["أين المفاتيح؟"])
     commands = {
         "command": [*MORPHEMB, "nmt", "translate", folder, text],

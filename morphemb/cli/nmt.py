@@ -9,11 +9,10 @@ from typing import Any
 import click
 
 import nmt
-from morphemb.cli.common import emit, encoding_option, force_option, json_option, threads_option
-from morphemb.cli.pipeline_options import Command, side_pipeline_options
+from morphemb.cli.common import Command, emit, encoding_option, force_option, json_option, output_stream, threads_option
+from morphemb.cli.pipeline_options import side_pipeline_options
 from morphemb.errors import MorphembError
 from morphemb.progress import note, progress_bar
-from morphemb.storage import staged_file
 from morphemb.text.formats import read_sentences
 from morphemb.text.reading import STANDARD_INPUT
 from nmt.settings import PRESETS, Search, Settings
@@ -118,7 +117,7 @@ def translate(folder: str, text: str, output: str | None, n_best: int | None, as
     if as_json and output:
         raise MorphembError("--json prints its result, so it does not go with -o. Redirect the output instead.")
     with ExitStack() as stack:
-        file = stack.enter_context(stack.enter_context(staged_file(output, force)).open("wb")) if output else None
+        file = stack.enter_context(output_stream(output, force))
         described = nmt.describe_translator(folder)
         if not described["finished"] and described["best"]:
             note(f"{folder} is still in training; this is its best of {described['epochs']} epochs.")
@@ -130,9 +129,9 @@ def translate(folder: str, text: str, output: str | None, n_best: int | None, as
             record["n_best"] = [[translation._asdict() for translation in best] for best in lists]
             emit(True, record, "")
             return
-        write = (file or sys.stdout.buffer).write
-        advance = stack.enter_context(progress_bar("Translating", None, "lines", bool(file) or not sys.stdout.isatty()))
+        on_screen = file is sys.stdout.buffer and sys.stdout.isatty()
+        advance = stack.enter_context(progress_bar("Translating", None, "lines", not on_screen))
         for number, best in enumerate(results, 1):
             rows = [f"{number}\t{score:.4f}\t{line}" for line, score in best] if n_best else [best[0].text]
-            write("\n".join([*rows, ""]).encode())
+            file.write("\n".join([*rows, ""]).encode())
             advance(1)
