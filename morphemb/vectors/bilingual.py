@@ -26,14 +26,17 @@ from morphemb.vectors.vectors import Vectors
 
 KIND = "bilingual"
 FORMAT_VERSION = 1
-RETRIEVALS = ("cosine", "csls", "csls-frequency")
 SIDES = ("source", "target")
 
 _CSLS_NEIGHBORS = 10
 # Closeness is measured to the other side's most frequent words, which keeps it linear in the vocabulary.
 _CSLS_REFERENCE_WORDS = 10_000
-_LOG_COUNT_WEIGHT = 0.02
+# The weights of closeness and of log count. A rare word often lies nearer than the plain one ("facial" for "face"), so
+# a count is worth something, up to that of a common word.
+_CORRECTIONS = {"csls": (1.0, 0.0), "csls-frequency": (0.5, 0.05)}
+_COMMON_COUNT = 100
 _WORDS_PER_BATCH = 4096
+RETRIEVALS = ("cosine", *_CORRECTIONS)
 
 
 def check_retrieval(retrieval: object) -> None:
@@ -127,11 +130,11 @@ class BilingualVectors:
             rows, scores = top_k(unit_rows(queries), into.matrix, k, scale=into.inverse_norms)
         else:
             # CSLS (Conneau et al. 2018) is 2 cos(x, y) - r(x) - r(y): words that are near everything lose their lead.
-            bias = -self._closeness_of("source" if reverse else "target")
-            if retrieval == "csls-frequency":
-                bias = bias + _LOG_COUNT_WEIGHT * np.log(np.maximum(into.counts, 1), dtype=np.float32)
+            closeness_weight, count_weight = _CORRECTIONS[retrieval]
+            bias = count_weight * np.log(into.counts.clip(1, _COMMON_COUNT), dtype=np.float32)
+            bias -= closeness_weight * self._closeness_of("source" if reverse else "target")
             rows, scores = top_k(2 * unit_rows(queries), into.matrix, k, bias, into.inverse_norms)
-            scores -= _closeness(queries, into)[:, None]
+            scores -= closeness_weight * _closeness(queries, into)[:, None]
         pairs = zip(rows.tolist(), scores.tolist(), strict=True)
         return [list(zip(into.vocabulary.spell(best), values, strict=True)) for best, values in pairs]
 

@@ -145,7 +145,8 @@ def test_retrieval_matches_the_formulas(reverse, saved):
     x, y = (m / np.linalg.norm(m, axis=1, keepdims=True) for m in (side.matrix.astype(float), into.matrix))
     cosines = x @ y.T
     csls = 2 * cosines - np.sort(cosines, 1)[:, -10:].mean(1, keepdims=True) - np.sort(cosines, 0)[-10:].mean(0)
-    expected = {"cosine": cosines, "csls": csls, "csls-frequency": csls + 0.02 * np.log(into.counts)}
+    with_counts = cosines + csls / 2 + 0.05 * np.log(np.minimum(into.counts, 100))
+    expected = {"cosine": cosines, "csls": csls, "csls-frequency": with_counts}
     for retrieval, scores in expected.items():
         found = list(model.translate_words(side.words, 3, reverse, retrieval))
         np.testing.assert_allclose([[s for _, s in best] for best in found], -np.sort(-scores)[:, :3], atol=1e-5)

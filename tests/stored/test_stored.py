@@ -23,7 +23,7 @@ def test_vectors():
 
 
 def test_bilingual_vectors():
-    found = morphemb.load(V1 / "bilingual").translate(UNSEEN, 2)
+    found = morphemb.load(V1 / "bilingual").translate(UNSEEN, 2, retrieval="csls")
     assert dict(found) == pytest.approx(dict(EXPECTED["bilingual"]), abs=1e-5)
 
 
