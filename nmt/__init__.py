@@ -12,15 +12,16 @@ if TYPE_CHECKING:
     from nmt.folder import describe_translator
     from nmt.settings import PRESETS, Search, Settings
     from nmt.training import train
-    from nmt.translator import Translation, Translator
+    from nmt.translator import Alignment, Translation, Translator
 
 # Huge pages halve the time of a product that fills a fresh matrix of logits. torch reads this at its first allocation.
 if Path("/sys/kernel/mm/transparent_hugepage").exists():
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
-__all__ = ["PRESETS", "Search", "Settings", "Translation", "Translator", "describe_translator", "train"]
+__all__ = ["PRESETS", "Alignment", "Search", "Settings", "Translation", "Translator", "describe_translator", "train"]
 
 _MODULES = {
+    "Alignment": "translator",
     "PRESETS": "settings",
     "Search": "settings",
     "Settings": "settings",

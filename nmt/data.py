@@ -14,6 +14,8 @@ from morphemb.errors import MorphembError
 from morphemb.storage import StrPath
 from morphemb.text.parallel import check_line_counts, read_parallel, within_length
 from morphemb.text.pipeline import Pipeline
+from nmt.composed import learn_parts
+from nmt.copying import Copier
 from nmt.settings import Settings
 from nmt.vocabulary import Bpe, Side, Vocabulary
 
@@ -51,6 +53,10 @@ class Pairs:
 
     def take(self, indices: np.ndarray) -> tuple[list[list[str]], list[list[str]]]:
         return [self.sources[index] for index in indices], [self.targets[index] for index in indices]
+
+    def marked(self, copier: Copier | None) -> "Pairs":
+        """Of tokens: with the target's tokens that are carried over from the source marked."""
+        return Pairs(self.sources, list(map(copier.mark, self.sources, self.targets))) if copier else self
 
     def within(self, max_length: int) -> "Pairs":
         """The pairs with 1 to `max_length` units on each side."""
@@ -117,7 +123,11 @@ def learn_sides(tokens: Pairs, settings: Settings, source: Pipeline, target: Pip
     pairs = usable_pairs(short, *cutters, settings.max_length, "training")
     # A word is a sequence of characters, as a sentence is one of words.
     spelled = chain.from_iterable(pairs.sources) if settings.source_units == "characters" else pairs.sources
+    if settings.source_units == "composed":
+        source_vocabulary = learn_parts(spelled, source, settings.vocabulary_size)
+    else:
+        source_vocabulary = Vocabulary.most_frequent(spelled, settings.vocabulary_size)
     return (
-        Side(source, Vocabulary.most_frequent(spelled, settings.vocabulary_size), source_bpe),
+        Side(source, source_vocabulary, source_bpe),
         Side(target, Vocabulary.most_frequent(pairs.targets, settings.vocabulary_size), target_bpe),
     )

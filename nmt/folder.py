@@ -9,6 +9,7 @@ from typing import Any
 from morphemb.errors import MorphembError
 from morphemb.storage import MANIFEST, StrPath, damaged, read_manifest, reading_artefact, staged_file, write_manifest
 from morphemb.vectors.vectors import Vectors
+from nmt.copying import Copier
 from nmt.settings import Settings
 from nmt.vocabulary import Side
 
@@ -32,6 +33,7 @@ class Design:
     vectors: Vectors | None
     # What it was made from: counts, coverage, and the digests by which a resumed run knows its inputs.
     inputs: dict[str, Any]
+    copier: Copier | None = None
 
 
 def write_design(folder: Path, design: Design) -> None:
@@ -44,6 +46,7 @@ def write_design(folder: Path, design: Design) -> None:
         "target": design.target.write(folder / "target"),
         "vectors": design.vectors is not None,
         "inputs": design.inputs,
+        "copier": design.copier and design.copier.write(folder / "source"),
     }
     write_manifest(folder, KIND, FORMAT_VERSION, fields)
 
@@ -67,7 +70,8 @@ def read_design(folder: StrPath) -> Design:
         vectors = Vectors.load(folder / "vectors") if manifest["vectors"] else None
         if vectors is not None and vectors.dim != settings.source_dim:
             raise damaged(folder, f"its vectors have {vectors.dim} dimensions, not {settings.source_dim}")
-        return Design(settings, source, target, vectors, dict(manifest["inputs"]))
+        copier = Copier.read(folder / "source", manifest["copier"]) if settings.copy else None
+        return Design(settings, source, target, vectors, dict(manifest["inputs"]), copier)
 
 
 def write_metrics(folder: Path, epochs: list[dict[str, Any]]) -> None:

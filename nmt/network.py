@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from morphemb.vectors.vectors import Vectors
 from nmt.characters import CharacterEmbedding
+from nmt.composed import ComposedEmbedding
 from nmt.decoder import Decoder, Encoded, Memory
 from nmt.embeddings import RowTable, UnitEmbedding
 from nmt.encoder import EncoderLayer
@@ -16,7 +17,7 @@ from nmt.output import OutputLayer
 from nmt.packing import Packing
 from nmt.passes import Mode, linear
 from nmt.settings import Settings
-from nmt.vocabulary import END, Vocabulary
+from nmt.vocabulary import END, Side, Vocabulary
 
 INITIAL_RANGE = 0.1
 # A batch with more tokens times hidden units goes through in parts, which bounds its activations to about 400 MB.
@@ -25,23 +26,34 @@ _CPU_PART_VALUES = 4_500_000
 Sentences = Sequence[Sequence[str]]
 
 
+def _source_embedding(
+    settings: Settings, side: Side, vectors: Vectors | None
+) -> CharacterEmbedding | ComposedEmbedding | UnitEmbedding:
+    if settings.source_units == "characters":
+        return CharacterEmbedding(side.vocabulary, settings.char_kernels)
+    if settings.source_units == "composed":
+        return ComposedEmbedding(side.vocabulary, side.pipeline, settings.source_dim, settings.freeze, vectors)
+    return UnitEmbedding(side.vocabulary, settings.source_dim, settings.freeze, vectors, settings.compose_unseen)
+
+
 class Network(nn.Module):
     """Sentences are lists of units, and a source is never empty. Weights are unset until initialised or loaded."""
 
-    def __init__(self, settings: Settings, source: Vocabulary, target: Vocabulary, vectors: Vectors | None) -> None:
+    def __init__(self, settings: Settings, source: Side, target: Vocabulary, vectors: Vectors | None) -> None:
         super().__init__()
         self.settings, self.target_vocabulary = settings, target
         self.attention_scale = settings.hidden**-0.5 if settings.scaled_attention else 1
-        self.source: CharacterEmbedding | UnitEmbedding
-        if settings.source_units == "characters":
-            self.source = CharacterEmbedding(source, settings.char_kernels)
-        else:
-            self.source = UnitEmbedding(source, settings.source_dim, settings.freeze, vectors, settings.compose_unseen)
-        self.target = RowTable(len(target), settings.target_dim, settings.freeze_target)
+        self.source = _source_embedding(settings, source, vectors)
+        tied = not settings.target_dim
+        self.target = None if tied else RowTable(len(target), settings.target_dim, settings.freeze_target)
         widths = [self.source.dim] + [settings.hidden] * (settings.layers - 1)
         self.encoder = nn.ModuleList(EncoderLayer(width, settings.hidden // 2) for width in widths)
-        self.decoder = Decoder(settings.target_dim, settings.hidden, settings.layers, settings.dropout)
-        self.output = OutputLayer(settings.hidden, len(target))
+        self.decoder = Decoder(
+            settings.target_dim or settings.hidden, settings.hidden, settings.layers, settings.dropout
+        )
+        self.output = OutputLayer(settings.hidden, len(target), tied)
+        if settings.lexical_shortcut:
+            self.lexical_weight = nn.Parameter(torch.empty(self.source.dim, settings.hidden))
 
     @property
     def device(self) -> torch.device:
@@ -57,20 +69,35 @@ class Network(nn.Module):
         for parameter in self.parameters():
             parameter.uniform_(-INITIAL_RANGE, INITIAL_RANGE, generator=generator)
 
+    def embed_target(self, units: Tensor) -> Tensor:
+        embedded: Tensor = self.output.embed(units) if self.target is None else self.target(units)
+        return embedded
+
+    def _drop_words(self, embedded: Tensor, mode: Mode) -> Tensor:
+        mask = mode.mask((len(embedded), 1), self.settings.word_dropout, embedded)
+        return mode.dropout(embedded if mask is None else embedded * mask, self.settings.embedding_dropout)
+
     def encode(self, sources: Sentences, mode: Mode) -> Encoded:
         lengths = np.array([len(sentence) for sentence in sources])
         packing = Packing(lengths, self.device)
         distinct: dict[str, int] = {}
         numbers = np.array([distinct.setdefault(unit, len(distinct)) for unit in chain.from_iterable(sources)])
-        states = self.source(list(distinct), mode).index_select(0, packing.tensor(packing.pack(numbers)))
+        embedded = self.source(list(distinct), mode).index_select(0, packing.tensor(packing.pack(numbers)))
+        states = embedded = self._drop_words(embedded, mode)
         hidden, cells = [], []
         for index, layer in enumerate(self.encoder):
-            states = mode.dropout(states, self.settings.dropout if index else self.settings.embedding_dropout)
-            states, last_hidden, last_cell = layer(states, packing, mode)
+            inputs = mode.dropout(states, self.settings.dropout) if index else states
+            outputs, last_hidden, last_cell = layer(inputs, packing, mode)
+            if self.settings.layer_norm:
+                outputs = nn.functional.layer_norm(outputs, outputs.shape[1:])
+            states = (states + outputs) * 0.5**0.5 if self.settings.layer_norm and index else outputs
             hidden.append(last_hidden)
             cells.append(last_cell)
         weights = self.decoder.key_weight * self.attention_scale, self.decoder.value_weight
-        keys, values = (packing.pad(linear(states, weight, mode), packing.order) for weight in weights)
+        keys, values = (linear(states, weight, mode) for weight in weights)
+        if self.settings.lexical_shortcut:
+            values = values + linear(embedded, self.lexical_weight, mode)
+        keys, values = (packing.pad(part, packing.order) for part in (keys, values))
         padding = np.where(np.arange(lengths.max()) < lengths[:, None, None], 0, -np.inf)
         memory, given_order = Memory(keys, values, torch.from_numpy(padding).to(keys)), packing.tensor(packing.rank)
         return Encoded(memory, *(torch.stack(state).index_select(1, given_order) for state in (hidden, cells)))
@@ -82,8 +109,8 @@ class Network(nn.Module):
         wanted = np.insert(self.target_vocabulary.numbers(chain.from_iterable(targets)), np.cumsum(lengths), END)
         encoded = self.encode([sources[index] for index in packing.order], mode)
         # Shifted by one, each sentence starts with the END of the one before.
-        words = self.target(packing.tensor(packing.pack(np.roll(wanted, 1))))
-        outputs = self.decoder(mode.dropout(words, self.settings.embedding_dropout), encoded, packing, mode)
+        words = self.embed_target(packing.tensor(packing.pack(np.roll(wanted, 1))))
+        outputs = self.decoder(self._drop_words(words, mode), encoded, packing, mode)
         return outputs, packing.tensor(packing.pack(wanted))
 
     def learn(self, sources: Sentences, targets: Sentences, mode: Mode) -> Tensor:
@@ -93,9 +120,8 @@ class Network(nn.Module):
         losses = []
         for part in range(parts):
             outputs, wanted = self._teach(sources[part::parts], targets[part::parts], mode)
-            loss, gradient = self.output.learn(outputs, wanted, 1 / len(sources), mode.dtype)
-            outputs.backward(gradient)
-            losses.append(loss)
+            smoothing = self.settings.label_smoothing
+            losses.append(self.output.learn(outputs, wanted, 1 / len(sources), smoothing, mode.dtype))
         return torch.stack(losses).sum()
 
     @torch.no_grad()

@@ -20,8 +20,8 @@ class Optimizer(ABC):
     # The rates at which the two running averages decay.
     decays: tuple[float, float]
 
-    def __init__(self, network: nn.Module, clip: float) -> None:
-        self._clip = clip
+    def __init__(self, network: nn.Module, clip: float, weight_decay: float = 0) -> None:
+        self._clip, self._weight_decay = clip, weight_decay
         self.weights = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
         tables = {f"{name}.weight": table for name, table in network.named_modules() if isinstance(table, RowTable)}
         self.tables = {name: table for name, table in tables.items() if name in self.weights}
@@ -51,6 +51,8 @@ class Optimizer(ABC):
         for name, weight in self.weights.items():
             tensors = [weight, *self._averages(name)]
             if name not in rows:
+                if self._weight_decay:
+                    weight.mul_(1 - rate * self._weight_decay)
                 self._update(tensors, gradients.pop(name).contiguous(), divisor, number, rate)
                 continue
             taken = [tensor.index_select(0, rows[name]) for tensor in tensors]
@@ -120,8 +122,8 @@ class Adam(Optimizer):
     # By then a[k] is below 1e-13, and later it would be a slow, denormal number.
     _LONGEST_DRIFT = 300
 
-    def __init__(self, network: nn.Module, clip: float) -> None:
-        super().__init__(network, clip)
+    def __init__(self, network: nn.Module, clip: float, weight_decay: float = 0) -> None:
+        super().__init__(network, clip, weight_decay)
         for name, table in self.tables.items():
             self.state[f"{name}.drift"] = table.weight.new_zeros((2, len(table.weight)))
 

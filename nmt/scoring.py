@@ -30,7 +30,7 @@ class SearchWeights:
     @torch.no_grad()
     def __init__(self, network: Network, exact: bool) -> None:
         self.network = network
-        decoder, output = network.decoder, network.output.weight
+        decoder, output = network.decoder, network.output.matrix()
         self.dtype = output.dtype
         weights = [torch.cat([decoder.word_weight, decoder.weights[0]]), *decoder.weights[1:]]
         biases = decoder.biases.sum(1)
@@ -70,7 +70,7 @@ class SearchWeights:
 
 
 class BatchScorer:
-    """The states of a batch's live hypotheses. Use it without autograd."""
+    """The states of a batch's live hypotheses. `attention` is that of the last step. Use it without autograd."""
 
     def __init__(self, weights: SearchWeights, sources: Sentences) -> None:
         self._weights = weights
@@ -85,14 +85,14 @@ class BatchScorer:
     def extend(self, parents: np.ndarray, units: np.ndarray, sentences: np.ndarray, count: int) -> Extensions:
         weights, rows = self._weights, self._tensor(parents)
         self._states = feed, *states = [state.index_select(0, rows) for state in self._states]
-        below = [weights.network.target(self._tensor(units)), feed]
+        below = [weights.network.embed_target(self._tensor(units)), feed]
         for layer, hidden, cell in zip(weights.layers, states, states[len(weights.layers) :], strict=False):
             cell_step(layer(*below, hidden).unflatten(1, (4, -1)), cell, cell, hidden, hidden)
             below = [hidden]
-        context, attended = self._attend(below[0], sentences)
+        context, self.attention = self._attend(below[0], sentences)
         tanh(weights.query(below[0]).add_(context), feed)
         parts = [weights.likeliest(part, count) for part in feed.split(_CPU_ROWS if feed.is_cpu else _GPU_ROWS)]
-        columns = [*map(torch.cat, zip(*parts, strict=True)), attended]
+        columns = [*map(torch.cat, zip(*parts, strict=True)), self.attention.argmax(1)]
         return Extensions(*(column.cpu().numpy() for column in columns))
 
     def _attend(self, top: Tensor, sentences: np.ndarray) -> tuple[Tensor, Tensor]:
@@ -105,4 +105,4 @@ class BatchScorer:
         slots = self._tensor(np.searchsorted(self._in_memory, sentences) * width + places)
         queries = top.new_zeros((len(self._in_memory) * width, top.shape[1])).index_copy_(0, slots, top)
         context, attention = self._memory.attend(queries.unflatten(0, (-1, width)))
-        return context.flatten(0, 1).index_select(0, slots), attention.flatten(0, 1).index_select(0, slots).argmax(1)
+        return context.flatten(0, 1).index_select(0, slots), attention.flatten(0, 1).index_select(0, slots)

@@ -46,11 +46,16 @@ class Settings:
     hidden: int = _setting(1024, "Width of the decoder; each direction of the encoder has half.", 2, 8192)
     layers: int = _setting(2, "LSTM layers in the encoder, and in the decoder.", 1, 16)
     scaled_attention: bool = _setting(False, "Divide attention scores by the root of hidden, lest they saturate.")
+    layer_norm: bool = _setting(False, "Normalise the encoder's states, and add each upper layer's input to them.")
+    lexical_shortcut: bool = _setting(False, "Let attention read the source embeddings as well as the states.")
+    copy: bool = _setting(False, "Learn to carry numbers, rare names and foreign words over from the source.")
     source_dim: int = _setting(300, "Width of source embeddings; pretrained vectors bring their own.", 1, 8192)
-    target_dim: int = _setting(500, "Width of target embeddings; pretrained vectors bring their own.", 1, 8192)
-    source_units: str = _setting("words", "What the encoder reads.", "words", "bpe", "characters")
+    target_dim: int = _setting(500, "Width of target embeddings; 0 ties them to the output layer.", 0, 8192)
+    source_units: str = _setting("words", "What the encoder reads.", "words", "composed", "bpe", "characters")
     target_units: str = _setting("words", "What the decoder writes.", "words", "bpe")
-    bpe_merges: int = _setting(30_000, "Most merges that BPE learns for a side.", 1, 1_000_000)
+    bpe_merges: int = _setting(
+        30_000, "Most merges that BPE learns for a side; 0 suits them to the text.", 0, 1_000_000
+    )
     char_kernels: int = _setting(1000, "Kernels of the character CNN.", 1, 8192)
     vocabulary_size: int = _setting(50_000, "Most units in a side's vocabulary; 0 keeps all.", 0, 10_000_000)
     freeze: bool = _setting(False, "Keep the pretrained source embeddings fixed.")
@@ -58,8 +63,13 @@ class Settings:
     compose_unseen: bool = _setting(False, "In translation, compose a vector for a word that the vectors lack too.")
     dropout: float = _setting(0.2, "Dropout between layers and on the attentional output.", 0, 0.95)
     embedding_dropout: float = _setting(0.0, "Dropout on both sides' embeddings.", 0, 0.95)
+    word_dropout: float = _setting(0.0, "Dropout on whole words, on both sides.", 0, 0.95)
+    label_smoothing: float = _setting(0.0, "The share of each target that is spread over all units.", 0, 0.9)
     optimizer: str = _setting("adadelta", "The update rule.", "adadelta", "adam")
     lr: float = _setting(1.0, "Learning rate.", 1e-9, 100)
+    warmup: int = _setting(0, "Steps over which the rate rises from zero.", 0, 1_000_000)
+    weight_decay: float = _setting(0.0, "Each step shrinks the dense weights by this times the rate.", 0, 10)
+    average: bool = _setting(False, "Score and keep a running average of the weights.")
     decay: float = _setting(0.5, "Multiplies the rate after each epoch once decay starts; 1 keeps it.", 0.01, 1)
     decay_from: int = _setting(8, "Decay starts after this epoch, or once dev perplexity rises.", 1, 1_000_000)
     clip: float = _setting(5.0, "Largest gradient norm.", 1e-6, 1e9)
@@ -69,6 +79,7 @@ class Settings:
     patience: int = _setting(0, "Stop after this many epochs with no better dev score; 0 never does.", 0, 1_000_000)
     minutes: float = _setting(0.0, "Stop with the first epoch that ends after this time; 0 never does.", 0, 1e9)
     select_by: str = _setting("accuracy", "The dev score that chooses the checkpoint.", "accuracy", "bleu")
+    length_penalty: float = _setting(0.0, "The length penalty of search, unless it is given another.", 0, 10)
     precision: str = _setting("float32", "mixed multiplies in bfloat16 where the hardware can.", "float32", "mixed")
     seed: int = _setting(1, "Seeds the weights, the batch order and dropout.", 0, 2**32 - 1)
 
@@ -95,8 +106,25 @@ _SMALL = Settings(
     select_by="bleu",
     precision="mixed",
 )
-# Under Adam, unscaled attention locks onto one position within 20 steps, and whether it recovers is luck.
-PRESETS = {"default": replace(_SMALL, scaled_attention=True), "small": _SMALL, "paper": Settings()}
+_DEFAULT = replace(
+    _SMALL,
+    scaled_attention=True,
+    layer_norm=True,
+    lexical_shortcut=True,
+    copy=True,
+    source_units="composed",
+    target_units="bpe",
+    target_dim=0,
+    bpe_merges=0,
+    word_dropout=0.1,
+    label_smoothing=0.1,
+    lr=0.003,
+    warmup=100,
+    weight_decay=0.05,
+    average=True,
+    length_penalty=1.0,
+)
+PRESETS = {"default": _DEFAULT, "small": _SMALL, "paper": Settings()}
 DEFAULT_PRESET = "default"
 
 

@@ -25,10 +25,11 @@ from nmt.optimizers import OPTIMIZERS
 from nmt.passes import Mode
 from nmt.settings import Search
 from nmt.translator import Translator
-from nmt.weights import check_tensors, read_tensors, write_tensors
+from nmt.weights import build_network, check_tensors, read_tensors, write_tensors
 
 CHECKPOINT_SECONDS = 600
 _DEV_POSITIONS = 2048
+_AVERAGE_EVERY, _AVERAGE_POWER = 20, 6
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,12 @@ class Position:
 class Trainer:
     def __init__(self, design: Design, network: Network) -> None:
         self.design, self.network, self.settings = design, network, design.settings
-        self.optimizer = OPTIMIZERS[self.settings.optimizer](network, self.settings.clip)
+        self.optimizer = OPTIMIZERS[self.settings.optimizer](network, self.settings.clip, self.settings.weight_decay)
+        # The network that is scored and kept.
+        self.result = network
+        if self.settings.average:
+            self.result = build_network(design, str(network.device))
+            self.result.load_state_dict(network.state_dict())
         self.position = Position(self.settings.lr)
         self._generator = torch.Generator(network.device)
         self._mode = Mode(product_dtype(self.settings.precision, network.device), self._generator)
@@ -68,8 +74,19 @@ class Trainer:
         seed = np.random.SeedSequence([self.settings.seed, self.position.step]).generate_state(1)
         self._generator.manual_seed(int(seed[0]))
         loss = self.network.learn(sources, targets, self._mode)
-        self.optimizer.step(self.position.step, self.position.rate)
+        warmth = min(1, self.position.step / (self.settings.warmup or 1))
+        self.optimizer.step(self.position.step, self.position.rate * warmth)
+        if self.position.step % _AVERAGE_EVERY == 0:
+            self._average()
         return loss
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        """The weights of step t count in proportion to t^_AVERAGE_POWER, so the horizon grows with the run."""
+        if self.result is not self.network:
+            share = min(1, (_AVERAGE_POWER + 1) / (self.position.step / _AVERAGE_EVERY + _AVERAGE_POWER))
+            for average, weight in zip(self.result.parameters(), self.network.parameters(), strict=True):
+                average.lerp_(weight, share)
 
     def arithmetic(self) -> str:
         """What decides the rounding, and so must stay the same for a resumed run to match to the last bit."""
@@ -82,7 +99,8 @@ class Trainer:
     def _tensors(self) -> dict[str, Tensor]:
         # Before the first step the optimiser holds only zeros.
         state = self.optimizer.state if self.position.step else {}
-        return {**self.network.state_dict(), **{f"optimizer.{name}": tensor for name, tensor in state.items()}}
+        average = self.result.state_dict(prefix="average.") if self.settings.average else {}
+        return {**self.network.state_dict(), **average, **{f"optimizer.{name}": value for name, value in state.items()}}
 
     def save_checkpoint(self, folder: Path) -> None:
         metadata = {"position": json.dumps(asdict(self.position)), "arithmetic": self.arithmetic()}
@@ -113,10 +131,11 @@ class Trainer:
         while not self.finished():
             with self.optimizer.keeping_rows_current():
                 tokens = self._run_epoch(pairs, folder, interrupted, progress)
+            self._average()
             epoch = self._end_epoch(tokens, dev)
             # In this order, a kill between any two writes only makes a resumed run repeat them.
             if epoch["improved"]:
-                write_tensors(folder / WEIGHTS, self.network.state_dict())
+                write_tensors(folder / WEIGHTS, self.result.state_dict())
             write_metrics(folder, self.position.epochs)
             self.save_checkpoint(folder)
             if progress:
@@ -176,9 +195,10 @@ class Trainer:
     def _score(self, dev: DevSet) -> dict[str, float]:
         lengths = dev.pairs.lengths()
         batches = bounded_batches(np.maximum(*lengths), len(dev.pairs), _DEV_POSITIONS)
-        scores = [self.network.score(*dev.pairs.take(batch), Mode(self._mode.dtype)) for batch in batches]
+        scores = [self.result.score(*dev.pairs.take(batch), Mode(self._mode.dtype)) for batch in batches]
         loss, accuracy = np.sum(scores, axis=0) / (lengths[1].sum() + len(dev.pairs))
-        translations = Translator(self.design, self.network).translate_tokens(dev.sources, Search())
+        search = Search(length_penalty=self.settings.length_penalty)
+        translations = Translator(self.design, self.result).translate_tokens(dev.sources, search)
         bleu = dev.bleu.corpus_score([self.design.target.pipeline.detokenize(best[0][0]) for best in translations])
         return {"dev_loss": float(loss), "dev_accuracy": 100 * float(accuracy), "dev_bleu": bleu}
 

@@ -10,6 +10,8 @@ from morphemb.storage import StrPath
 from morphemb.text.parallel import check_languages
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
+from nmt.composed import ComposedEmbedding
+from nmt.copying import Copier
 from nmt.data import Lines, Pairs, ParallelText, hold_out, learn_sides, read_pairs, tokenize, usable_pairs
 from nmt.devices import check_memory, choose_device, computing
 from nmt.embeddings import UnitEmbedding
@@ -27,6 +29,7 @@ from nmt.pretrained import (
 from nmt.settings import MAX_SENTENCE_TOKENS, STOPPING_SETTINGS, Settings, choose_settings, read_config
 from nmt.trainer import DevSet, Trainer
 from nmt.translator import Translator
+from nmt.vocabulary import Vocabulary
 from nmt.weights import build_network
 from nmt.workspace import Workspace, deferred_interrupts
 
@@ -116,7 +119,9 @@ def _with_vector_widths(settings: Settings, overrides: dict[str, Any], inputs: _
     for side, vectors in zip(("source", "target"), inputs.vectors, strict=True):
         if vectors is None:
             continue
-        if (units := getattr(settings, f"{side}_units")) != "words":
+        if side == "target" and "target_units" not in overrides:
+            settings = replace(settings, target_units="words")
+        if (units := getattr(settings, f"{side}_units")) not in ("words", "composed"):
             raise MorphembError(
                 f"Pretrained vectors are for words, so {side}_units cannot be {units}. Drop one of them."
             )
@@ -144,6 +149,8 @@ def _new_design(settings: Settings, inputs: _Inputs) -> tuple[Design, Pairs]:
     for lines in (inputs.train, inputs.dev):
         check_languages(*lines, source_pipeline.lang, target_pipeline.lang)
     tokens = _tokens(inputs.train, source_pipeline, target_pipeline)
+    copier = Copier.learn(tokens.sources, tokens.targets) if settings.copy else None
+    tokens = tokens.marked(copier)
     source, target = learn_sides(tokens, settings, source_pipeline, target_pipeline)
     pairs = usable_pairs(tokens, source, target, settings.max_length, "training")
     record: dict[str, Any] = {
@@ -151,18 +158,23 @@ def _new_design(settings: Settings, inputs: _Inputs) -> tuple[Design, Pairs]:
         "left_out": len(tokens) - len(pairs),
         "dev_pairs": len(inputs.dev[0]),
     }
-    sides = {"source": (source, pairs.sources, source_vectors), "target": (target, pairs.targets, target_vectors)}
+    words = Vocabulary.most_frequent(pairs.sources, 0) if settings.source_units == "composed" else source.vocabulary
+    sides = {
+        "source": (words, pairs.sources, source_vectors),
+        "target": (target.vocabulary, pairs.targets, target_vectors),
+    }
     record["coverage"] = {
-        name: coverage(side.vocabulary, sentences, vectors)
-        for name, (side, sentences, vectors) in sides.items()
+        name: coverage(vocabulary, sentences, vectors)
+        for name, (vocabulary, sentences, vectors) in sides.items()
         if vectors is not None
     }
     for name, report in record["coverage"].items():
         if not report["pretrained"]["words"]:
             raise MorphembError(f"The {name} vectors have no word of the {name} text. Are they of its language?")
     record["digests"] = inputs.digests()
-    kept = None if source_vectors is None else for_translation(source_vectors, settings.compose_unseen)
-    return Design(settings, source, target, kept, record), pairs
+    composes = settings.compose_unseen or settings.source_units == "composed"
+    kept = None if source_vectors is None else for_translation(source_vectors, composes)
+    return Design(settings, source, target, kept, record, copier), pairs
 
 
 def _resumed_design(stored: Design, settings: Settings, inputs: _Inputs) -> tuple[Design, Pairs]:
@@ -177,7 +189,7 @@ def _resumed_design(stored: Design, settings: Settings, inputs: _Inputs) -> tupl
     for name, given, side in zip(("source", "target"), inputs.pipelines, (stored.source, stored.target), strict=True):
         if given is not None and (difference := tokenizing_difference(given, side.pipeline)):
             raise MorphembError(f"The run to resume prepares its {name} with {difference}. {fix}")
-    tokens = _tokens(inputs.train, stored.source.pipeline, stored.target.pipeline)
+    tokens = _tokens(inputs.train, stored.source.pipeline, stored.target.pipeline).marked(stored.copier)
     pairs = usable_pairs(tokens, stored.source, stored.target, settings.max_length, "training")
     return replace(stored, settings=settings), pairs
 
@@ -189,7 +201,7 @@ def _tokens(lines: Lines, source: Pipeline, target: Pipeline) -> Pairs:
 def _dev_set(design: Design, lines: Lines) -> DevSet:
     target = design.target.pipeline
     tokens = _tokens(lines, design.source.pipeline, target)
-    pairs = usable_pairs(tokens, design.source, design.target, MAX_SENTENCE_TOKENS, "dev")
+    pairs = usable_pairs(tokens.marked(design.copier), design.source, design.target, MAX_SENTENCE_TOKENS, "dev")
     # The model cannot write what its Pipeline takes away, such as Arabic diacritics, so the references lose that too.
     references = [target.detokenize(sentence) for sentence in tokens.targets] if target.lang == "ar" else lines.target
     return DevSet(pairs, tokens.sources, Bleu(lowercase=target.lowercase).scorer([references]))
@@ -200,7 +212,9 @@ def _initialize(network: Network, design: Design, inputs: _Inputs) -> None:
     source_vectors, target_vectors = inputs.vectors
     if source_vectors is not None and isinstance(network.source, UnitEmbedding):
         fill_table(network.source.table, design.source.vocabulary, source_vectors)
-    if target_vectors is not None:
+    if source_vectors is not None and isinstance(network.source, ComposedEmbedding):
+        network.source.table.weight.detach().zero_()
+    if target_vectors is not None and network.target is not None:
         fill_table(network.target, design.target.vocabulary, target_vectors)
 
 

@@ -17,7 +17,7 @@ from nmt.scoring import BatchScorer, SearchWeights
 from nmt.search import Hypothesis, beam_search
 from nmt.settings import MAX_SENTENCE_TOKENS, Search, check_names
 from nmt.splitting import split_long
-from nmt.vocabulary import RESERVED, UNKNOWN, WORD_START
+from nmt.vocabulary import END, RESERVED, UNKNOWN, WORD_START
 from nmt.weights import load_network
 
 # Unless the search is exact, a hypothesis is dropped when its log-probability trails the best by this much.
@@ -33,6 +33,14 @@ class Translation(NamedTuple):
 
     text: str
     score: float
+
+
+class Alignment(NamedTuple):
+    """`weights[i, j]` is the attention on unit j of the source while unit i of the target is written."""
+
+    source: list[str]
+    target: list[str]
+    weights: np.ndarray
 
 
 class _Part(NamedTuple):
@@ -94,13 +102,33 @@ class Translator:
             raise MorphembError("Give a list of lines, not one string.")
         check_names(Search, search)
         check_range("The length of an n-best list", n, 1, 1000)
-        settings = Search(**{"beam": max(n, Search.beam), **search})
+        settings = self._search_settings({"beam": max(n, Search.beam), **search})
         if n > settings.beam:
             raise MorphembError(f"A list of the {n} best needs a beam of at least {n}, not {settings.beam}.")
         detokenize = self.design.target.pipeline.detokenize
         for block in _blocks(lines):
             for best in self.translate_tokens(self.design.source.pipeline.tokenize_lines(block), settings, n):
                 yield [Translation(detokenize(tokens), score) for tokens, score in best]
+
+    def _search_settings(self, given: dict[str, Any]) -> Search:
+        return Search(**{"length_penalty": self.design.settings.length_penalty, **given})
+
+    @torch.inference_mode()
+    def align(self, line: str) -> Alignment:
+        """Translate a line, and tell where the decoder looked as it wrote each unit."""
+        parts = list(self._parts(0, self.design.source.pipeline.tokens(line), self.design.settings.max_length))
+        written, blocks = [], []
+        for part, (best, *_) in zip(parts, self._search(parts, self._search_settings({}), 1), strict=True):
+            scorer, only, rows = BatchScorer(self._weights[False], [part.units]), np.zeros(1, np.int64), []
+            with computing(self.threads):
+                for unit in [END, *best.units[:-1]]:
+                    scorer.extend(only, np.array([unit]), only, 1)
+                    rows.append(scorer.attention.cpu())
+            written += self._units(best, part, keep_unknown=False)
+            blocks.append(torch.cat(rows))
+        source = [unit for part in parts for unit in part.units]
+        spelled = ([unit.removeprefix(WORD_START) for unit in side] for side in (source, written))
+        return Alignment(next(spelled), next(spelled), torch.block_diag(*blocks).numpy()[: len(written)])
 
     def translate_tokens(
         self, sentences: list[list[str]], search: Search, n: int = 1
@@ -110,7 +138,8 @@ class Translator:
         parts = [part for line, tokens in enumerate(sentences) for part in self._parts(line, tokens, limit)]
         outputs = [[_Output(0.0, [])] for _ in sentences]
         for part, hypotheses in zip(parts, self._search(parts, search, n), strict=True):
-            options = [(found.score, self._tokens(found, part, search.keep_unknown)) for found in hypotheses]
+            spell = self.design.target.tokens
+            options = [(found.score, spell(self._units(found, part, search.keep_unknown))) for found in hypotheses]
             longer = (_Output(old.score + score, new, old) for old in outputs[part.line] for score, new in options)
             outputs[part.line] = heapq.nlargest(n, longer, key=lambda output: output.score)
         return [[(output.all_tokens(), output.score) for output in best] for best in outputs]
@@ -146,16 +175,22 @@ class Translator:
             raise MorphembError("The model gives no finite scores, so its weights are damaged. Train it again.")
         return found
 
-    def _tokens(self, hypothesis: Hypothesis, part: _Part, keep_unknown: bool) -> list[str]:
-        target = self.design.target
-        units = []
+    def _units(self, hypothesis: Hypothesis, part: _Part, keep_unknown: bool) -> list[str]:
+        target, copier = self.design.target, self.design.copier
+        units: list[str] = []
+        copied: set[int] = set()
         for unit, position in zip(hypothesis.units, hypothesis.attended, strict=True):
             if unit == UNKNOWN:
-                word = "<unk>" if keep_unknown else part.tokens[position]
+                if copier:
+                    position = copier.choose(part.tokens, position, copied)
+                    copied.add(position)
+                    word = copier.spell(part.tokens[position])
+                else:
+                    word = "<unk>" if keep_unknown else part.tokens[position]
                 units.append(WORD_START + word if target.bpe else word)
             else:
                 units.append(target.vocabulary.units[unit - RESERVED])
-        return target.tokens(units)
+        return units
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -18,6 +18,14 @@ from morphemb.text.pipeline import Pipeline
 UNKNOWN, END = 0, 1
 RESERVED = 2
 WORD_START = "\u2581"
+# Stands for a token that is carried over from the source. No vocabulary has it, so its number is UNKNOWN.
+COPY = ""
+
+
+def _count(sentences: Iterable[Sequence[str]]) -> Counter[str]:
+    counts = Counter(chain.from_iterable(sentences))
+    del counts[COPY]
+    return counts
 
 
 class Vocabulary:
@@ -26,7 +34,7 @@ class Vocabulary:
 
     @classmethod
     def most_frequent(cls, sentences: Iterable[Sequence[str]], size: int) -> "Vocabulary":
-        return cls([unit for unit, _ in Counter(chain.from_iterable(sentences)).most_common(size or None)])
+        return cls([unit for unit, _ in _count(sentences).most_common(size or None)])
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -52,7 +60,9 @@ class Bpe:
     def learn(cls, sentences: Iterable[Sequence[str]], merges: int) -> "Bpe":
         from sentencepiece import SentencePieceTrainer
 
-        counts = Counter(chain.from_iterable(sentences))
+        counts = _count(sentences)
+        # Few merges suit little text: 3,000 for 20,000 short sentences, 14,000 for 200,000 long ones.
+        merges = merges or round(8 * counts.total() ** 0.5)
         model = io.BytesIO()
         SentencePieceTrainer.train(
             sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),
@@ -74,7 +84,7 @@ class Bpe:
         return cls(model.getvalue())
 
     def pieces(self, word: str) -> list[str]:
-        return self._processor.encode(word, out_type=str) or [WORD_START]
+        return [COPY] if word == COPY else self._processor.encode(word, out_type=str) or [WORD_START]
 
 
 @dataclass(frozen=True)

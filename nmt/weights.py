@@ -45,7 +45,7 @@ def check_tensors(path: Path, found: Mapping[str, Tensor], expected: Mapping[str
 def build_network(design: Design, device: str = "cpu") -> Network:
     """On the "meta" device its weights have shapes but take no memory."""
     with torch.device(device):
-        return Network(design.settings, design.source.vocabulary, design.target.vocabulary, design.vectors)
+        return Network(design.settings, design.source, design.target.vocabulary, design.vectors)
 
 
 def load_network(folder: StrPath, design: Design) -> Network:

@@ -7,7 +7,7 @@ from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.network import Network
 from nmt.settings import Settings
-from nmt.vocabulary import Vocabulary
+from nmt.vocabulary import Side, Vocabulary
 
 ARABIC = ["كتاب", "قلم", "بيت", "باب", "شمس", "قمر", "بحر", "جبل"]
 ENGLISH = ["book", "pen", "house", "door", "sun", "moon", "sea", "mountain"]
@@ -32,7 +32,7 @@ def random_network():
         settings = Settings(**{"hidden": 8, "source_dim": 5, "target_dim": 6, "char_kernels": 7, **settings})
         source = Vocabulary.most_frequent(ARABIC if settings.source_units == "characters" else [ARABIC], 0)
         target = Vocabulary([*ENGLISH, *map(str, range(target_words))][:target_words])
-        network = Network(settings, source, target, None)
+        network = Network(settings, Side(Pipeline(), source), target, None)
         network.initialize()
         for weight in network.parameters():
             weight.data *= scale

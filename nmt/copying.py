@@ -1,0 +1,80 @@
+"""Numbers, names and foreign words, which are carried over and not translated.
+
+In training, a target token that the source also has becomes the unit UNKNOWN. In translation, that unit stands for
+the nearest source token, to where the decoder attends, that could be carried over and has not been yet.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+from morphemb.storage import read_strings, write_strings
+from nmt.names import is_arabic, romanize, same_name
+from nmt.vocabulary import COPY
+
+# A more frequent name is learnt like any other word.
+_RARE = 5
+_DIGIT = re.compile(r"\d")
+_Sentences = Sequence[Sequence[str]]
+
+
+def _western(token: str) -> str:
+    return _DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), token).replace("٫", ".").replace("٬", ",")
+
+
+@dataclass(frozen=True)
+class Copier:
+    """`spellings` gives rare source words their target form. `common` words are never carried over."""
+
+    spellings: dict[str, str]
+    common: frozenset[str]
+    romanizes: bool
+
+    @classmethod
+    def learn(cls, sources: _Sentences, targets: _Sentences) -> "Copier":
+        source_counts, target_counts = (Counter(chain.from_iterable(side)) for side in (sources, targets))
+        common = frozenset(word for word, n in source_counts.items() if n > _RARE and not _DIGIT.search(word))
+        names = {word for word, n in target_counts.items() if n <= _RARE and word.istitle()}
+        names = {name for name in names if name.lower() not in target_counts}
+        found: Counter[tuple[str, str]] = Counter()
+        matches = cache(same_name)
+        for source, target in zip(sources, targets, strict=True):
+            for name in filter(names.__contains__, target):
+                found.update(
+                    (word, name) for word in source if word not in common and is_arabic(word) and matches(word, name)
+                )
+        arabic = sum(n for word, n in source_counts.items() if is_arabic(word)) / source_counts.total()
+        latin = sum(n for word, n in target_counts.items() if word.isascii()) / target_counts.total()
+        return cls(dict(pair for pair, _ in reversed(found.most_common())), common, min(arabic, latin) > 0.5)
+
+    def mark(self, source: Sequence[str], target: Sequence[str]) -> list[str]:
+        """The target, with COPY for each token that is carried over."""
+        carried = {self.spellings.get(word) or _western(word) for word in source if word not in self.common}
+        return [COPY if token in carried else token for token in target]
+
+    def choose(self, source: Sequence[str], attended: int, used: set[int]) -> int:
+        def unlikeliness(position: int) -> tuple[bool, bool, float]:
+            word = source[position]
+            certain = word in self.spellings or _DIGIT.search(word) or (self.romanizes and not is_arabic(word))
+            return word in self.common, position in used, abs(position - attended) - (1.5 if certain else 0)
+
+        return min(range(len(source)), key=unlikeliness)
+
+    def spell(self, word: str) -> str:
+        return self.spellings.get(word) or (romanize(word) if self.romanizes and is_arabic(word) else _western(word))
+
+    def write(self, folder: Path) -> dict[str, int]:
+        write_strings(folder / "spellings.txt", chain.from_iterable(self.spellings.items()))
+        write_strings(folder / "common.txt", sorted(self.common))
+        return {"spellings": len(self.spellings), "common": len(self.common), "romanizes": self.romanizes}
+
+    @classmethod
+    def read(cls, folder: Path, record: dict[str, int]) -> "Copier":
+        both = read_strings(folder / "spellings.txt", 2 * record["spellings"])
+        common = frozenset(read_strings(folder / "common.txt", record["common"]))
+        return cls(dict(zip(both[::2], both[1::2], strict=True)), common, bool(record["romanizes"]))
