@@ -20,13 +20,15 @@ def train(config, *more):
 
     steps, summed_losses = [], [0.0]
     untimed = Trainer._gradient_accumulation
+    # On one thread, the time that other jobs take from the peer is not held against it.
+    clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
 
     def timed(self, batches, normalization, total_stats, report_stats):
-        started = time.perf_counter()
+        started = clock()
         untimed(self, batches, normalization, total_stats, report_stats)
         summed_losses.append(total_stats.loss)
         # The first position holds the start mark, which is not predicted.
-        steps.append((sum(int((batch["tgtlen"] - 1).sum()) for batch in batches), time.perf_counter() - started))
+        steps.append((sum(int((batch["tgtlen"] - 1).sum()) for batch in batches), clock() - started))
 
     Trainer._gradient_accumulation = timed
     sys.argv = ["onmt_train", "-config", config, *more]
@@ -54,6 +56,12 @@ def translate(checkpoint, source, output, batch_size):
     return timing
 
 
+def translate_with_each(source, *checkpoints):
+    for checkpoint in checkpoints:
+        translate(checkpoint, source, f"{checkpoint}.output", "120")
+    return {}
+
+
 def replace_weights(checkpoint, weights):
     """Put morphemb's weights, from translation_peer.peer_weights, in a checkpoint of the same shape."""
     saved, arrays = torch.load(checkpoint), np.load(weights)
@@ -67,5 +75,5 @@ def replace_weights(checkpoint, weights):
 
 
 if __name__ == "__main__":
-    action = {"train": train, "translate": translate, "replace_weights": replace_weights}[sys.argv[1]]
+    action = {step.__name__: step for step in (train, translate, translate_with_each, replace_weights)}[sys.argv[1]]
     print(json.dumps(action(*sys.argv[2:])))

@@ -1,64 +1,90 @@
-"""BLEU on parallel/tatoeba: OpenNMT-py, morphemb with its settings (`--preset small`), and the default preset.
+"""Learning on parallel/tatoeba beside OpenNMT-py with fastText vectors and the settings of `--preset small`.
 
-Models stay in --work, and a stopped run goes on from them.
+The peer starts from the very weights that `small` starts from, and knows the vectors of the dev and test words, as
+in the paper. Then the default preset with hybrid vectors trains until it reaches the peer's best dev BLEU.
 """
 
-import shutil
+import json
 from dataclasses import replace
-from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from harness import Results
 from translation_peer import arguments, files, lines, peer_checkpoint, run_peer, write_config, write_sentences
 
+import morphemb
 import nmt
-from morphemb.metrics.bleu import Bleu, compare_systems
-from morphemb.storage import read_strings, write_strings
+from morphemb.metrics.bleu import Bleu
+from morphemb.storage import read_strings
 from morphemb.text.pipeline import Pipeline
 from nmt.data import Pairs, learn_sides, tokenize
 from nmt.devices import computing
-from nmt.folder import Design
+from nmt.folder import METRICS, Design
+from nmt.pretrained import fill_table
 from nmt.trainer import Trainer
+from nmt.vocabulary import RESERVED, Vocabulary
 from nmt.weights import build_network
 
 CORPUS = "tatoeba"
-SEEDS = {"opennmt": [1], "random": [1, 2, 3], "float32": [2], "fasttext": [1], "default": [1]}
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
 
 
-def score(options, name, part, translations):
-    write_strings(options.work / f"{name}.{part}.en", translations)
-    return round(Bleu().scorer([lines(options.data, CORPUS, part)[1]]).corpus_score(translations), 2)
+def starting_point(options, pairs):
+    """`small` before its first step, with rows added for the words that only the vectors know."""
+    settings, vectors = nmt.PRESETS["small"], morphemb.load(options.fasttext)
+    design = Design(settings, *learn_sides(pairs, settings, SOURCE, TARGET), None, {})
+    network = build_network(design)
+    network.initialize()
+    later = (chain(*tokenize(lines(options.data, CORPUS, part)[0], SOURCE)) for part in ("dev", "test"))
+    words = dict.fromkeys(chain(design.source.vocabulary.units, filter(vectors.index.__contains__, chain(*later))))
+    table = network.source.table.weight
+    table.data = table.data[[*range(len(table)), *[0] * (RESERVED + len(words) - len(table))]]
+    design = replace(design, source=replace(design.source, vocabulary=Vocabulary(list(words))))
+    fill_table(network.source.table, design.source.vocabulary, vectors)
+    return design, network
+
+
+def peer_bleu(options, part, checkpoints):
+    sources, references = lines(options.data, CORPUS, part)
+    write_sentences(options.work / "input.ar", tokenize(sources, SOURCE))
+    run_peer(options, "translate_with_each", options.work / "input.ar", *checkpoints)
+    scorer = Bleu().scorer([references])
+    outputs = (read_strings(Path(f"{checkpoint}.output")) for checkpoint in checkpoints)
+    return [round(scorer.corpus_score([TARGET.detokenize(line.split()) for line in text]), 2) for text in outputs]
 
 
 def opennmt(options):
-    settings, folder = nmt.PRESETS["small"], options.work / CORPUS
     sources, targets = lines(options.data, CORPUS, "train")
     pairs = Pairs(tokenize(sources, SOURCE), tokenize(targets, TARGET))
-    steps = settings.epochs * -(-len(pairs) // settings.batch_size)
-    checkpoint = folder / f"opennmt_step_{steps}.pt"
-    if not checkpoint.exists():
-        sides = learn_sides(pairs, settings, SOURCE, TARGET)
-        run_peer(options, "train", write_config(folder, settings, sides, pairs, steps, save=True))
-    result = {}
-    for part in ("dev", "test"):
-        write_sentences(folder / "input.ar", tokenize(lines(options.data, CORPUS, part)[0], SOURCE))
-        run_peer(options, "translate", checkpoint, folder / "input.ar", folder / "output.en", 30)
-        translations = [TARGET.detokenize(line.split()) for line in read_strings(folder / "output.en")]
-        result[f"{part}_bleu"] = score(options, "opennmt-1", part, translations)
-    return result
+    design, network = starting_point(options, pairs)
+    settings, folder = design.settings, options.work / "opennmt"
+    epoch = -(-len(pairs) // settings.batch_size)
+    ends = range(epoch, epoch * settings.epochs + 1, epoch)
+    start = "-train_from", peer_checkpoint(options, folder, design, network), "-reset_optim", "all"
+    config = write_config(folder, settings, (design.source, design.target), pairs, ends[-1], save=True)
+    steps = run_peer(options, "train", config, *start, "-save_checkpoint_steps", epoch)["steps"]
+    checkpoints = [folder / f"opennmt_step_{end}.pt" for end in ends]
+    curve = peer_bleu(options, "dev", checkpoints)
+    best = curve.index(max(curve))
+    return {
+        "dev_bleu": curve,
+        "best_epoch": best + 1,
+        "seconds_to_best": round(sum(seconds for _, seconds in steps[: ends[best]])),
+        "test_bleu": peer_bleu(options, "test", [checkpoints[best]])[0],
+    }
 
 
-def morphemb(options, name, **settings):
-    folder, text = options.work / name, [files(options.data, CORPUS, part) for part in ("train", "dev")]
-    translator = nmt.train(*text, folder, threads=options.threads, resume=True, progress=True, **settings)
-    described = nmt.describe_translator(folder)
-    result = {"best_epoch": described["best"]["epoch"], **described["inputs"]["coverage"]}
-    for part in ("dev", "test"):
-        sources = lines(options.data, CORPUS, part)[0]
-        result[f"{part}_bleu"] = score(options, name, part, translator.translate(sources))
-        result[f"{part}_bleu_exact"] = score(options, f"{name}-exact", part, translator.translate(sources, exact=True))
-    return result
+def race(options, peer):
+    """Our time includes scoring the dev set after each epoch; the peer's is its training steps alone."""
+    folder, text = options.work / "default", [files(options.data, CORPUS, part) for part in ("train", "dev")]
+    for epochs in count(1):
+        how = {"resume": True} if epochs > 1 else {"force": True, "embeddings": options.hybrid}
+        nmt.train(*text, folder, epochs=epochs, threads=options.threads, **how)
+        curve = list(map(json.loads, read_strings(folder / METRICS)))
+        if curve[-1]["dev_bleu"] >= max(peer["dev_bleu"]) or epochs == nmt.PRESETS["default"].epochs:
+            seconds = sum(epoch["train_seconds"] + epoch["dev_seconds"] for epoch in curve)
+            share = round(seconds / peer["seconds_to_best"], 3)
+            return {"dev_bleu": [round(e["dev_bleu"], 2) for e in curve], "seconds": round(seconds), "share": share}
 
 
 def same_steps(options, preset, steps=30):
@@ -84,38 +110,20 @@ def same_steps(options, preset, steps=30):
     return {"steps": steps, "first_loss": ours[0], "last_loss": ours[-1], "largest_relative_difference": difference}
 
 
-def comparison(options, *names):
-    systems = {name: [read_strings(options.work / f"{name}-{seed}.test.en") for seed in SEEDS[name]] for name in names}
-    compared = compare_systems([lines(options.data, CORPUS, "test")[1]], systems)
-    keys = "name", "bleu", "bleu_deviation", "chrf", "p_value"
-    return [{key: getattr(system, key) for key in keys} for system in compared.systems]
-
-
 def main():
     parser = arguments(__doc__)
-    parser.add_argument("--vectors", type=Path, required=True, help="fastText vectors of mono/ and the training source")
+    for model in ("fasttext", "hybrid"):
+        parser.add_argument(f"--{model}", type=Path, help=f"{model} vectors of mono/ and the training source")
     options = parser.parse_args()
     options.work = options.work.resolve() / "translation-quality"
-    if not options.resume:
-        shutil.rmtree(options.work, ignore_errors=True)
     options.work.mkdir(parents=True, exist_ok=True)
+    results = Results("translation_quality", options.resume)
     cells = {
         "steps, small": lambda: same_steps(options, "small"),
         "steps, paper": lambda: same_steps(options, "paper"),
         "opennmt": lambda: opennmt(options),
+        "race": lambda: race(options, results.cells["opennmt"]),
     }
-    systems = {
-        "random": {"preset": "small"},
-        "float32": {"preset": "small", "precision": "float32"},
-        "fasttext": {"preset": "small", "embeddings": options.vectors},
-        "default": {"preset": "default"},
-    }
-    for system, settings in systems.items():
-        for seed in SEEDS[system]:
-            cells[f"{system}-{seed}"] = partial(morphemb, options, f"{system}-{seed}", seed=seed, **settings)
-    cells["against opennmt"] = lambda: comparison(options, "opennmt", "random", "default")
-    cells["against random"] = lambda: comparison(options, "random", "fasttext", "default")
-    results = Results("translation_quality", options.resume)
     for name, measure in cells.items():
         if name.startswith(options.only):
             results.cell(name, measure)

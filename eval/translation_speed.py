@@ -79,12 +79,13 @@ def training(options, settings, batches):
 
 
 def trained(options):
-    """The quality benchmark's model of the default preset."""
-    folder = options.work.with_name("translation-quality") / "default-1"
+    """`small` with scaled attention, whose weights the peer can hold."""
+    folder = options.work / "tatoeba"
     if not (folder.exists() and nmt.describe_translator(folder)["finished"]):
-        folder.parent.mkdir(exist_ok=True)
         text = [files(options.data, "tatoeba", part) for part in ("train", "dev")]
-        nmt.train(*text, folder, threads=options.threads, resume=True, progress=True)
+        nmt.train(
+            *text, folder, preset="small", scaled_attention=True, threads=options.threads, resume=True, progress=True
+        )
     return folder
 
 

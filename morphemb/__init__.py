@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from morphemb.metrics.similarity import compare_similarity, evaluate_similarity
     from morphemb.metrics.similarity_pairs import read_pairs
     from morphemb.models.bilbowa import train_bilbowa
+    from morphemb.models.checkpoints import Checkpoints
     from morphemb.models.training import train
     from morphemb.morphology.joining import join_clitics
     from morphemb.text.buckwalter import from_buckwalter, to_buckwalter
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "BilingualVectors": "vectors.bilingual",
+    "Checkpoints": "models.checkpoints",
     "Corpus": "corpus.corpus",
     "MorphembError": "errors",
     "Pipeline": "text.pipeline",
@@ -58,6 +60,7 @@ _MODULES = {
 
 __all__ = [
     "BilingualVectors",
+    "Checkpoints",
     "Corpus",
     "MorphembError",
     "Pipeline",

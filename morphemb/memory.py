@@ -6,6 +6,8 @@ from pathlib import Path
 
 import psutil
 
+from morphemb.errors import MorphembError
+
 # For cgroups v2 and v1: the mount, the limit's file, and the statistics of memory that cannot be reclaimed.
 _CONTROLLERS = {
     "": ("sys/fs/cgroup", "memory.max", ("anon", "shmem")),
@@ -16,6 +18,13 @@ _CONTROLLERS = {
 def free_memory() -> int:
     """In bytes: the least that the machine, a container or batch job, and `ulimit -v` leave."""
     return max(0, min([psutil.virtual_memory().available, *room_in_cgroups(), *_room_in_address_space()]))
+
+
+def require_memory(needed: int, what: str, advice: str, free: int | None = None) -> None:
+    """Refuse work that would not fit, before the system has to kill it."""
+    free = free_memory() if free is None else free
+    if needed > free:
+        raise MorphembError(f"{what} needs {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {advice}")
 
 
 def room_in_cgroups(root: Path = Path("/")) -> Iterator[int]:

@@ -1,11 +1,15 @@
 """Artefacts on disk: folders with a JSON manifest, written under a temporary name and then renamed."""
 
+import glob
 import json
 import os
+import platform
+import re
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -20,6 +24,7 @@ StrPath = str | os.PathLike[str]
 
 MANIFEST = "manifest.json"
 _PRODUCT = "morphemb"
+_WRITTEN_VALUES = 1 << 19
 
 
 def check_output(path: StrPath, force: bool, *, folder: bool) -> None:
@@ -29,6 +34,7 @@ def check_output(path: StrPath, force: bool, *, folder: bool) -> None:
         raise MorphembError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
     if not os.access(path.absolute().parent, os.W_OK):
         raise MorphembError(f"Cannot write {path}: no permission to write in {path.absolute().parent}.")
+    _clear_leftovers(path.resolve())
     if not path.exists() or (folder and path.is_dir() and not any(path.iterdir())):
         return
     if folder and artefact_kind(path) is None:
@@ -39,8 +45,53 @@ def check_output(path: StrPath, force: bool, *, folder: bool) -> None:
         raise MorphembError(f"{path} exists. Use another name, or --force (force=True) to replace it.")
 
 
+def _sibling_prefix(path: Path) -> str:
+    """A temporary name tells which output it is for, and the machine and process that made it."""
+    return f".{path.name[:80]}.{zlib.crc32(os.fsencode(path.name + platform.node())):08x}."
+
+
 def _sibling(path: Path, role: str) -> Path:
-    return path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.{role}")
+    return path.with_name(f"{_sibling_prefix(path)}{os.getpid()}.{secrets.token_hex(4)}.{role}")
+
+
+def _clear_leftovers(final: Path) -> None:
+    """Remove what a killed writer of `final` left. If it had just moved the earlier output aside, put that back."""
+    prefix = _sibling_prefix(final)
+    for leftover in list(final.parent.glob(f"{glob.escape(prefix)}*")):
+        import psutil
+
+        name = re.fullmatch(r"(\d{1,9})\.\w+\.(partial|replaced)", leftover.name.removeprefix(prefix))
+        if name is None or psutil.pid_exists(int(name[1])):
+            continue
+        # Another command may be clearing up too.
+        with suppress(FileNotFoundError):
+            if name[2] == "replaced" and not final.exists():
+                leftover.rename(final)
+            elif leftover.is_dir():
+                remove_folder(leftover, final)
+            else:
+                leftover.unlink()
+
+
+def remove_folder(folder: Path, named_for: Path | None = None) -> None:
+    """It loses its name first, so that a half-deleted folder is never taken for a whole one."""
+    shutil.rmtree(folder.rename(_sibling(named_for or folder, "partial")), ignore_errors=True)
+
+
+def replace_folder(new: Path, path: StrPath, force: bool) -> None:
+    # Someone may have taken the name since the work began.
+    check_output(path, force, folder=True)
+    final = Path(path).resolve()
+    replaced = _sibling(final, "replaced")
+    try:
+        if final.exists():
+            final.rename(replaced)
+        new.rename(final)
+    finally:
+        if replaced.exists() and final.exists():
+            remove_folder(replaced, final)
+        elif replaced.exists():
+            replaced.rename(final)
 
 
 @contextmanager
@@ -51,6 +102,7 @@ def staged_file(path: StrPath, force: bool = False) -> Iterator[Path]:
     staging = _sibling(final, "partial")
     try:
         yield staging
+        check_output(path, force, folder=False)
         staging.replace(final)
     finally:
         staging.unlink(missing_ok=True)
@@ -60,21 +112,13 @@ def staged_file(path: StrPath, force: bool = False) -> Iterator[Path]:
 def staged_folder(path: StrPath, force: bool = False) -> Iterator[Path]:
     """Yield an empty temporary folder, which becomes `path` only if the block succeeds."""
     check_output(path, force, folder=True)
-    final = Path(path).resolve()
-    staging, replaced = _sibling(final, "partial"), _sibling(final, "replaced")
-    staging.mkdir()
+    staging = _sibling(Path(path).resolve(), "partial")
     try:
+        staging.mkdir()
         yield staging
-        # Someone may have taken the name while the block ran.
-        check_output(path, force, folder=True)
-        if final.exists():
-            final.rename(replaced)
-        staging.rename(final)
+        replace_folder(staging, path, force)
     finally:
-        if replaced.exists() and not final.exists():
-            replaced.rename(final)
         shutil.rmtree(staging, ignore_errors=True)
-        shutil.rmtree(replaced, ignore_errors=True)
 
 
 def write_manifest(folder: Path, kind: str, version: int, fields: Mapping[str, Any]) -> None:
@@ -142,6 +186,15 @@ def load_array(path: Path, dtype: DTypeLike, shape: tuple[int | None, ...]) -> n
     if array.dtype != dtype or not fits:
         raise damaged(path, f"it holds {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}")
     return np.asarray(array)
+
+
+def write_array(path: Path, array: np.ndarray, dtype: str) -> None:
+    """np.save would write a column slice of a padded table one value at a time."""
+    step = max(1, _WRITTEN_VALUES // max(1, array[:1].size))
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": array.shape})
+        for start in range(0, len(array), step):
+            file.write(np.ascontiguousarray(array[start : start + step], dtype).data)
 
 
 def write_strings(path: Path, strings: Iterable[str]) -> None:

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from morphemb.errors import MorphembError
+from morphemb.threads import thread_count
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -41,6 +42,10 @@ class Workers:
     @property
     def is_first(self) -> bool:
         return self.rank == 0
+
+    def threads(self, requested: int | None) -> int:
+        """By default, the workers on a machine share its cores."""
+        return max(1, thread_count(None) // self.local_size) if requested is None else thread_count(requested)
 
     @contextmanager
     def communicating(self) -> Iterator[None]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
 import torch
 
 from morphemb.errors import MorphembError
+from morphemb.memory import require_memory
 from morphemb.threads import thread_count
 
 
@@ -21,6 +21,14 @@ def choose_device(name: str | None) -> torch.device:
     return torch.device(name)
 
 
+def worker_device(device: torch.device, local_rank: int) -> torch.device:
+    """Each worker on a machine takes a GPU of its own."""
+    if device.type == "cuda":
+        device = choose_device(f"cuda:{local_rank}")
+        torch.cuda.set_device(device)
+    return device
+
+
 def product_dtype(precision: str, device: torch.device) -> torch.dtype:
     """bfloat16 only with instructions for it: emulated, it is slower than float32."""
     if device.type == "cuda":
@@ -31,14 +39,10 @@ def product_dtype(precision: str, device: torch.device) -> torch.dtype:
 
 
 def check_memory(weights: int, device: torch.device) -> None:
-    """Refuse a model whose weights, gradients and two running averages could never fit."""
-    needed = 16 * weights
-    total = torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else psutil.virtual_memory().total
-    if needed > total:
-        raise MorphembError(
-            f"Training {weights / 1e6:,.0f}M weights needs over {needed / 1e9:,.1f} GB, and there are "
-            f"{total / 1e9:,.1f} GB. Lower --hidden, --layers or --vocabulary-size."
-        )
+    """Refuse a model whose weights, gradients and two running averages would not fit."""
+    free = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else None
+    advice = "Lower --hidden, --layers or --vocabulary-size."
+    require_memory(16 * weights, f"Training {weights / 1e6:,.0f}M weights", advice, free)
 
 
 @contextmanager

@@ -113,15 +113,16 @@ class Network(nn.Module):
         outputs = self.decoder(self._drop_words(words, mode), encoded, packing, mode)
         return outputs, packing.tensor(packing.pack(wanted))
 
-    def learn(self, sources: Sentences, targets: Sentences, mode: Mode) -> Tensor:
-        """Add the gradients of the loss per sentence, and return the summed loss."""
+    def learn(self, sources: Sentences, targets: Sentences, mode: Mode, scale: float | None = None) -> Tensor:
+        """Add the gradients of the loss per sentence, or of `scale` times the summed loss, and return that sum."""
+        scale = 1 / len(sources) if scale is None else scale
         values = sum(map(len, chain(sources, targets))) * self.settings.hidden
         parts = min(len(sources), -(-values // _CPU_PART_VALUES)) if self.device.type == "cpu" else 1
         losses = []
         for part in range(parts):
             outputs, wanted = self._teach(sources[part::parts], targets[part::parts], mode)
             smoothing = self.settings.label_smoothing
-            losses.append(self.output.learn(outputs, wanted, 1 / len(sources), smoothing, mode.dtype))
+            losses.append(self.output.learn(outputs, wanted, scale, smoothing, mode.dtype))
         return torch.stack(losses).sum()
 
     @torch.no_grad()

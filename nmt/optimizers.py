@@ -76,6 +76,12 @@ class Optimizer(ABC):
             for rows in torch.arange(len(table.weight), device=table.weight.device).split(4096):
                 self._catch_up(name, rows)
 
+    def catch_up_with_gradients(self) -> None:
+        """For rows that have a gradient though only another worker read them."""
+        for name, table in self.tables.items():
+            assert table.weight.grad is not None
+            self._catch_up(name, table.weight.grad.indices()[0])
+
     def _before_read(self, name: str, table: nn.Module, arguments: tuple[Tensor]) -> None:
         self._catch_up(name, arguments[0].unique())
 

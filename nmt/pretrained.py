@@ -1,7 +1,6 @@
 """Pretrained vectors as a translator's embeddings."""
 
 import copy
-import hashlib
 from collections import Counter
 from dataclasses import replace
 from itertools import chain
@@ -76,10 +75,3 @@ def for_translation(vectors: Vectors, compose: bool) -> Vectors:
     if not compose:
         kept.lemmas = kept.ngrams = None
     return kept
-
-
-def vectors_digest(vectors: Vectors | None) -> str | None:
-    """Tells one model from another by a sample of its rows."""
-    if vectors is None:
-        return None
-    return hashlib.sha256(vectors.matrix[:: len(vectors) // 1000 + 1].tobytes()).hexdigest()

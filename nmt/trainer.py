@@ -16,6 +16,7 @@ from morphemb.errors import MorphembError
 from morphemb.metrics.bleu import Scorer
 from morphemb.progress import note, progress_bar
 from morphemb.storage import reading_artefact
+from morphemb.workers import WorkerLostError, Workers
 from nmt.batches import bounded_batches, epoch_batches
 from nmt.data import Pairs
 from nmt.devices import product_dtype
@@ -24,6 +25,7 @@ from nmt.network import Network, Sentences
 from nmt.optimizers import OPTIMIZERS
 from nmt.passes import Mode
 from nmt.settings import Search
+from nmt.sharing import sum_gradients
 from nmt.translator import Translator
 from nmt.weights import build_network, check_tensors, read_tensors, write_tensors
 
@@ -55,7 +57,8 @@ class Position:
 
 
 class Trainer:
-    def __init__(self, design: Design, network: Network) -> None:
+    def __init__(self, design: Design, network: Network, workers: Workers | None = None) -> None:
+        self.workers = workers or Workers()
         self.design, self.network, self.settings = design, network, design.settings
         self.optimizer = OPTIMIZERS[self.settings.optimizer](network, self.settings.clip, self.settings.weight_decay)
         # The network that is scored and kept.
@@ -69,16 +72,34 @@ class Trainer:
 
     def step(self, sources: Sentences, targets: Sentences) -> Tensor:
         """Learn from one batch, and return its summed loss."""
-        self.position.step += 1
         # Seeding each step leaves no random state to store.
-        seed = np.random.SeedSequence([self.settings.seed, self.position.step]).generate_state(1)
+        seed = np.random.SeedSequence([self.settings.seed, self.position.step + 1, self.workers.rank]).generate_state(1)
         self._generator.manual_seed(int(seed[0]))
-        loss = self.network.learn(sources, targets, self._mode)
+        learn = self._learn_together if self.workers.size > 1 else self.network.learn
+        loss = learn(sources, targets, self._mode)
+        self.position.step += 1
         warmth = min(1, self.position.step / (self.settings.warmup or 1))
         self.optimizer.step(self.position.step, self.position.rate * warmth)
         if self.position.step % _AVERAGE_EVERY == 0:
             self._average()
         return loss
+
+    def _learn_together(self, sources: Sentences, targets: Sentences, mode: Mode) -> Tensor:
+        # With fewer pairs than workers, those left over repeat a pair that counts for nothing.
+        workers, counts = self.workers, self.workers.rank < len(sources)
+        share = slice(workers.rank % len(sources), None, workers.size)
+        loss = self.network.learn(sources[share], targets[share], mode, counts / len(sources)) * counts
+        sum_gradients(self.network, workers)
+        workers.sum(loss)
+        self.optimizer.catch_up_with_gradients()
+        return loss
+
+    def _follow_first_worker(self) -> None:
+        """The others learn where the run stands, and lose whatever their processors have rounded differently."""
+        if self.workers.size > 1:
+            self.position = Position(**self.workers.gather(asdict(self.position))[0])
+            for tensor in self._tensors().values():
+                self.workers.broadcast(tensor)
 
     @torch.no_grad()
     def _average(self) -> None:
@@ -94,6 +115,7 @@ class Trainer:
         place = (
             f"{threads} CPU thread{'s' * (threads > 1)}" if device.type == "cpu" else torch.cuda.get_device_name(device)
         )
+        place += f" in each of {self.workers.size} workers" * (self.workers.size > 1)
         return f"{place}, {str(self._mode.dtype).removeprefix('torch.')} products"
 
     def _tensors(self) -> dict[str, Tensor]:
@@ -102,7 +124,9 @@ class Trainer:
         average = self.result.state_dict(prefix="average.") if self.settings.average else {}
         return {**self.network.state_dict(), **average, **{f"optimizer.{name}": value for name, value in state.items()}}
 
-    def save_checkpoint(self, folder: Path) -> None:
+    def save_checkpoint(self, folder: Path | None) -> None:
+        if folder is None:
+            return
         metadata = {"position": json.dumps(asdict(self.position)), "arithmetic": self.arithmetic()}
         write_tensors(folder / CHECKPOINT, self._tensors(), metadata)
 
@@ -126,22 +150,30 @@ class Trainer:
         minutes = sum(epoch["train_seconds"] + epoch["dev_seconds"] for epoch in epochs) / 60
         return len(epochs) >= settings.epochs or 0 < settings.patience <= stale or 0 < settings.minutes <= minutes
 
-    def run(self, pairs: Pairs, dev: DevSet, folder: Path, interrupted: Callable[[], bool], progress: bool) -> None:
-        """Train until finished. If `interrupted` turns true first, save a checkpoint and raise KeyboardInterrupt."""
+    def run(
+        self, pairs: Pairs, dev: DevSet, folder: Path | None, interrupted: Callable[[], bool], progress: bool
+    ) -> None:
+        """Train until finished. If `interrupted` turns true first, save a checkpoint and raise KeyboardInterrupt.
+
+        Only the first worker has a folder, and scores the dev set.
+        """
+        self._follow_first_worker()
         while not self.finished():
             with self.optimizer.keeping_rows_current():
                 tokens = self._run_epoch(pairs, folder, interrupted, progress)
             self._average()
-            epoch = self._end_epoch(tokens, dev)
-            # In this order, a kill between any two writes only makes a resumed run repeat them.
-            if epoch["improved"]:
-                write_tensors(folder / WEIGHTS, self.result.state_dict())
-            write_metrics(folder, self.position.epochs)
-            self.save_checkpoint(folder)
-            if progress:
-                note(_epoch_note(epoch, self.settings.epochs))
+            if folder is not None:
+                epoch = self._end_epoch(tokens, dev)
+                # In this order, a kill between any two writes only makes a resumed run repeat them.
+                if epoch["improved"]:
+                    write_tensors(folder / WEIGHTS, self.result.state_dict())
+                write_metrics(folder, self.position.epochs)
+                self.save_checkpoint(folder)
+                if progress:
+                    note(_epoch_note(epoch, self.settings.epochs))
+            self._follow_first_worker()
 
-    def _run_epoch(self, pairs: Pairs, folder: Path, interrupted: Callable[[], bool], progress: bool) -> int:
+    def _run_epoch(self, pairs: Pairs, folder: Path | None, interrupted: Callable[[], bool], progress: bool) -> int:
         position, settings, lengths = self.position, self.settings, pairs.lengths()
         batches = epoch_batches(*lengths, settings.batch_size, settings.seed, len(position.epochs))
         tokens = [int(lengths[1][batch].sum()) + len(batch) for batch in batches]
@@ -151,15 +183,23 @@ class Trainer:
         label = f"Epoch {len(position.epochs) + 1}/{settings.epochs}"
         with progress_bar(label, sum(tokens[position.batch :]), "tokens", progress) as advance:
             while position.batch < len(batches):
-                if (stopping := interrupted()) or time.perf_counter() - since > CHECKPOINT_SECONDS:
+                stop: BaseException | None = None
+                try:
+                    if self.workers.any(interrupted()):
+                        stop = KeyboardInterrupt()
+                    else:
+                        loss += self.step(*pairs.take(batches[position.batch]))
+                        advance(tokens[position.batch])
+                        position.batch += 1
+                except WorkerLostError as error:
+                    # A step changes nothing until all its exchanges have ended.
+                    stop = error
+                if stop or time.perf_counter() - since > CHECKPOINT_SECONDS:
                     self._count(loss, since)
                     self.save_checkpoint(folder)
-                    if stopping:
-                        raise KeyboardInterrupt
                     since = time.perf_counter()
-                loss += self.step(*pairs.take(batches[position.batch]))
-                advance(tokens[position.batch])
-                position.batch += 1
+                if stop:
+                    raise stop
         self._count(loss, since)
         return sum(tokens)
 

@@ -1,20 +1,17 @@
-"""The folder that a run trains in, and stopping a run cleanly.
+"""The folder that a run trains in.
 
 A new translator grows in its own folder. One that replaces another grows beside it, in NAME.replacement, and takes
 its place only when training ends, so that a failed run never costs a working model.
 """
 
-import shutil
-import signal
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from morphemb.errors import MorphembError
-from morphemb.storage import StrPath, artefact_kind, check_output, staged_folder
+from morphemb.storage import StrPath, artefact_kind, check_output, replace_folder, staged_folder
 from nmt.folder import KIND, UNFINISHED, WEIGHTS
 
 
@@ -56,17 +53,7 @@ class Workspace:
             yield self.folder
             (self.folder / UNFINISHED).unlink()
         if self.folder != self.output:
-            self._take_the_name()
-
-    def _take_the_name(self) -> None:
-        check_output(self.output, force=True, folder=True)
-        final = self.output.resolve()
-        replaced = final.parent / f".{final.name}.replaced"
-        shutil.rmtree(replaced, ignore_errors=True)
-        if final.exists():
-            final.rename(replaced)
-        self.folder.rename(final)
-        shutil.rmtree(replaced, ignore_errors=True)
+            replace_folder(self.folder, self.output, force=True)
 
 
 @contextmanager
@@ -80,22 +67,3 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-@contextmanager
-def deferred_interrupts() -> Iterator[Callable[[], bool]]:
-    """Yield a function that tells whether Ctrl-C or SIGTERM came. A second one stops the program at once."""
-    received: list[int] = []
-
-    def receive(number: int, frame: object) -> None:
-        if received:
-            raise KeyboardInterrupt
-        received.append(number)
-
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {number: signal.signal(number, receive) for number in numbers}
-    try:
-        yield lambda: bool(received)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

@@ -11,7 +11,9 @@ from typing import Any
 import click
 
 from morphemb import __version__
+from morphemb.cli.completion import complete_file_names
 from morphemb.errors import MorphembError
+from morphemb.interrupts import exit_on_termination
 
 
 class LazyGroup(click.Group):
@@ -28,6 +30,8 @@ class LazyGroup(click.Group):
         if cmd_name not in self.modules:
             return None
         command: click.Command = import_module(f"{__name__}.{self.modules[cmd_name][0]}").command
+        if ctx.resilient_parsing:
+            complete_file_names(command)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -40,7 +44,8 @@ class RootGroup(LazyGroup):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            result = super().invoke(ctx)
+            with exit_on_termination():
+                result = super().invoke(ctx)
             sys.stdout.flush()
             return result
         except BrokenPipeError:
@@ -78,6 +83,7 @@ class _OneLineUsageError(click.ClickException):
         "info": ("info", "Describe a corpus, vectors or a translator."),
         "nmt": ("nmt", "Train and run a translator."),
         "eval": ("evaluate", "Score vectors, lemmas or translations."),
+        "compare": ("compare", "Run the papers' experiments on any data, with a report."),
     },
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True, "max_content_width": 120},
 )

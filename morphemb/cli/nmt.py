@@ -33,6 +33,8 @@ def _field_options(kind: type[Settings] | type[Search], defaults: dict[str, Any]
             usual, *_ = values = [getattr(settings, item.name) for settings in defaults.values()]
             others = [f"{name}: {value}" for name, value in zip(defaults, values, strict=True) if value != usual]
             shown = "; ".join([f"default: {usual}", *others])
+            if kind is Search and item.name == "length_penalty":
+                shown = "default: the model's"
             accepted = click.Choice(item.metadata["allowed"]) if item.type is str else item.type
             click.option(flag, type=accepted, help=f"{summary}  [{shown}]")(command)
         return command
@@ -87,7 +89,11 @@ def train(train: tuple[str, str], dev: tuple[str, str] | None, output: str, as_j
     if target and (target.lang, target.normalize) == ("ar", "full") and not (normalize or options["target_embeddings"]):
         # Full normalisation would teach it to write Arabic without hamzas.
         options["target_pipeline"] = replace(target, normalize="diacritics")
-    nmt.train(train, dev, output, progress=True, **_given(options))
+    nmt.train(train, dev, output, progress=True, distributed=True, **_given(options))
+    from morphemb.workers import join_workers
+
+    if not join_workers().is_first:
+        return
     record = nmt.describe_translator(output)
     best = record["best"]
     scores = f"dev BLEU {best['dev_bleu']:.2f}, word accuracy {best['dev_accuracy']:.1f}%"

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +21,7 @@ from morphemb.cli.common import (
 from morphemb.cli.corpus import input_options
 from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
 from morphemb.cli.vector_options import retrieval_option
+from morphemb.errors import MorphembError
 
 
 def _setting(name: str, kind: type, text: str, default: object) -> Callable[[Command], Command]:
@@ -39,13 +42,20 @@ def _shared_options(
         _setting("--min-count", int, "Words rarer than this get no row.", min_count),
         _setting("--noise-exponent", float, "Negatives are drawn by count to this power.", noise_exponent),
         _setting("--seed", int, "With --threads 1, a seed always gives the same bytes.", 1),
+        click.option("--resume", is_flag=True, help="Go on from MODEL.checkpoint, if a stopped run left one."),
+        click.option("--checkpoint-minutes", type=float, default=10, help="Save a checkpoint this often."),
         threads_option,
         force_option,
         json_option,
     )
 
 
-_text_options = stack(click.argument("text", nargs=-1, required=True), pipeline_options, input_options)
+_text_options = stack(
+    click.argument("text", nargs=-1, required=True),
+    click.option("--continue-from", metavar="MODEL", help="Train this model further. Its settings are the defaults."),
+    pipeline_options,
+    input_options,
+)
 _ngram_options = stack(
     _setting("--min-n", int, "The shortest character n-gram.", 3),
     _setting("--max-n", int, "The longest character n-gram.", 6),
@@ -53,23 +63,44 @@ _ngram_options = stack(
 )
 
 
-def _timed_and_saved(train: Callable[[], Any], output: str, force: bool) -> tuple[Any, float]:
-    from morphemb.storage import check_output
+def _run(
+    train: Callable[..., Any],
+    describe: Callable[[Any], tuple[dict[str, Any], str]],
+    output: str,
+    force: bool,
+    resume: bool,
+    checkpoint_minutes: float,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    from morphemb.models.checkpoints import Checkpoints
+    from morphemb.storage import check_output, remove_folder
+    from morphemb.workers import join_workers
 
-    started = time.perf_counter()
-    check_output(output, force, folder=True)
-    model = train()
-    model.save(output, force)
-    return model, round(time.perf_counter() - started, 2)
+    started, is_first = time.perf_counter(), join_workers().is_first
+    final = Path(output).resolve()
+    checkpoints = Checkpoints(final.parent / f"{final.name}.checkpoint", checkpoint_minutes, resume)
+    if is_first:
+        if checkpoints.exists and not (resume or force):
+            raise MorphembError(f"{checkpoints.folder} holds an unfinished run. Use --resume, or --force to start again.")
+        check_output(output, force, folder=True)
+    model = train(progress=True, distributed=True, checkpoint=checkpoints, **options)
+    if is_first:
+        model.save(output, force)
+        if checkpoints.exists:
+            remove_folder(Path(checkpoints.folder))
+        (record, summary), seconds = describe(model), round(time.perf_counter() - started, 2)
+        emit(as_json, {"output": output, **record, "seconds": seconds}, f"{output}: {summary}, in {seconds:.1f} s")
 
 
-def _train(model: str, output: str, force: bool, as_json: bool, **options: Any) -> None:
+def _train(model: str, **options: Any) -> None:
     from morphemb.models.training import train
 
-    vectors, seconds = _timed_and_saved(lambda: train(model, progress=True, **options), output, force)
-    record = {"output": output, "model": model, "words": len(vectors), "dim": vectors.dim}
-    summary = f"{output}: {model}, {len(vectors):,} words, {vectors.dim} dimensions, in {seconds:.1f} s"
-    emit(as_json, {**record, "losses": vectors.losses, "seconds": seconds}, summary)
+    def describe(vectors: Any) -> tuple[dict[str, Any], str]:
+        record = {"model": model, "words": len(vectors), "dim": vectors.dim, "losses": vectors.losses}
+        return record, f"{model}, {len(vectors):,} words, {vectors.dim} dimensions"
+
+    _run(partial(train, model), describe, **options)
 
 
 @click.group()
@@ -169,7 +200,7 @@ _side_models = click.Choice(["auto", "word2vec", "morph", "fasttext", "hybrid"])
 @click.option("--keep-case", is_flag=True, help="Do not lower-case raw text.")
 @side_pipeline_options
 @encoding_option
-def bilbowa(parallel: tuple[str, str], output: str, force: bool, as_json: bool, **options: Any) -> None:
+def bilbowa(parallel: tuple[str, str], **options: Any) -> None:
     """Vectors of two languages in one space, from sentence pairs.
 
     \b
@@ -179,9 +210,10 @@ def bilbowa(parallel: tuple[str, str], output: str, force: bool, as_json: bool, 
     """
     from morphemb.models.bilbowa import train_bilbowa
 
-    model, seconds = _timed_and_saved(lambda: train_bilbowa(*parallel, progress=True, **options), output, force)
-    source, target = model.source, model.target
-    record = {"output": output, "model": "bilbowa", "source_words": len(source), "target_words": len(target)}
-    record |= {"dim": source.dim, "pairs": model.training["pairs"], "seconds": seconds}
-    summary = f"{len(source):,} {source.pipeline.lang} and {len(target):,} {target.pipeline.lang} words"
-    emit(as_json, record, f"{output}: bilbowa, {summary}, {source.dim} dimensions, in {seconds:.1f} s")
+    def describe(model: Any) -> tuple[dict[str, Any], str]:
+        source, target = model.source, model.target
+        record = {"model": "bilbowa", "source_words": len(source), "target_words": len(target), "dim": source.dim}
+        words = f"{len(source):,} {source.pipeline.lang} and {len(target):,} {target.pipeline.lang} words"
+        return {**record, "pairs": model.training["pairs"]}, f"bilbowa, {words}, {source.dim} dimensions"
+
+    _run(partial(train_bilbowa, *parallel), describe, **options)

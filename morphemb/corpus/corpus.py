@@ -69,6 +69,7 @@ class Corpus:
     folder: Path
     pipeline: Pipeline
     tag: str | None
+    digest: int  # of all its files
     words: list[str]
     word_counts: np.ndarray
     lemmas: list[str]
@@ -106,6 +107,7 @@ class Corpus:
         return cls(
             folder=folder,
             pipeline=pipeline,
+            digest=zlib.crc32(repr(sorted(sums.items())).encode()),
             tag=None if tag is None else str(tag),
             words=words,
             word_counts=_totals(folder / "entry_words.npy", entry_words, counts, len(words)),

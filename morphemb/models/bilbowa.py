@@ -15,17 +15,17 @@ from morphemb.corpus.sources import Sentences, list_inputs
 from morphemb.errors import MorphembError
 from morphemb.models.bilbowa_settings import CrossSettings, preset_settings
 from morphemb.models.catalog import model_class
+from morphemb.models.checkpoints import Checkpoints
 from morphemb.models.crosslingual import Contrast, SentenceMeans
 from morphemb.models.fasttext import FastText
 from morphemb.models.hybrid import Hybrid
-from morphemb.models.loop import Objective, optimize
+from morphemb.models.loop import Means, Objective, optimize
 from morphemb.models.model import Model
 from morphemb.models.skipgram import Skipgram
 from morphemb.progress import note
 from morphemb.storage import StrPath, artefact_kind
 from morphemb.text.parallel import check_languages, check_line_counts, read_parallel, within_length
 from morphemb.text.pipeline import Pipeline
-from morphemb.threads import thread_count
 from morphemb.vectors.bilingual import BilingualVectors
 
 
@@ -39,6 +39,8 @@ def train_bilbowa(
     target_pipeline: Pipeline | None = None,
     keep_case: bool = False,
     preset: str = "default",
+    checkpoint: StrPath | Checkpoints | None = None,
+    distributed: bool = False,
     threads: int | None = None,
     encoding: str | None = None,
     progress: bool = False,
@@ -47,10 +49,11 @@ def train_bilbowa(
     """Train on two files line for line, one file of source TAB target, or two Sentences.
 
     `options` are the fields of Settings and CrossSettings. The sides default to Arabic and English.
-    Raw text is lower-cased unless `keep_case` is set.
+    Raw text is lower-cased unless `keep_case` is set. `checkpoint` and `distributed` are as in `train`.
     """
     settings, cross = preset_settings(preset, options)
-    threads, rng = thread_count(threads), np.random.default_rng(settings.seed)
+    means = Means.of(threads, progress, distributed, checkpoint)
+    threads, progress, rng = means.threads, means.progress, np.random.default_rng(settings.seed)
     source_lines, target_lines = _read_pairs(source, target, encoding)
     reading: dict[str, Any] = {"threads": threads, "encoding": encoding, "progress": progress}
     source_inputs, source_pipeline = _side_inputs(source_lines, mono_source, source_pipeline, "ar", keep_case)
@@ -81,7 +84,8 @@ def train_bilbowa(
             for kind, passes, weight in steps
             if passes
         ]
-        losses = optimize([*sides, *ties], settings.epochs, threads, progress)
+        facts = {**sides[0].facts, **asdict(cross), "target text or preprocessing": target_corpus.digest}
+        losses = optimize([*sides, *ties], settings.epochs, means, facts)
         if not losses[2:].any():
             raise MorphembError(
                 "No pair kept a word on both sides, so nothing ties the languages together. "

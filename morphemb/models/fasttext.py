@@ -8,11 +8,12 @@ import numpy as np
 
 from morphemb.corpus.corpus import Corpus
 from morphemb.kernels.inputs import compose_entries
-from morphemb.models.model import Layout, Learnt, Model, vocabulary
+from morphemb.models.model import Layout, Learnt, Model, start_words, vocabulary
 from morphemb.models.settings import Settings, check_number
-from morphemb.models.tables import Part, RowLists, Tables
+from morphemb.models.tables import Part, RowLists, Tables, copy_rows
 from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH, ngram_buckets
 from morphemb.vectors.tables import NgramTable, TrainingRows
+from morphemb.vectors.vectors import Vectors
 
 
 @dataclass(frozen=True)
@@ -53,4 +54,13 @@ class FastText(NgramModel):
                 ngrams=NgramTable(self.min_n, self.max_n, self.buckets, used, rows[size:]),
             )
 
-        return Layout([Part(settings.dim, size + len(used), lists.take(words), spread=1)], words, finish)
+        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
+            start_words(tables, corpus.words[:size], earlier, rows)
+            if earlier.ngrams is not None:
+                copy_rows(tables.parts[0][size:], bucket_places(used, earlier.ngrams), earlier.ngrams.matrix)
+
+        return Layout([Part(settings.dim, size + len(used), lists.take(words), spread=1)], words, finish, start_from)
+
+
+def bucket_places(used: np.ndarray, earlier: NgramTable) -> np.ndarray:
+    return np.where(np.isin(earlier.bucket_ids, used), np.searchsorted(used, earlier.bucket_ids), -1)

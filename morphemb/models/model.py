@@ -10,8 +10,10 @@ import numpy as np
 from morphemb.corpus.corpus import Corpus
 from morphemb.errors import MorphembError
 from morphemb.models.settings import Settings
-from morphemb.models.tables import Part, Tables
+from morphemb.models.tables import Part, Tables, copy_rows
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
+from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.vocabulary import Vocabulary
 
 
 class Learnt(NamedTuple):
@@ -30,6 +32,8 @@ class Layout:
     parts: list[Part]
     targets: np.ndarray  # for each entry, the output row that its neighbours predict; -1 drops it from training
     finish: Callable[[Tables], Learnt]
+    # Puts the rows of a model of this kind in the tables. Those of new words, lemmas and n-grams stay as they are.
+    start_from: Callable[[Tables, Vectors, TrainingRows], None]
 
 
 class Model(ABC):
@@ -44,6 +48,16 @@ class Model(ABC):
 
     @abstractmethod
     def lay_out(self, corpus: Corpus, settings: Settings) -> Layout: ...
+
+
+def start_words(tables: Tables, words: list[str], earlier: Vectors, rows: TrainingRows) -> None:
+    """For a model whose first rows, if it has rows for words, are those of the words that it predicts."""
+    places = Vocabulary.of(words).rows(earlier.words)
+    if len(rows.output_rows) != len(places):
+        raise MorphembError("The model to continue is damaged: it does not have an output row for each word.")
+    tables.set_outputs(places, rows.output_rows)
+    if rows.word_rows.shape[1]:
+        copy_rows(tables.parts[0], places, rows.word_rows)
 
 
 def vocabulary(corpus: Corpus, min_count: int) -> tuple[int, np.ndarray]:

@@ -8,10 +8,12 @@ import numpy as np
 
 from morphemb.corpus.corpus import Corpus
 from morphemb.errors import MorphembError
-from morphemb.models.model import Layout, Learnt, Model, vocabulary
+from morphemb.models.model import Layout, Learnt, Model, start_words, vocabulary
 from morphemb.models.settings import MAX_DIM, Settings, check_number
-from morphemb.models.tables import Part, RowLists, Tables
+from morphemb.models.tables import Part, RowLists, Tables, copy_rows
 from morphemb.vectors.tables import LemmaTable, TrainingRows, sum_rows
+from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,16 @@ class Morph(Model):
                 matrix[:, :word_dim] = tables.parts[0]
             return Learnt(matrix, TrainingRows(matrix[:, :word_dim], tables.output_rows()), lemmas=table)
 
-        return Layout([part for part in parts if part.width], words, finish)
+        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
+            start_words(tables, corpus.words[:size], earlier, rows)
+            if earlier.lemmas is not None:
+                copy_rows(tables.parts[-1], lemma_places(corpus, used, earlier.lemmas), earlier.lemmas.matrix)
+
+        return Layout([part for part in parts if part.width], words, finish, start_from)
+
+
+def lemma_places(corpus: Corpus, used: np.ndarray, earlier: LemmaTable) -> np.ndarray:
+    return Vocabulary.of([corpus.lemmas[lemma] for lemma in used.tolist()]).rows(earlier.lemmas)
 
 
 def lemma_table(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,9 @@ class Skipgram(Objective):
         self.layout = model.lay_out(corpus, settings)
         targets = self.layout.targets
         self.target_counts = self.count_targets(corpus.entry_counts)
-        self.tables = Tables(self.layout.parts, len(self.target_counts), rng)
+        vocabulary_size = int(np.count_nonzero(corpus.word_counts >= settings.min_count))
+        self.tables = Tables(self.layout.parts, len(self.target_counts), rng, 2 * vocabulary_size)
+        self.weights = self.tables.weights
         keep = self.keep_chances(self.target_counts, settings.sample)
         self.text = Text(read_only(corpus.tokens), read_only(corpus.sentence_starts), keep)
         noise = alias_table(self.target_counts**settings.noise_exponent)
@@ -65,6 +68,12 @@ class Skipgram(Objective):
         self.jobs = schedule(bounds, settings.epochs, settings.lr, rng)
         self.job_tokens = self.jobs.stops - self.jobs.starts
         self._workspace = make_workspace(threads, width, settings.window, settings.negative, size)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What tells this training from another."""
+        chosen = {"model": self.model.name, **asdict(self.settings), **vars(self.model)}
+        return {**chosen, "text or preprocessing": self.corpus.digest}
 
     def count_targets(self, entry_counts: np.ndarray) -> np.ndarray:
         trained = self.layout.targets >= 0

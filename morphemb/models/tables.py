@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
 
-from morphemb.errors import MorphembError
 from morphemb.kernels.inputs import Inputs, aligned_zeros, padded
 from morphemb.kernels.simd import FLOAT_BYTES, LINE
+from morphemb.memory import free_memory, require_memory
 from morphemb.vectors.tables import row_blocks
 
 # The kernels address rows by a 32-bit count of cache lines.
@@ -72,20 +71,25 @@ class Part:
 
 
 class Tables:
-    """The input table of each part, and the output table, whose width is that of all the parts."""
+    """The input table of each part, and the output table, whose width is that of all the parts.
 
-    def __init__(self, parts: Sequence[Part], output_count: int, rng: np.random.Generator) -> None:
+    There must also be memory for `spare_rows` of that width, from which the final vectors are made.
+    """
+
+    def __init__(self, parts: Sequence[Part], output_count: int, rng: np.random.Generator, spare_rows: int = 0) -> None:
         widths = np.array([part.width for part in parts])
         columns = _offsets(np.array([padded(part.width) for part in parts]))
         bounds = _offsets(np.array([part.row_count * padded(part.width) for part in parts]))
-        # The final vectors take about as much again as the output table.
-        _check_memory(int(bounds[-1]) + 2 * output_count * int(columns[-1]))
+        floats = int(bounds[-1]) + (output_count + spare_rows) * int(columns[-1])
+        # Indexing the rows' lists takes five words for each of their items at its peak.
+        needed = floats * FLOAT_BYTES + 40 * sum(len(part.lists.rows) for part in parts)
+        free = min(free_memory(), _MAX_FLOATS * FLOAT_BYTES)
+        require_memory(needed, "This model", "Lower --dim or raise --min-count.", free)
 
         table = aligned_zeros(bounds[-1])
-        self.parts = [
-            table[start:stop].reshape(part.row_count, -1)[:, : part.width]
-            for part, start, stop in zip(parts, bounds, bounds[1:], strict=False)
-        ]
+        pieces = zip(parts, np.split(table, bounds[1:-1]), strict=True)
+        self._padded_parts = [piece.reshape(part.row_count, -1) for part, piece in pieces]
+        self.parts = [rows[:, : part.width] for part, rows in zip(parts, self._padded_parts, strict=True)]
         for part, rows in zip(parts, self.parts, strict=True):
             for block in row_blocks(rows):
                 values = rng.random(rows[block].shape, np.float32)
@@ -98,13 +102,31 @@ class Tables:
         self.inputs = Inputs(table, columns, widths, *_interleave(in_lines))
         self.outputs = aligned_zeros(output_count, columns[-1])
 
+    @property
+    def weights(self) -> list[np.ndarray]:
+        """All that training changes, as contiguous matrices."""
+        return [*self._padded_parts, self.outputs]
+
+    def _output_pieces(self) -> list[np.ndarray]:
+        starts_and_widths = zip(self.inputs.columns, self.inputs.widths, strict=False)
+        return [self.outputs[:, start : start + width] for start, width in starts_and_widths]
+
     def output_rows(self) -> np.ndarray:
         """The output table without its padding."""
-        pieces = [
-            self.outputs[:, start : start + width]
-            for start, width in zip(self.inputs.columns, self.inputs.widths, strict=False)
-        ]
+        pieces = self._output_pieces()
         return pieces[0] if len(pieces) == 1 else np.hstack(pieces)
+
+    def set_outputs(self, places: np.ndarray, rows: np.ndarray) -> None:
+        given = np.split(rows, np.cumsum(self.inputs.widths)[:-1], axis=1)
+        for piece, values in zip(self._output_pieces(), given, strict=True):
+            copy_rows(piece, places, values)
+
+
+def copy_rows(table: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:
+    """Put each row in its place, unless that is negative."""
+    for block in row_blocks(rows):
+        wanted = places[block] >= 0
+        table[places[block][wanted]] = rows[block][wanted]
 
 
 def _interleave(pieces: Sequence[RowLists]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -115,12 +137,3 @@ def _interleave(pieces: Sequence[RowLists]) -> tuple[np.ndarray, np.ndarray, np.
         positions = ranges(starts[index : -1 : len(pieces)], piece.lengths)
         rows[positions], weights[positions] = piece.rows, piece.weights
     return starts, rows, weights
-
-
-def _check_memory(floats: int) -> None:
-    available = min(psutil.virtual_memory().available, _MAX_FLOATS * FLOAT_BYTES)
-    if floats * FLOAT_BYTES > available:
-        raise MorphembError(
-            f"This model needs {floats * FLOAT_BYTES / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free. "
-            "Lower --dim or raise --min-count."
-        )

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from morphemb.corpus.corpus import Corpus
-from morphemb.models.model import Layout, Learnt, Model, vocabulary
+from morphemb.models.model import Layout, Learnt, Model, start_words, vocabulary
 from morphemb.models.settings import Settings
 from morphemb.models.tables import Part, RowLists, Tables
 from morphemb.vectors.tables import TrainingRows
+from morphemb.vectors.vectors import Vectors
 
 
 @dataclass(frozen=True)
@@ -19,4 +20,7 @@ class Word2Vec(Model):
         def finish(tables: Tables) -> Learnt:
             return Learnt(tables.parts[0], TrainingRows(tables.parts[0], tables.output_rows()))
 
-        return Layout([Part(settings.dim, size, RowLists.single(words), spread=0.5)], words, finish)
+        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
+            start_words(tables, corpus.words[:size], earlier, rows)
+
+        return Layout([Part(settings.dim, size, RowLists.single(words), spread=0.5)], words, finish, start_from)

@@ -15,12 +15,13 @@ from morphemb.storage import (
     load_array,
     read_manifest,
     reading_artefact,
+    write_array,
     write_manifest,
     write_strings,
 )
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH
-from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, row_blocks
+from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
 from morphemb.vectors.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -32,31 +33,31 @@ FORMAT_VERSION = 1
 
 def write_folder(vectors: Vectors, folder: Path) -> None:
     write_strings(folder / "words.txt", vectors.words)
-    _write_array(folder / "counts.npy", vectors.counts, "<i8")
-    _write_array(folder / "vectors.npy", vectors.matrix, "<f4")
+    write_array(folder / "counts.npy", vectors.counts, "<i8")
+    write_array(folder / "vectors.npy", vectors.matrix, "<f4")
     tables: dict[str, Any] = {}
     if (lemmas := vectors.lemmas) is not None:
         write_strings(folder / "lemmas.txt", lemmas.lemmas)
-        _write_array(folder / "lemma_counts.npy", lemmas.counts, "<i8")
-        _write_array(folder / "lemma_vectors.npy", lemmas.matrix, "<f4")
+        write_array(folder / "lemma_counts.npy", lemmas.counts, "<i8")
+        write_array(folder / "lemma_vectors.npy", lemmas.matrix, "<f4")
         pairs = np.stack([lemmas.pair_words, lemmas.pair_lemmas, lemmas.pair_counts])
-        _write_array(folder / "word_lemmas.npy", pairs, "<i8")
+        write_array(folder / "word_lemmas.npy", pairs, "<i8")
         tables["lemmas"] = {
             "count": len(lemmas.lemmas),
             "crc32": _checksum(folder / "lemmas.txt"),
             "dim": lemmas.matrix.shape[1],
         }
     if (ngrams := vectors.ngrams) is not None:
-        _write_array(folder / "ngram_buckets.npy", ngrams.bucket_ids, "<i4")
-        _write_array(folder / "ngram_vectors.npy", ngrams.matrix, "<f4")
+        write_array(folder / "ngram_buckets.npy", ngrams.bucket_ids, "<i4")
+        write_array(folder / "ngram_vectors.npy", ngrams.matrix, "<f4")
         tables["ngrams"] = {"min_n": ngrams.min_n, "max_n": ngrams.max_n, "buckets": ngrams.buckets}
     if (training := vectors.training) is not None:
-        _write_array(folder / "word_rows.npy", training.word_rows, "<f4")
-        _write_array(folder / "output_rows.npy", training.output_rows, "<f4")
+        write_array(folder / "word_rows.npy", training.word_rows, "<f4")
+        write_array(folder / "output_rows.npy", training.output_rows, "<f4")
         tables["training"] = {"word_dim": training.word_rows.shape[1], "outputs": len(training.output_rows)}
     if aliases := vectors.vocabulary.aliases:
         write_strings(folder / "aliases.txt", aliases)
-        _write_array(folder / "alias_rows.npy", np.array(list(aliases.values())), "<i8")
+        write_array(folder / "alias_rows.npy", np.array(list(aliases.values())), "<i8")
         tables["aliases"] = {"count": len(aliases), "crc32": _checksum(folder / "aliases.txt")}
     fields = {
         "model": vectors.model,
@@ -165,11 +166,3 @@ def _whole(record: dict[str, Any], key: str, highest: int = 2**63 - 1, lowest: i
 def _check_indices(path: Path, indices: np.ndarray, size: int) -> None:
     if len(indices) and not 0 <= indices.min() <= indices.max() < size:
         raise damaged(path, f"it points outside a table of {size:,} rows")
-
-
-def _write_array(path: Path, array: np.ndarray, dtype: str) -> None:
-    """np.save would write a column slice of a padded table one value at a time."""
-    with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": array.shape})
-        for rows in row_blocks(array):
-            file.write(np.ascontiguousarray(array[rows], dtype).data)

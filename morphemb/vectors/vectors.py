@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -118,6 +119,11 @@ class Vectors:
     key_to_index = property(lambda self: self.index)
     index_to_key = property(lambda self: self.words)
     vectors = property(lambda self: self.matrix)
+
+    @property
+    def digest(self) -> str:
+        """Tells one model from another by a sample of its rows."""
+        return hashlib.sha256(self.matrix[:: len(self) // 1000 + 1].tobytes()).hexdigest()
 
     @cached_property
     def sif(self) -> SifWeights:

@@ -1,5 +1,6 @@
 """The paper's model in plain autograd: torch's own LSTM cells, one sentence at a time, Luong's formulas as written."""
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -15,6 +16,10 @@ def lstm_cell(inputs, state, input_weight, recurrent_weight, biases):
     return torch.lstm_cell(inputs, state, *weights, *torch_order(biases))
 
 
+def standardized(values):
+    return (values - values.mean()) / (values.var(correction=0) + 1e-5).sqrt()
+
+
 class PlainTranslator:
     """Reads a Network's weights. `drop(place, position, values)` is dropout; `place` is (part, layer)."""
 
@@ -22,7 +27,31 @@ class PlainTranslator:
         self.network, self.drop = network, drop
         self.weights = {name: weight.detach().clone().requires_grad_() for name, weight in network.named_parameters()}
 
+    def compose(self, word):
+        rows = {name: row for row, name in enumerate(self.network.source.parts.units, 2)}
+        table, wrapped = self.weights["source.table.weight"], f"<{word[:30]}>"
+        ngrams = [
+            wrapped[start:stop]
+            for start in range(len(wrapped))
+            for stop in range(start + 2, start + 5)
+            if stop <= len(wrapped)
+        ]
+        shared = sum(table[rows[f"ngram {ngram}"]] for ngram in ngrams if f"ngram {ngram}" in rows)
+        return standardized(4 * (table[[rows.get(word, 0)]] + shared * float(np.float32(1 / len(ngrams) ** 0.5))))
+
+    def output(self):
+        vectors, bias = self.weights["output.weight"][:-1], self.weights["output.weight"][-1]
+        return (vectors if self.network.settings.target_dim else 2 * vectors / vectors.norm(dim=0)), bias
+
+    def embed_target(self, unit):
+        if self.network.settings.target_dim:
+            return self.weights["target.weight"][[unit]]
+        vector = self.weights["output.weight"][None, :-1, unit]
+        return vector / vector.square().mean().sqrt()
+
     def embed(self, word):
+        if self.network.settings.source_units == "composed":
+            return self.compose(word)
         if "source.table.weight" in self.weights:
             return self.weights["source.table.weight"][self.network.source.vocabulary.numbers([word])]
         symbols, alphabet = self.weights["source.symbols"], self.network.source.alphabet
@@ -39,9 +68,10 @@ class PlainTranslator:
         return features
 
     def encode(self, source):
-        states, finals = [self.embed(word) for word in source], []
+        states, finals, embedded = [self.embed(word) for word in source], [], None
         for layer in range(self.network.settings.layers):
             inputs = [self.drop(("encoder", layer), position, state) for position, state in enumerate(states)]
+            embedded = embedded or inputs
             weights = [
                 self.weights[f"encoder.{layer}.{name}"] for name in ("input_weight", "recurrent_weight", "biases")
             ]
@@ -53,17 +83,20 @@ class PlainTranslator:
                     state = lstm_cell(word, state, *(weight[direction] for weight in weights))
                     outputs[-1].append(state[0])
                 last.append(state)
-            states = [torch.cat(both, 1) for both in zip(outputs[0], outputs[1][::-1], strict=True)]
+            below, states = states, [torch.cat(both, 1) for both in zip(outputs[0], outputs[1][::-1], strict=True)]
+            if self.network.settings.layer_norm:
+                states = [standardized(state) for state in states]
+                states = [(new + old) / 2**0.5 for new, old in zip(states, below, strict=True)] if layer else states
             finals.append(tuple(torch.cat(both, 1) for both in zip(*last, strict=True)))
-        return torch.cat(states), finals
+        return torch.cat(embedded), torch.cat(states), finals
 
     def predict(self, source, previous_units):
         """The log-probabilities of the next unit, and the attention, after END and each of `previous_units`."""
         weights, hidden = self.weights, self.network.settings.hidden
-        memory, states = self.encode(source)
+        embedded, memory, states = self.encode(source)
         feed, predictions, attentions = memory.new_zeros(1, hidden), [], []
         for position, unit in enumerate([END, *previous_units]):
-            word = self.drop(("target", 0), position, weights["target.weight"][[unit]])
+            word = self.drop(("target", 0), position, self.embed_target(unit))
             below = torch.cat([word, feed], 1)
             for layer, (both, biases) in enumerate(
                 zip(weights["decoder.weights"], weights["decoder.biases"], strict=True)
@@ -75,9 +108,10 @@ class PlainTranslator:
             scores = top @ weights["decoder.key_weight"].T @ memory.T
             attention = (scores / hidden**0.5 if self.network.settings.scaled_attention else scores).softmax(1)
             combine = torch.cat([weights["decoder.value_weight"], weights["decoder.query_weight"]])
-            attentional = (torch.cat([attention @ memory, top], 1) @ combine).tanh()
+            shortcut = attention @ embedded @ weights["lexical_weight"] if "lexical_weight" in weights else 0
+            attentional = (torch.cat([attention @ memory, top], 1) @ combine + shortcut).tanh()
             feed = self.drop(("decoder", len(states) - 1), position, attentional)
-            predictions.append((feed @ weights["output.weight"][:-1] + weights["output.weight"][-1]).log_softmax(1))
+            predictions.append((feed @ self.output()[0] + self.output()[1]).log_softmax(1))
             attentions.append(attention)
         return torch.cat(predictions), torch.cat(attentions)
 

@@ -5,6 +5,7 @@ import torch
 import nmt
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
+from nmt.composed import learn_parts
 from nmt.network import Network
 from nmt.settings import Settings
 from nmt.vocabulary import Side, Vocabulary
@@ -12,7 +13,14 @@ from nmt.vocabulary import Side, Vocabulary
 ARABIC = ["كتاب", "قلم", "بيت", "باب", "شمس", "قمر", "بحر", "جبل"]
 ENGLISH = ["book", "pen", "house", "door", "sun", "moon", "sea", "mountain"]
 EAGER = {"hidden": 32, "layers": 1, "source_dim": 32, "target_dim": 32, "epochs": 10, "select_by": "accuracy"}
-EAGER |= {"dropout": 0, "embedding_dropout": 0, "decay": 0.9, "decay_from": 1}
+EAGER |= {
+    "preset": "small",
+    "scaled_attention": True,
+    "dropout": 0,
+    "embedding_dropout": 0,
+    "decay": 0.9,
+    "decay_from": 1,
+}
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -31,6 +39,8 @@ def random_network():
     def build(target_words=8, scale=5, **settings):
         settings = Settings(**{"hidden": 8, "source_dim": 5, "target_dim": 6, "char_kernels": 7, **settings})
         source = Vocabulary.most_frequent(ARABIC if settings.source_units == "characters" else [ARABIC], 0)
+        if settings.source_units == "composed":
+            source = learn_parts([ARABIC, ARABIC[:4] * 2, ["باباب", "قمران", "قمرها"]], Pipeline(), 0)
         target = Vocabulary([*ENGLISH, *map(str, range(target_words))][:target_words])
         network = Network(settings, Side(Pipeline(), source), target, None)
         network.initialize()
@@ -71,7 +81,7 @@ def toy_text():
 def train_toy(toy_text):
     def run(folder, text=None, **options):
         small = {"hidden": 16, "epochs": 2, "batch_size": 16, "lr": 0.02, "threads": 1, "precision": "float32"}
-        widths = {"source_dim": 8, "target_dim": 8}
+        widths = {"source_dim": 8, "target_dim": 8, "preset": "small", "scaled_attention": True}
         return nmt.train(text or toy_text(64), toy_text(8, seed=1), folder, **{**small, **widths, **options})
 
     return run
@@ -92,6 +102,13 @@ def toy_model(tmp_path_factory, train_toy, toy_text):
     folder = tmp_path_factory.mktemp("toy") / "model"
     train_toy(folder, toy_text(400), **EAGER)
     return folder
+
+
+@pytest.fixture(scope="session")
+def recipe():
+    """What the default preset adds to the network."""
+    switches = dict.fromkeys(["scaled_attention", "layer_norm", "lexical_shortcut"], True)
+    return {**switches, "source_units": "composed", "target_dim": 0}
 
 
 @pytest.fixture(scope="session")

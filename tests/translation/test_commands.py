@@ -89,7 +89,20 @@ def test_an_arabic_target_keeps_its_hamzas(cli, tmp_path):
     (tmp_path / "pairs.tsv").write_text("to\tإلَى\n")
     both = [tmp_path / "pairs.tsv"] * 2
     languages = ["--src-lang", "en", "--tgt-lang", "ar"]
-    cli("nmt", "train", "--train", *both, "--dev", *both, *SMALL, *languages, "-o", tmp_path / "model")
+    cli(
+        "nmt",
+        "train",
+        "--train",
+        *both,
+        "--dev",
+        *both,
+        *SMALL,
+        *languages,
+        "--target-units",
+        "words",
+        "-o",
+        tmp_path / "model",
+    )
     assert nmt.Translator.load(tmp_path / "model").design.target.vocabulary.units == ["إلى"]
 
 

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 import torch
 from oracles.translator import PlainTranslator
+from torch.nn.functional import cross_entropy
 
 from nmt import output
 from nmt.passes import Mode
 from nmt.products import PackedWeight, QuantizedWeight, project, uses_onednn, weight_gradient
+from nmt.vocabulary import END
 
 
 class RecordingMode(Mode):
@@ -30,7 +32,7 @@ def packed_rows(lengths):
 
 
 def plain_loss_and_gradients(network, sources, targets, masks):
-    *encoder_masks, target_mask, decoder_masks = masks
+    *encoder_masks, target_mask, decoder_masks = [mask for mask in masks if mask is not None] or [None, None]
     by_target = sorted(range(len(targets)), key=lambda index: -len(targets[index]))
     source_rows = packed_rows([len(sources[index]) for index in by_target])
     target_rows = packed_rows([len(targets[index]) + 1 for index in by_target])
@@ -42,10 +44,13 @@ def plain_loss_and_gradients(network, sources, targets, masks):
         mask = {"encoder": encoder_masks, "target": [target_mask], "decoder": decoder_masks}[part][layer]
         return values * mask[(source_rows if part == "encoder" else target_rows)[sentence, position]]
 
-    plain, loss = PlainTranslator(network, drop), 0
+    plain, loss, smoothed = PlainTranslator(network, drop), 0, 0
     for sentence, index in enumerate(by_target):  # noqa: B007
-        loss -= plain.log_probability(sources[index], network.target_vocabulary.numbers(targets[index]).tolist())
-    (loss / len(sources)).backward()
+        units = network.target_vocabulary.numbers(targets[index]).tolist()
+        predicted = plain.predict(sources[index], units)[0], torch.tensor([*units, END])
+        loss += cross_entropy(*predicted, reduction="sum")
+        smoothed += cross_entropy(*predicted, reduction="sum", label_smoothing=network.settings.label_smoothing)
+    (smoothed / len(sources)).backward()
     return loss.item(), {name: weight.grad for name, weight in plain.weights.items()}
 
 
@@ -64,6 +69,13 @@ def assert_agrees(network, sources, targets, dtype, tolerance):
 def test_loss_and_gradients_equal_plain_autograd(random_network, random_sentences, layers, units, dropout):
     network = random_network(layers=layers, source_units=units, dropout=dropout, embedding_dropout=dropout).double()
     assert_agrees(network, *random_sentences(6, seed=layers), torch.float64, 1e-10)
+
+
+@pytest.mark.parametrize("target_dim", [0, 6])
+def test_the_default_recipe_equals_plain_autograd(random_network, random_sentences, recipe, monkeypatch, target_dim):
+    monkeypatch.setattr("nmt.composed._PART_DROPOUT", 0)
+    network = random_network(**{**recipe, "target_dim": target_dim}, embedding_dropout=0.2, label_smoothing=0.1)
+    assert_agrees(network.double(), *random_sentences(6), torch.float64, 1e-6)
 
 
 @pytest.mark.parametrize(("sentences", "longest"), [(1, 1), (1, 5), (19, 1)])

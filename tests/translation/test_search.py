@@ -28,9 +28,9 @@ def penalized(score, units, penalty):
     return score / ((5 + len(units) + 1) / 6) ** penalty
 
 
-@pytest.mark.parametrize("penalty", [0.0, 3.0])
-def test_a_wide_beam_equals_exhaustive_search(random_network, random_sentences, penalty):
-    network = random_network(target_words=2, scale=12).double()
+@pytest.mark.parametrize(("penalty", "ours"), [(0.0, False), (3.0, False), (1.0, True)])
+def test_a_wide_beam_equals_exhaustive_search(random_network, random_sentences, recipe, penalty, ours):
+    network = random_network(target_words=2, scale=12, **recipe if ours else {}).double()
     sources, limits = random_sentences(3, longest=4)[0], [3, 1, 4]
     plain = PlainTranslator(network)
     for source, limit, found in zip(sources, limits, search(network, sources, limits, 120, 6, penalty), strict=True):
@@ -70,7 +70,7 @@ def test_a_narrow_beam_equals_plain_beam_search(random_network, random_sentences
     assert len({len(best[0]) for best in expected}) > 1
 
 
-@pytest.mark.parametrize("units", ["words", "characters"])
+@pytest.mark.parametrize("units", ["words", "characters", "composed"])
 @pytest.mark.parametrize(("exact", "margin"), [(True, np.inf), (False, 3.0)])
 def test_a_translation_does_not_depend_on_its_batch(random_network, random_sentences, units, exact, margin):
     network = random_network(target_words=300, hidden=32, scale=6, source_units=units)

@@ -78,7 +78,10 @@ def test_a_small_model_learns_the_sample(sample, tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("options", [{"precision": "mixed"}, {"preset": "paper", "lr": 1.0, "decay_from": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [{"precision": "mixed", "preset": "default", "target_dim": 0}, {"preset": "paper", "lr": 1.0, "decay_from": 1}],
+)
 def test_resuming_after_a_signal_gives_the_same_weights(train_toy, tmp_path, at_step, number, options):
     train_toy(tmp_path / "whole", epochs=3, batch_size=2, **options)
     at_step(45, lambda: os.kill(os.getpid(), number))

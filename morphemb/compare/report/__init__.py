@@ -1,0 +1,1 @@
+"""From an experiment's results to Markdown, LaTeX and one self-contained page."""

@@ -1,0 +1,66 @@
+"""What a report is made of. Every string here is plain text, and each format escapes all of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+MISSING = "-"
+
+
+class Best(str):
+    """A table's entry that is set in bold."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `labels` columns hold words, and the rest numbers. In a `prose` table, the words may wrap."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    labels: int = 1
+    prose: bool = False
+    # The page shows only its title until that is clicked.
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    svg: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Table | Plot]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [block for block in self.blocks if isinstance(block, Table)]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    notes: Sequence[str]
+    sections: Sequence[Section]
+
+
+def section(title: str, *blocks: Table | Plot | None) -> Section:
+    """Without what is missing or empty, as it is when some rows were not run."""
+    return Section(title, [block for block in blocks if block and (isinstance(block, Plot) or block.rows)])
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return MISSING if value is None else f"{value:,.{digits}f}"
+
+
+def with_interval(value: float, interval: Sequence[float], digits: int = 2, best: bool = False) -> str:
+    text = f"{value:.{digits}f} ({interval[0]:.{digits}f}, {interval[1]:.{digits}f})"
+    return Best(text) if best else text
+
+
+def p_value(value: float | None) -> str:
+    return MISSING if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}"

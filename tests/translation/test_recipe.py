@@ -1,0 +1,113 @@
+"""What the default preset adds: composed source words, copying, averaging."""
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import nmt
+from morphemb.text.pipeline import Pipeline
+from nmt.copying import Copier
+from nmt.names import romanize, same_name
+from nmt.passes import Mode
+
+QUICK = {"hidden": 48, "layers": 1, "source_dim": 32, "batch_size": 16, "lr": 0.01, "warmup": 10, "threads": 1}
+QUICK |= {"dropout": 0.1, "embedding_dropout": 0.1, "word_dropout": 0, "epochs": 6, "select_by": "accuracy"}
+NOUNS = {"كتاب": "book", "قلم": "pen", "بيت": "house", "باب": "door", "قمر": "moon", "جبل": "mountain"}
+OWNERS = {"ي": "my", "ك": "your", "ها": "her", "هم": "their", "نا": "our"}
+HELD_OUT = {"كتابها": "her book", "قلمنا": "our pen", "جبلهم": "their mountain"}
+
+
+@pytest.fixture(scope="module")
+def translator(tmp_path_factory):
+    """It has seen most owners with most nouns, and many numbers and names once each."""
+    random = np.random.default_rng(0)
+    forms = {noun + end: f"{owner} {thing}" for noun, thing in NOUNS.items() for end, owner in OWNERS.items()}
+    forms = [pair for pair in forms.items() if pair[0] not in HELD_OUT]
+    pairs = forms * 4
+    for number, letters in enumerate(random.choice(list("دزسفلم"), (150, 3)), 100):
+        (source, target), name = forms[random.integers(len(forms))], "و".join(letters)
+        pairs += [
+            (f"{source} {number}", f"{number} {target}"),
+            (f"مع {name} {source}", f"{target} with {romanize(name)}"),
+        ]
+    text, folder = tuple(zip(*pairs, strict=True)), tmp_path_factory.mktemp("recipe") / "model"
+    return nmt.train(text, tuple(side[::10] for side in text), folder, **QUICK)
+
+
+def test_an_unseen_form_is_translated_from_its_relatives(translator):
+    assert translator.translate(HELD_OUT) == list(HELD_OUT.values())
+
+
+def test_new_numbers_and_names_are_carried_over(translator):
+    lines = ["بيتي 7,654.3", "بيتي ٩٨٧", "مع موزومود بيتي"]
+    assert translator.translate(lines) == ["7,654.3 my house", "987 my house", "my house with Mozomod"]
+
+
+def test_no_unknown_mark_is_ever_printed(translator):
+    lines = ["ظغ", "😀", "Zebra 12", "ء", "؟"]
+    assert not any("<unk>" in line for line in translator.translate(lines, keep_unknown=True))
+
+
+def test_alignment(translator):
+    source, target, weights = translator.align("بيتي 987")
+    assert (source, target[0]) == (["بيتي", "987"], "987")
+    assert weights.shape == (len(target), 2)
+    assert weights.sum(1) == pytest.approx(1, abs=1e-5)
+    assert translator.align("").weights.size == 0
+
+
+def test_pretrained_vectors_stay_fixed_under_the_shared_rows(train_toy, toy_vectors, tmp_path):
+    trained, frozen = (
+        train_toy(tmp_path / str(freeze), preset="default", embeddings=toy_vectors, freeze=freeze)
+        for freeze in (False, True)
+    )
+    words, vector = ["كتاب", "مجلد"], toy_vectors["كتاب"]
+    with torch.no_grad():
+        learnt, fixed = (each.network.source(words, Mode(torch.float32)).numpy() for each in (trained, frozen))
+    assert np.allclose(fixed, (vector - vector.mean()) / vector.std(), atol=1e-4)
+    assert not np.allclose(learnt[0], fixed[0], atol=1e-3)
+    assert np.array_equal(trained.design.vectors["كتاب"], vector)
+
+
+def test_a_broken_plural_shares_its_lemmas_row(train_toy, tmp_path):
+    text = ["كتاب", "قلم"] * 8, ["book", "pen"] * 8
+    model = train_toy(tmp_path / "model", text, preset="default", source_pipeline=Pipeline().with_lemmas())
+    singular, plural = model.network.source._look_up(["قلم", "اقلام"])
+    assert model.design.source.vocabulary.numbers(["lemma قلم"])[0] in set(singular.rows) & set(plural.rows)
+
+
+def test_the_kept_weights_are_an_average(train_toy, tmp_path):
+    for name, epochs in (("first", 1), ("second", 2)):
+        train_toy(tmp_path / name, average=True, epochs=epochs)
+    first, second = (load_file(tmp_path / name / "checkpoint.safetensors") for name in ("first", "second"))
+    # So early in a run, the average just follows the weights.
+    assert torch.equal(first["average.output.weight"], first["output.weight"])
+    train_toy(tmp_path / "long", average=True, epochs=1, batch_size=1)
+    long = load_file(tmp_path / "long" / "checkpoint.safetensors")
+    assert torch.equal(
+        load_file(tmp_path / "long" / "weights.safetensors")["output.weight"], long["average.output.weight"]
+    )
+    assert not torch.equal(long["average.output.weight"], long["output.weight"])
+    assert not torch.equal(first["average.output.weight"], second["average.output.weight"])
+
+
+@pytest.mark.parametrize(
+    ("arabic", "latin", "same"),
+    [
+        ("ستوكهولم", "Stockholm", True),
+        ("والمكسيك", "Mexico", True),
+        ("لباريس", "Paris", True),
+        ("كتاب", "Paris", False),
+    ],
+)
+def test_names_are_matched_across_scripts(arabic, latin, same):
+    assert same_name(arabic, latin) == same
+
+
+def test_a_rare_name_keeps_its_spelling_and_each_number_is_used_once():
+    sources, targets = [["زرت", "ستوكهولم"], *[["زرت", "بيتا"]] * 9], [["saw", "Stockholm"], *[["saw", "it"]] * 9]
+    copier = Copier.learn(sources, targets)
+    assert copier.mark(sources[0], targets[0]) == ["saw", ""]
+    assert [copier.spell(word) for word in ("ستوكهولم", "كريم", "٣٫٥", "iPad")] == ["Stockholm", "Karim", "3.5", "iPad"]
+    assert [copier.choose(["3", "زرت", "زرت", "4"], 1, used) for used in (set(), {0})] == [0, 3]
