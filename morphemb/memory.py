@@ -24,7 +24,9 @@ def require_memory(needed: int, what: str, advice: str, free: int | None = None)
     """Refuse work that would not fit, before the system has to kill it."""
     free = free_memory() if free is None else free
     if needed > free:
-        raise MorphembError(f"{what} needs {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {advice}")
+        raise MorphembError(
+            f"{what} needs {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {advice}"
+        )
 
 
 def room_in_cgroups(root: Path = Path("/")) -> Iterator[int]:

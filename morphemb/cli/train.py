@@ -82,7 +82,9 @@ def _run(
     checkpoints = Checkpoints(final.parent / f"{final.name}.checkpoint", checkpoint_minutes, resume)
     if is_first:
         if checkpoints.exists and not (resume or force):
-            raise MorphembError(f"{checkpoints.folder} holds an unfinished run. Use --resume, or --force to start again.")
+            raise MorphembError(
+                f"{checkpoints.folder} holds an unfinished run. Use --resume, or --force to start again."
+            )
         check_output(output, force, folder=True)
     model = train(progress=True, distributed=True, checkpoint=checkpoints, **options)
     if is_first:

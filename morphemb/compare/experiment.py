@@ -78,7 +78,9 @@ class Experiment(ABC):
             if cache.finished(cell)
         ]
         if not steps:
-            raise MorphembError(f"{folder} has no finished step with these inputs and settings. Run the experiment first.")
+            raise MorphembError(
+                f"{folder} has no finished step with these inputs and settings. Run the experiment first."
+            )
         versions = {"morphemb": __version__, "python": platform.python_version()}
         return {
             "experiment": self.name,

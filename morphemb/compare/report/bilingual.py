@@ -67,7 +67,11 @@ def _curves_plot(results: Record) -> Plot | None:
 
 def document(results: Record) -> Document:
     claims = results["claims"]
-    accuracy = [*_accuracy_blocks(results["scores"]), claims_table(claims), evidence_table(claims, "points", 1, _METHOD)]
+    accuracy = [
+        *_accuracy_blocks(results["scores"]),
+        claims_table(claims),
+        evidence_table(claims, "points", 1, _METHOD),
+    ]
     sections = [
         section("Accuracy", *accuracy),
         neighbors_section("Translations", results["maps"], results["maps"]),

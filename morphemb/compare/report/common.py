@@ -43,7 +43,9 @@ def neighbors_section(title: str, maps: Sequence[Record], mapped: Sequence[Recor
         found = [(each["model"], group) for each in maps for group in each["groups"] if group["word"] == word]
         rows += [["" if index else word, model, " · ".join(g["neighbors"])] for index, (model, g) in enumerate(found)]
     unknown = dict.fromkeys(word for each in maps for word in each["unknown"])
-    rows += [[word, ", ".join(each["model"] for each in maps if word in each["unknown"]), "no vector"] for word in unknown]
+    rows += [
+        [word, ", ".join(each["model"] for each in maps if word in each["unknown"]), "no vector"] for word in unknown
+    ]
     note = "Multidimensional scaling of the unit vectors. A label that would cover another is moved up or down."
     return section(
         title,
@@ -58,7 +60,9 @@ def repeat_section(results: Record) -> Section:
 
     settings = {"command": results["command"], **results["options"], **results["versions"]}
     data = [[file["role"], file["path"], file["sha256"], number(file["bytes"], 0)] for file in results["data"]]
-    steps = [[step["step"], step["cell"], number(step["seconds"], 1), str(step["threads"])] for step in results["steps"]]
+    steps = [
+        [step["step"], step["cell"], number(step["seconds"], 1), str(step["threads"])] for step in results["steps"]
+    ]
     note = (
         "Each step has a folder under cells/, and the JSON has its settings. A step that was stopped shows the time of "
         "its last sitting. With one thread, a seed gives the same result on the same machine."

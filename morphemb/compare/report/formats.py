@@ -54,7 +54,9 @@ def markdown_table(table: Table) -> str:
 
     def line(entries: Sequence[str]) -> str:
         pairs = enumerate(zip(entries, widths, strict=True))
-        padded = (entry.ljust(width) if column < table.labels else entry.rjust(width) for column, (entry, width) in pairs)
+        padded = (
+            entry.ljust(width) if column < table.labels else entry.rjust(width) for column, (entry, width) in pairs
+        )
         return f"| {' | '.join(padded)} |"
 
     rule = ["-" * (width - 1) + ("-" if column < table.labels else ":") for column, width in enumerate(widths)]
@@ -80,13 +82,21 @@ def _latex_table(table: Table) -> str:
     caption = rf"\caption{{{_latex_text(f'{table.title}. {table.note}')}}}"
     if not table.prose:
         body = [rf"\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        return "\n".join([r"\begin{table}[htbp]", r"\centering\small", caption, *body, r"\end{tabular}", r"\end{table}"])
+        return "\n".join(
+            [r"\begin{table}[htbp]", r"\centering\small", caption, *body, r"\end{tabular}", r"\end{table}"]
+        )
     widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
     shares = [min(width, 2 * _WRAPPED_WIDTH) + 4 for width in widths]
     for column, width in enumerate(widths):
         if width > _WRAPPED_WIDTH:
             columns[column] = rf"p{{{0.92 * shares[column] / sum(shares):.2f}\linewidth}}"
-    opening = [rf"{{\small\begin{{longtable}}{{{''.join(columns)}}}", caption + r" \\", r"\toprule", header, r"\midrule"]
+    opening = [
+        rf"{{\small\begin{{longtable}}{{{''.join(columns)}}}",
+        caption + r" \\",
+        r"\toprule",
+        header,
+        r"\midrule",
+    ]
     return "\n".join([*opening, *rows, r"\bottomrule", r"\end{longtable}}"])
 
 

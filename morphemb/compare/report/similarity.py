@@ -37,7 +37,9 @@ def _test_section(test: Record, normalizations: list[str]) -> Section:
     shown = {score["label"]: score for score in test["scores"] if score["normalization"] == normalizations[-1]}
     rows = [plots.Estimate(label, s["spearman"], s["interval"], s["paper"]) for label, s in shown.items()]
     name, note = Path(test["name"]).name, "Unseen words are composed where the model can."
-    method = "A paired bootstrap over the pairs, composing where a model can. The best other row is chosen on this test."
+    method = (
+        "A paired bootstrap over the pairs, composing where a model can. The best other row is chosen on this test."
+    )
     return section(
         name,
         *(_table(test, normalization) for normalization in normalizations),
