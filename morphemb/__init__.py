@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from morphemb.compare.bilingual import BilingualExperiment
+    from morphemb.compare.similarity import SimilarityExperiment
+    from morphemb.compare.translation import TranslationExperiment
     from morphemb.corpus.build import build_corpus
     from morphemb.corpus.corpus import Corpus
     from morphemb.corpus.preprocess import preprocess, preprocess_parallel
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from morphemb.models.training import train
     from morphemb.morphology.joining import join_clitics
     from morphemb.text.buckwalter import from_buckwalter, to_buckwalter
+    from morphemb.text.parallel import read_parallel
     from morphemb.text.pipeline import Pipeline, Token
     from morphemb.vectors.bilingual import BilingualVectors, load
     from morphemb.vectors.entries import UnknownWordError
@@ -31,13 +35,16 @@ if TYPE_CHECKING:
     from morphemb.vectors.vectors import Vectors
 
 _MODULES = {
+    "BilingualExperiment": "compare.bilingual",
     "BilingualVectors": "vectors.bilingual",
     "Checkpoints": "models.checkpoints",
     "Corpus": "corpus.corpus",
     "MorphembError": "errors",
     "Pipeline": "text.pipeline",
     "Sentences": "corpus.sources",
+    "SimilarityExperiment": "compare.similarity",
     "Token": "text.pipeline",
+    "TranslationExperiment": "compare.translation",
     "UnknownWordError": "vectors.entries",
     "Vectors": "vectors.vectors",
     "build_corpus": "corpus.build",
@@ -53,19 +60,23 @@ _MODULES = {
     "preprocess": "corpus.preprocess",
     "preprocess_parallel": "corpus.preprocess",
     "read_pairs": "metrics.similarity_pairs",
+    "read_parallel": "text.parallel",
     "to_buckwalter": "text.buckwalter",
     "train": "models.training",
     "train_bilbowa": "models.bilbowa",
 }
 
 __all__ = [
+    "BilingualExperiment",
     "BilingualVectors",
     "Checkpoints",
     "Corpus",
     "MorphembError",
     "Pipeline",
     "Sentences",
+    "SimilarityExperiment",
     "Token",
+    "TranslationExperiment",
     "UnknownWordError",
     "Vectors",
     "build_corpus",
@@ -81,6 +92,7 @@ __all__ = [
     "preprocess",
     "preprocess_parallel",
     "read_pairs",
+    "read_parallel",
     "to_buckwalter",
     "train",
     "train_bilbowa",

@@ -1,3 +1,8 @@
+import os
+import socket
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -44,5 +49,42 @@ def cli_error():
         message = result.stderr[result.stderr.index("Error: ") :].strip()
         assert len(message.splitlines()) <= 2
         return message
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def torchrun():
+    """Run a command that must succeed, in two workers on loopback."""
+
+    def run(*args):
+        line = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--rdzv-backend", "c10d"]
+        line += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "-m", "morphemb", *map(str, args)]
+        result = subprocess.run(line, capture_output=True, text=True, timeout=200)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def lose_a_worker():
+    """Start a command in two workers, kill the second once a file exists, and return what the first says."""
+
+    def run(sign_of_progress, *args):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = str(free.getsockname()[1])
+        env = {**os.environ, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": "2"}
+        line = [sys.executable, "-m", "morphemb", *map(str, args)]
+        first, second = (
+            subprocess.Popen(line, env={**env, "RANK": rank}, stderr=subprocess.PIPE, text=True) for rank in "01"
+        )
+        while first.poll() is None and not sign_of_progress.exists():
+            time.sleep(0.01)
+        second.kill()
+        second.communicate()
+        error = first.communicate(timeout=100)[1]
+        assert first.returncode != 0
+        return error
 
     return run

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -43,4 +44,5 @@ def test_every_public_name_resolves():
 def test_demo_runs_every_step(tmp_path, cli):
     output = cli("demo", "-o", tmp_path / "demo").stdout
     assert all(text in output for text in ("+هم", "Spearman", "المفاتيح\tkey", "P@1", "chrF"))
-    assert morphemb.load(tmp_path / "demo" / "morph").model == "morph"
+    assert morphemb.load(tmp_path / "demo" / "vectors").model == "hybrid"
+    assert "Table 1" in Path(output.splitlines()[-1].partition(": ")[2]).read_text(encoding="utf-8")

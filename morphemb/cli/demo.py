@@ -12,16 +12,16 @@ from morphemb.cli.common import force_option
 
 _SAMPLE = Path(__file__).parents[1] / "sample"
 # The paper's settings suit millions of words; the sample has 25,000.
-_SMALL_TEXT = "--dim 100 --epochs 40 --sample 1e-3 --min-count 2"
+_SMALL_TEXT = {"dim": 100, "epochs": 40, "sample": 0.001, "min-count": 2}
 _STEPS = {
     "Segment and lemmatise Arabic": [
         "preprocess line.ar --scheme D3",
         "preprocess line.ar --output lemmas",
     ],
     "Train word vectors from raw text, and query them": [
-        f"train morph train.ar -o morph {_SMALL_TEXT}",
-        "neighbors morph المفاتيح طبيب -k 4",
-        "eval similarity morph similarity.tsv --part lemma",
+        f"train hybrid train.ar -o vectors {' '.join(f'--{name} {value}' for name, value in _SMALL_TEXT.items())}",
+        "neighbors vectors المفاتيح طبيب -k 4",
+        "eval similarity vectors similarity.tsv",
     ],
     "Learn to translate words from sentence pairs": [
         "train bilbowa --parallel train.ar train.en -o ar-en-words --dim 100",
@@ -30,10 +30,14 @@ _STEPS = {
     ],
     "Train a small translator on the word vectors": [
         "nmt train --train train.ar train.en --dev dev.ar dev.en -o ar-en --embeddings ar-en-words/source "
-        "--hidden 128 --layers 1 --target-dim 64 --batch-size 48 --lr 0.01 --epochs 10 --dropout 0.1 --threads 1",
+        "--hidden 128 --layers 1 --batch-size 48 --lr 0.01 --epochs 10 --dropout 0.1 --threads 1",
         "nmt translate ar-en line.ar",
         "nmt translate ar-en test.ar -o test.output.en",
         "eval bleu test.en test.output.en",
+    ],
+    "Compare all the models, and write a report": [
+        "compare similarity train.ar --pairs similarity.tsv --normalize full -o comparison "
+        f"--vectors {','.join(f'{name}={value}' for name, value in _SMALL_TEXT.items())}"
     ],
 }
 _LINE = "أغلق الطلاب حقائبهم وذهبوا إلى المدرسة.\n"
@@ -62,3 +66,4 @@ def command(output: str, force: bool) -> None:
                 main.main(shlex.split(line), prog_name="morphemb", standalone_mode=False)
         write_manifest(folder, "demo", 1, {})
     click.echo(f"\nThe sample and the models are in {output}, where the commands above were run.")
+    click.echo(f"Open the report in a browser: {Path(output).absolute() / 'comparison' / 'similarity.html'}")

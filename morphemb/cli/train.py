@@ -167,8 +167,9 @@ def fasttext(**options: Any) -> None:
 @_setting("--word-weight", float, "The word row's share of the input.", 1)
 @_setting("--lemma-weight", float, "The lemma row's share.", 2)
 @_setting("--ngram-weight", float, "The n-gram rows' share.", 2)
-@_setting("--output-weight", float, "How much of its lemma's output row a final vector gets.", 0.5)
+@_setting("--output-weight", float, "How much of its lemma's output row a final vector gets.", 1)
 @click.option("--centre/--no-centre", default=None, help="Subtract the mean vector.  [default: centre]")
+@click.option("--damp/--no-damp", default=None, help="Shrink the directions that dominate.  [default: damp]")
 @_ngram_options
 @_text_options
 def hybrid(**options: Any) -> None:

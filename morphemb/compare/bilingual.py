@@ -90,8 +90,9 @@ class BilingualExperiment(Experiment):
         self.data = [*self.parallel.records("parallel text"), File.hashed(dictionary).record("dictionary")]
         self.data += self.mono[0].records("source text") + self.mono[1].records("target text")
         self.entries = read_dictionary(dictionary, encoding)
-        check_languages(*([entry[side] for entry in self.entries] for side in (0, 1)), source.lang, self.target.lang)
-        known = list(dict.fromkeys(word for word, _ in self.entries))
+        headwords, translations = ([entry[side] for entry in self.entries] for side in (0, 1))
+        check_languages(headwords, translations, source.lang, self.target.lang)
+        known = list(dict.fromkeys(headwords))
         self.words = list(words or known[len(known) // (2 * MAP_WORDS) :: max(1, len(known) // MAP_WORDS)][:MAP_WORDS])
         self.options = {"presets": self.presets, "dims": self.dims, "lengths": self.lengths, "seeds": self.seeds}
         self.options |= {"schemes": list(self.sources), "pairs": pairs, "vectors": self.settings}
@@ -152,7 +153,7 @@ class BilingualExperiment(Experiment):
         names = {cross.source_model, cross.target_model}
         names = names - {"auto"} | {"hybrid", "fasttext"} if "auto" in names else names
         settings = {"dim": setup.dim, "seed": seed, **changed_fields(common), **asdict(cross)}
-        settings |= {name: asdict(model_class(name)()) for name in sorted(names)}
+        settings |= {name: vars(model_class(name)()) for name in sorted(names)}
         return Cell("bilbowa", f"bilbowa: {setup}, seed {seed}", settings, compute, [chosen])
 
     def score_cell(self, setup: Setup, seed: int) -> Cell:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from morphemb.compare.cells import Cache, Cell, Record
@@ -58,5 +57,5 @@ class Embeddings:
             return {"words": len(vectors), "losses": vectors.losses}
 
         label = f"vectors: {name} {settings.dim}, normalize {self.pipeline.normalize}, seed {seed}"
-        key = {"model": name, "dim": settings.dim, "seed": seed, **changed_fields(settings), **asdict(model)}
+        key = {"model": name, "dim": settings.dim, "seed": seed, **changed_fields(settings), **vars(model)}
         return Cell("vectors", label, key, compute, [self.corpus])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from morphemb.compare.cells import Record, digest
-from morphemb.corpus.sources import Sentences, _files
+from morphemb.corpus.sources import Sentences, list_files
 from morphemb.errors import MorphembError
 from morphemb.morphology.download import file_sha256
 from morphemb.storage import StrPath
@@ -51,7 +51,7 @@ class Text:
     def of(cls, paths: Paths | None, encoding: str | None) -> "Text":
         files: list[File] = []
         for path in as_list(paths):
-            if not (found := _files(path)):
+            if not (found := list_files(path)):
                 raise MorphembError(f"The folder {path} has no files.")
             files += map(File.hashed, found)
         return cls(tuple(files), tuple(file.sha256 for file in files), encoding)
@@ -78,7 +78,7 @@ class Parallel:
     """Two files line for line, or one of `source TAB target`. It is read at once, so that faults show early."""
 
     def __init__(self, paths: Paths, encoding: str | None, source: Pipeline, target: Pipeline) -> None:
-        given = list(dict.fromkeys(map(os.fspath, as_list(paths))))
+        given = list(dict.fromkeys(os.fspath(path) for path in as_list(paths)))
         if len(given) not in (1, 2):
             raise MorphembError("Give parallel text as two files, or as one file of source TAB target.")
         self.files, self.encoding = [File.hashed(path) for path in given], encoding

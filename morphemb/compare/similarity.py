@@ -119,7 +119,7 @@ def _most_similar_pairs(pairs: RatedPairs) -> list[str]:
 def _scores(vectors: Vectors, pairs: RatedPairs) -> Record:
     """For each way to treat unseen words, the cosines of the vectors as they are, and centred."""
     ways: list[Oov] = ["zero"] if vectors.ngrams is None and vectors.lemmas is None else ["zero", "compose"]
-    scores = {}
+    scores: Record = {}
     for oov in ways:
         plain = evaluate_similarity(vectors, pairs, oov=oov)
         centred = evaluate_similarity(_centred(vectors, pairs, oov == "compose"), pairs, oov="zero")

@@ -11,14 +11,14 @@ from typing import Any, TypeAlias
 
 from morphemb.corpus.corpus import KIND, Corpus
 from morphemb.corpus.entries import pipeline_for
-from morphemb.corpus.sources import Text, TextFiles, list_inputs
+from morphemb.corpus.sources import Sentences, Text, TextFiles, list_inputs
 from morphemb.errors import MorphembError
 from morphemb.storage import StrPath, artefact_kind, staged_folder
 from morphemb.text.formats import InputOptions
 from morphemb.text.pipeline import GIVEN, Pipeline
 from morphemb.threads import thread_count
 
-Sources: TypeAlias = Text | Corpus | Sequence[Corpus | StrPath]
+Sources: TypeAlias = Text | Corpus | Sequence[Corpus | Sentences | StrPath]
 
 
 def _is_corpus(item: object) -> bool:

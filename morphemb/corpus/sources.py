@@ -58,7 +58,7 @@ def list_inputs(text: Any) -> list[Any]:
     return [Sentences(chain([first], items))] if isinstance(first, list | tuple) else [first, *items]
 
 
-def _files(path: PathLike) -> list[PathLike]:
+def list_files(path: PathLike) -> list[PathLike]:
     if os.fspath(path) == STANDARD_INPUT:
         return [path]
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a sentence too long to be a name)
@@ -71,7 +71,7 @@ def _files(path: PathLike) -> list[PathLike]:
     if (Path(path) / "tokens.npy").exists():
         raise MorphembError(f"{path} looks like a corpus whose manifest is missing or damaged. Build it again.")
     visible = [child for child in sorted(Path(path).iterdir()) if not child.name.startswith(".")]
-    return [file for child in visible for file in _files(child)]
+    return [file for child in visible for file in list_files(child)]
 
 
 def _stored_size(item: PathLike | Sentences) -> int | None:
@@ -93,7 +93,7 @@ class TextFiles:
         for item in inputs:
             if not isinstance(item, str | os.PathLike | Sentences):
                 raise MorphembError(f"Text must be paths or morphemb.Sentences, not {type(item).__name__}.")
-            found = [item] if isinstance(item, Sentences) else _files(item)
+            found = [item] if isinstance(item, Sentences) else list_files(item)
             if not found:
                 raise MorphembError(f"The folder {item} has no files.")
             self._items.extend(found)

@@ -134,7 +134,7 @@ def _open_side(
     with open_corpus(inputs, pipeline, lemmas=None if kind is None else kind.needs_lemmas, **reading) as corpus:
         kind = kind or (Hybrid if corpus.pipeline.has_lemmas else FastText)
         # The pairs align the vectors as they are composed in training, so nothing may be added afterwards.
-        yield Hybrid(output_weight=0, centre=False) if kind is Hybrid else kind(), corpus
+        yield Hybrid(output_weight=0, centre=False, damp=False) if kind is Hybrid else kind(), corpus
 
 
 def _choose_pairs(

@@ -80,7 +80,7 @@ class Contrast(_PairObjective):
     fit = staticmethod(cut_to_batch)
 
     @cached_property
-    def weights(self) -> tuple[np.ndarray, np.ndarray]:
+    def discounts(self) -> tuple[np.ndarray, np.ndarray]:
         source, target = (
             _discounts(side.corpus.entry_words, counts * (text.keep / CERTAIN))
             for side, counts, text in zip(self.sides, self.entry_counts, self.texts, strict=True)
@@ -89,7 +89,7 @@ class Contrast(_PairObjective):
 
     def run(self, jobs: Jobs, threads: int) -> np.ndarray:
         batches = make_batches(threads, self.inputs)
-        return contrast_pairs(self.texts, self.inputs, self.weights, self.spans, jobs, batches)
+        return contrast_pairs(self.texts, self.inputs, self.discounts, self.spans, jobs, batches)
 
 
 def _discounts(entry_words: np.ndarray, kept_counts: np.ndarray) -> np.ndarray:

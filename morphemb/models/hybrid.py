@@ -8,19 +8,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
-from morphemb.models.fasttext import NgramModel
+from morphemb.errors import MorphembError
+from morphemb.models.fasttext import NgramModel, bucket_places
 from morphemb.models.model import Layout, Learnt, vocabulary
-from morphemb.models.morph import average_lemmas, lemma_table
+from morphemb.models.morph import average_lemmas, lemma_places, lemma_table
 from morphemb.models.settings import Settings, check_number
-from morphemb.models.tables import Part, RowLists, Tables
+from morphemb.models.tables import Part, RowLists, Tables, copy_rows
 from morphemb.vectors.composition import ngram_means
 from morphemb.vectors.ngrams import ngram_buckets
+from morphemb.vectors.spectrum import damping, transform
 from morphemb.vectors.tables import NgramTable, TrainingRows, row_blocks
+from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
 class Hybrid(NgramModel):
-    """After training, `output_weight` of each lemma's output row is added to it, and `centre` removes the mean."""
+    """After training, `output_weight` of each lemma's output row is added to it.
+
+    Then `centre` removes the mean vector, and `damp` shrinks the directions of more than average variance.
+    """
 
     name = "hybrid"
     needs_lemmas = True
@@ -28,8 +35,9 @@ class Hybrid(NgramModel):
     word_weight: float = 1
     lemma_weight: float = 2
     ngram_weight: float = 2
-    output_weight: float = 0.5
+    output_weight: float = 1
     centre: bool = True
+    damp: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -65,17 +73,41 @@ class Hybrid(NgramModel):
 
             sums = ngram_means(ngram_part, corpus.words[:size])
             averages = average_lemmas(lemma_part, corpus.word_counts[:size])
-            if self.centre:
-                for rows, of_words in ((lemma_rows, averages), (ngram_rows, sums)):
-                    mean = of_words.mean(axis=0)
-                    rows -= mean
-                    of_words -= mean
-                word_rows -= word_rows.mean(axis=0)
+            means = np.array([rows.mean(axis=0, dtype=float) for rows in (word_rows, averages, sums)], np.float32)
             sums += averages
             sums += word_rows
-            return Learnt(sums, TrainingRows(word_rows, outputs), lemma_part, ngram_part)
+            undo = self._adjust(sums, pieces, means * self.centre)
+            return Learnt(sums, TrainingRows(word_rows, outputs, undo), lemma_part, ngram_part)
 
-        return Layout([Part(settings.dim, int(bounds[-1]), lists, spread=1)], lemmas, finish)
+        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
+            if rows.undo is None or earlier.lemmas is None or earlier.ngrams is None:
+                raise MorphembError("The model to continue is damaged: it lacks one of a hybrid's tables.")
+            places = (
+                Vocabulary.of(corpus.words[:size]).rows(earlier.words),
+                lemma_places(corpus, used_lemmas, earlier.lemmas),
+                bucket_places(used_buckets, earlier.ngrams),
+            )
+            tables.set_outputs(places[1], rows.output_rows)
+            stored = rows.word_rows, earlier.lemmas.matrix, earlier.ngrams.matrix
+            for kind, table in enumerate(np.split(tables.parts[0], bounds[1:-1])):
+                for block in row_blocks(stored[kind]) if weights[kind] else ():
+                    trained = stored[kind][block] @ rows.undo[3:] + rows.undo[kind]
+                    if kind == 1:
+                        trained -= self.output_weight * rows.output_rows[block]
+                    copy_rows(table, places[kind][block], trained / weights[kind])
+
+        return Layout([Part(settings.dim, int(bounds[-1]), lists, spread=1)], lemmas, finish, start_from)
+
+    def _adjust(self, matrix: np.ndarray, tables: list[np.ndarray], means: np.ndarray) -> np.ndarray:
+        """Centre and damp the vectors, and the tables so that they still sum to them. Returns `TrainingRows.undo`."""
+        for rows, mean in zip([matrix, *tables], [means.sum(axis=0), *means], strict=True):
+            rows -= mean
+        if not self.damp:
+            return np.vstack([means, np.eye(matrix.shape[1], dtype=np.float32)])
+        square = damping(matrix)
+        for rows in (matrix, *tables):
+            transform(rows, square)
+        return np.vstack([means, np.linalg.inv(square)])
 
     def _ngram_means(self, corpus: Corpus, size: int, words: np.ndarray) -> tuple[np.ndarray, RowLists]:
         """The buckets of the vocabulary's n-grams, and each entry's mean over them. Any other n-gram counts as zero."""

@@ -95,7 +95,8 @@ class _Run:
             if means.progress:
                 note(f"Resuming at {position.turn / position.rounds / epochs:.0%}.")
         workers.broadcast(position.sums)
-        self.position = Position(*workers.gather([position.rounds, position.turn])[0], position.sums)
+        position.rounds, position.turn = workers.gather([position.rounds, position.turn])[0]
+        self.position = position
         self.exchange = Exchange(self.tables, workers) if workers.size > 1 else None
 
     def _share(self, objective: Objective, first_turn: int, stop_turn: int) -> slice:

@@ -55,6 +55,9 @@ def write_folder(vectors: Vectors, folder: Path) -> None:
         write_array(folder / "word_rows.npy", training.word_rows, "<f4")
         write_array(folder / "output_rows.npy", training.output_rows, "<f4")
         tables["training"] = {"word_dim": training.word_rows.shape[1], "outputs": len(training.output_rows)}
+        if training.undo is not None:
+            write_array(folder / "undo.npy", training.undo, "<f4")
+            tables["training"]["undo"] = True
     if aliases := vectors.vocabulary.aliases:
         write_strings(folder / "aliases.txt", aliases)
         write_array(folder / "alias_rows.npy", np.array(list(aliases.values())), "<i8")
@@ -131,6 +134,7 @@ def _read_training(folder: Path, record: dict[str, Any], size: int, dim: int) ->
     return TrainingRows(
         load_array(folder / "word_rows.npy", "<f4", (size, _whole(record, "word_dim", dim))),
         load_array(folder / "output_rows.npy", "<f4", (_whole(record, "outputs"), dim)),
+        load_array(folder / "undo.npy", "<f4", (3 + dim, dim)) if record.get("undo") else None,
     )
 
 

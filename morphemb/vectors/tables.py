@@ -96,10 +96,14 @@ class LemmaTable:
 
 @dataclass(eq=False)
 class TrainingRows:
-    """What training needs to go on: each word's own input row, and the output rows."""
+    """What training needs to go on: each word's own input row, and the output rows.
+
+    A hybrid's rows were changed after training. `undo` has three means and then a square matrix, which reverse that.
+    """
 
     word_rows: np.ndarray
     output_rows: np.ndarray
+    undo: np.ndarray | None = None
 
 
 def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -135,6 +135,13 @@ def test_hybrid_composes_known_and_unseen_words_by_one_rule(sample_corpus, tmp_p
     np.testing.assert_allclose(vectors.matrix.mean(axis=0), 0, atol=1e-5)
 
 
+def test_hybrid_cuts_the_strong_directions_to_the_mean_and_keeps_the_weak(sample_corpus):
+    damped, plain = (morphemb.train("hybrid", sample_corpus, damp=damp, **QUICK) for damp in (True, False))
+    after, before = (np.linalg.svd(vectors.matrix, compute_uv=False) ** 2 for vectors in (damped, plain))
+    assert before[0] > 2 * before.mean()
+    np.testing.assert_allclose(after, np.minimum(before, before.mean()), rtol=1e-2)
+
+
 def test_english_from_standard_input_needs_no_analyser(sample, tmp_path, cli):
     text = (sample / "train.en").read_bytes()
     result = cli("train", "fasttext", "-", "--lang", "en", "--dim", 8, "-o", tmp_path / "m", "--json", stdin=text)

@@ -1,11 +1,6 @@
 """Data-parallel training in two processes on loopback."""
 
 import json
-import os
-import socket
-import subprocess
-import sys
-import time
 
 import pytest
 import torch
@@ -34,32 +29,17 @@ def assert_close_runs(first, second):
     assert losses[0] == pytest.approx(losses[1], rel=1e-4)
 
 
-def test_torchrun_resumes_to_the_weights_of_one_process(command, cli, tmp_path):
+def test_torchrun_resumes_to_the_weights_of_one_process(command, cli, torchrun, tmp_path):
     cli(*command, "--epochs", 3, "-o", tmp_path / "alone")
     cli(*command, "--epochs", 1, "-o", tmp_path / "shared")
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--rdzv-backend", "c10d"]
-    torchrun += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "-m", "morphemb"]
-    line = [*torchrun, *command, "--epochs", "3", "--resume", "--json", "-o", tmp_path / "shared"]
-    result = subprocess.run(line, capture_output=True, text=True, timeout=200)
-    assert result.returncode == 0, result.stderr
+    result = torchrun(*command, "--epochs", 3, "--resume", "--json", "-o", tmp_path / "shared")
     assert json.loads(result.stdout)["epochs"] == 3
     assert "2 workers" in result.stderr
     assert_close_runs(tmp_path / "alone", tmp_path / "shared")
 
 
-def test_a_lost_worker_leaves_a_message_and_a_checkpoint(command, cli, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        env = {**os.environ, "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "WORLD_SIZE": "2"}
-    line = [sys.executable, "-m", "morphemb", *command, "--epochs", "1000", "-o", tmp_path / "shared"]
-    first, second = (
-        subprocess.Popen(line, env={**env, "RANK": rank}, stderr=subprocess.PIPE, text=True) for rank in "01"
-    )
-    while first.poll() is None and not (tmp_path / "shared" / "metrics.jsonl").exists():
-        time.sleep(0.01)
-    second.kill()
-    second.communicate()
-    error = first.communicate(timeout=100)[1]
-    assert first.returncode != 0
+def test_a_lost_worker_leaves_a_message_and_a_checkpoint(command, cli, lose_a_worker, tmp_path):
+    error = lose_a_worker(tmp_path / "shared" / "metrics.jsonl", *command, "--epochs", 1000, "-o", tmp_path / "shared")
     assert "lost another worker" in error and "--resume" in error and "Traceback" not in error
     epochs = nmt.describe_translator(tmp_path / "shared")["epochs"] + 1
     cli(*command, "--epochs", epochs, "-o", tmp_path / "shared", "--resume")

@@ -42,8 +42,8 @@ def _accuracy_table(title: str, scores: Sequence[Record]) -> Table:
     fewest, most = (choose(score["words"] for score in scores) for choose in (min, max))
     note = (
         f"Percent of words with a translation among the nearest k: the mean ± sample deviation of 10 draws of "
-        f"{scores[0]['draw_size']:,} from the 3,000 most frequent. PSD is the population deviation. The last column has "
-        f"all {fewest:,}{f' to {most:,}' * (most > fewest)} words that preprocessing keeps, with a 95% bootstrap "
+        f"{scores[0]['draw_size']:,} from the 3,000 most frequent. PSD is the population deviation. The last column "
+        f"has all {fewest:,}{f' to {most:,}' * (most > fewest)} words that preprocessing keeps, with a 95% bootstrap "
         f"interval. Seeds: {', '.join(map(str, scores[0]['seeds']))}."
     )
     return Table(title, [*header, "PSD, k = 1", "all words, k = 1"], rows, note, labels=3)
@@ -78,8 +78,8 @@ def document(results: Record) -> Document:
         section("Training", _texts_table(results["texts"]), _curves_plot(results)),
     ]
     introduction = (
-        f"Tables 1 and 4 to 6 and Figures 1 and 2 of {PAPER_B}, on the data listed at the end. The paper trained on TED "
-        "talks and tested on a machine-translated dictionary. On other data, compare the order of the cells with its "
-        "figures, and not the scores."
+        f"Tables 1 and 4 to 6 and Figures 1 and 2 of {PAPER_B}, on the data listed at the end. The paper trained on "
+        "TED talks and tested on a machine-translated dictionary. On other data, compare the order of the cells "
+        "with its figures, and not the scores."
     )
     return Document("Word translation", [introduction], sections)

@@ -18,8 +18,8 @@ def claims_table(claims: Sequence[Record], title: str = "Claims") -> Table:
         rows.append([claim["claim"], whose, Best(verdict) if claim["verdict"] == "held" else verdict])
     note = (
         f"Held: every comparison agrees, and each lead has p < {SIGNIFICANCE}. Held in direction: every lead is "
-        "positive, but not every one is shown to be significant. Mixed: some comparisons agree. A claim of no lead or no "
-        "difference holds unless one is significant. The p-values are not corrected for the number of comparisons."
+        "positive, but not every one is shown to be significant. Mixed: some comparisons agree. A claim of no lead "
+        "or no difference holds unless one is significant. p-values are not corrected for the number of comparisons."
     )
     return Table(title, ["claim", "made by", "here"], rows, note, labels=3, prose=True)
 

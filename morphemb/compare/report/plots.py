@@ -150,7 +150,8 @@ def word_map(groups: Sequence[Record]) -> Figure:
     sizes = np.array([(0.62 * _MAP_FONT * (len(word) - 1), 1.5 * _MAP_FONT) for word in words])
     places = spread_labels(places, sizes)
     low, high = (places - sizes).min(axis=0), (places + sizes).max(axis=0)
-    figure = Figure(tuple((high - low) / 72), layout="none")
+    figure = Figure(tuple((high - low) / 72))
+    figure.set_layout_engine("none")
     axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
     labels = zip(words, places, strict=True)
@@ -159,7 +160,7 @@ def word_map(groups: Sequence[Record]) -> Figure:
         for number, (word, place) in enumerate(members):
             axes.plot(*np.array([members[0][1], place]).T, color=color, alpha=0.25, linewidth=0.8)
             weight = "normal" if number else "bold"
-            axes.text(*place, word, color=color, size=_MAP_FONT, weight=weight, ha="center", va="center")
+            axes.text(place[0], place[1], word, color=color, size=_MAP_FONT, weight=weight, ha="center", va="center")
     return figure
 
 
@@ -169,7 +170,7 @@ def attention(source: Sequence[str], target: Sequence[str], weights: Sequence[Se
     axes = figure.subplots()
     mesh = axes.pcolormesh(np.array(weights), cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
     axes.xaxis.tick_top()
-    slant = {"rotation": 50, "rotation_mode": "anchor", "ha": "left"}
+    slant: Record = {"rotation": 50, "rotation_mode": "anchor", "ha": "left"}
     axes.set_xticks(np.arange(len(source)) + 0.5, list(map(_word, source)), size=11, **slant)
     axes.set_yticks(np.arange(len(target)) + 0.5, list(map(_word, target)), size=10)
     axes.invert_yaxis()

@@ -64,8 +64,8 @@ def document(results: Record) -> Document:
         ),
     ]
     introduction = (
-        f"Table 1 of {PAPER_A}, on the data listed at the end. The paper trained 150 and 300 dimensions on 80M tokens of "
-        "Arabic Wikipedia, and tested on Arabic WordSim-353. On other data, compare the order of the rows with its "
+        f"Table 1 of {PAPER_A}, on the data listed at the end. The paper trained 150 and 300 dimensions on 80M tokens "
+        "of Arabic Wikipedia, and tested on Arabic WordSim-353. On other data, compare the order of the rows with its "
         "figures, and not the scores."
     )
     return Document("Word similarity", [introduction], sections)

@@ -21,8 +21,8 @@ def _sizes_table(texts: Record) -> Table:
     note = ""
     if train := texts.get("train"):
         note = (
-            f"{train['unseen_types_percent']:.1f}% of the test's types and {train['unseen_tokens_percent']:.1f}% of its "
-            "tokens are not in train. The paper reports 9% and 3% unseen, and an analysis for 87% of the test's types."
+            f"{train['unseen_types_percent']:.1f}% of the test's types and {train['unseen_tokens_percent']:.1f}% of "
+            "its tokens are not in train. The paper has 9% and 3% unseen, and an analysis for 87% of the test's types."
         )
     return Table("Table 2: the source text", ["text", *SIZE_COLUMNS, "paper: sentences / tokens / types"], rows, note)
 
