@@ -20,7 +20,7 @@ def train_gensim(arguments: argparse.Namespace) -> tuple[list[str], np.ndarray, 
     model = kind(vector_size=300, sg=1, sample=1e-4, alpha=rate, workers=arguments.threads, seed=arguments.seed)
     model.build_vocab(corpus_file=arguments.text)
     started = time.perf_counter()
-    model.train(corpus_file=arguments.text, epochs=5, total_words=model.corpus_total_words)
+    model.train(corpus_file=arguments.text, epochs=arguments.epochs, total_words=model.corpus_total_words)
     return model.wv.index_to_key, model.wv.vectors, time.perf_counter() - started
 
 
@@ -28,7 +28,9 @@ def train_facebook(arguments: argparse.Namespace) -> tuple[list[str], np.ndarray
     import fasttext
 
     started = time.perf_counter()
-    model = fasttext.train_unsupervised(arguments.text, dim=300, thread=arguments.threads, verbose=0)
+    model = fasttext.train_unsupervised(
+        arguments.text, dim=300, epoch=arguments.epochs, thread=arguments.threads, verbose=0
+    )
     seconds = time.perf_counter() - started
     return model.words, np.array([model[word] for word in model.words]), seconds
 
@@ -39,6 +41,7 @@ def main() -> None:
     parser.add_argument("text")
     parser.add_argument("output", type=Path)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     words, matrix, seconds = (train_gensim if arguments.peer.startswith("gensim") else train_facebook)(arguments)

@@ -48,8 +48,8 @@ class Copier:
                 found.update(
                     (word, name) for word in source if word not in common and is_arabic(word) and matches(word, name)
                 )
-        arabic = sum(n for word, n in source_counts.items() if is_arabic(word)) / source_counts.total()
-        latin = sum(n for word, n in target_counts.items() if word.isascii()) / target_counts.total()
+        arabic = sum(n for word, n in source_counts.items() if is_arabic(word)) / (source_counts.total() or 1)
+        latin = sum(n for word, n in target_counts.items() if word.isascii()) / (target_counts.total() or 1)
         return cls(dict(pair for pair, _ in reversed(found.most_common())), common, min(arabic, latin) > 0.5)
 
     def mark(self, source: Sequence[str], target: Sequence[str]) -> list[str]:

@@ -18,7 +18,7 @@ COMMANDS = {
     "corpus": "corpus train.ar",
     "train": f"train fasttext train.ar {QUICK}",
     "bilbowa": f"train bilbowa --parallel train.ar train.en --preset paper {QUICK}",
-    "export": "export words/source --format word2vec-text",
+    "export": "export words/source",
     "import": "import words.vec",
     "lexicon": "lexicon words",
 }

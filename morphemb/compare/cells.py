@@ -121,8 +121,7 @@ class Cache:
         for wait in (False, True):
             for number, cell in enumerate(pending, 1):
                 if not self.finished(cell) and all(map(self.finished, cell.needs)):
-                    with suppress(Timeout):
-                        self._compute(cell, f"[{number}/{len(pending)}] {cell.label}", wait)
+                    self._compute(cell, f"[{number}/{len(pending)}] {cell.label}", wait)
 
     def derive(self, cell: Cell) -> Record:
         """The result of a quick cell that reads finished ones."""
@@ -133,9 +132,16 @@ class Cache:
     def _compute(self, cell: Cell, title: str | None, wait: bool) -> None:
         folder, speaking = self.folder(cell), self.progress and title is not None
         folder.mkdir(parents=True, exist_ok=True)
-        if speaking and wait:
-            note(f"{title}: waiting in case another process is at it.")
-        with FileLock(folder / ".lock", timeout=-1 if wait else 0):
+        lock = FileLock(folder / ".lock")
+        try:
+            held = lock.acquire(timeout=0)
+        except Timeout:
+            if not wait:
+                return
+            if speaking:
+                note(f"{title}: waiting for another process, which is at it.")
+            held = lock.acquire()
+        with held:
             if self.finished(cell):
                 return
             if speaking:

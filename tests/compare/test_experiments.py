@@ -36,7 +36,7 @@ def test_only_what_a_change_touches_is_redone(similarity, similarity_command, co
     command = [*similarity_command, "--rows", "word2vec,fasttext", "--words", "طبيب", "-o", folder]
 
     def kinds(*args):
-        return [step.partition(",")[0] for step in to_do(compare, *args) if not step.startswith("map")]
+        return [step.partition(",")[0] for step in to_do(compare, *args) if not step.startswith("neighbours")]
 
     assert kinds(*command) == []
     assert kinds(*command, "--vectors", "min_n=2") == ["vectors: fasttext 16", "similarity: fasttext"]

@@ -121,7 +121,7 @@ def test_coverage_is_reported(text, toy_vectors, cli, tmp_path):
         (["--lr", "nan"], "between"),
         (["--preset", "paper", "--optimizer", "adam"], "0.002"),
         (["--freeze"], "--embeddings"),
-        (["--hidden", 8192, "--layers", 16], "needs over"),
+        (["--hidden", 8192, "--layers", 16], "GB of memory"),
         (["--device", "tpu"], "no device"),
         (["--src-lang", "en", "--tgt-lang", "ar"], "swapped"),
         (["--src-stop-words", "builtin"], "every word"),

@@ -14,6 +14,7 @@ from nmt.passes import Mode
 QUICK = {"hidden": 48, "layers": 1, "source_dim": 32, "batch_size": 16, "lr": 0.01, "warmup": 10, "threads": 1}
 QUICK |= {"dropout": 0.1, "embedding_dropout": 0.1, "word_dropout": 0, "epochs": 6, "select_by": "accuracy"}
 NOUNS = {"كتاب": "book", "قلم": "pen", "بيت": "house", "باب": "door", "قمر": "moon", "جبل": "mountain"}
+RARE_NOUNS = {"حصان": "horse", "صديق": "friend", "طعام": "food", "شارع": "street", "هاتف": "phone"}
 OWNERS = {"ي": "my", "ك": "your", "ها": "her", "هم": "their", "نا": "our"}
 HELD_OUT = {"كتابها": "her book", "قلمنا": "our pen", "جبلهم": "their mountain"}
 
@@ -24,7 +25,11 @@ def translator(tmp_path_factory):
     random = np.random.default_rng(0)
     forms = {noun + end: f"{owner} {thing}" for noun, thing in NOUNS.items() for end, owner in OWNERS.items()}
     forms = [pair for pair in forms.items() if pair[0] not in HELD_OUT]
-    pairs = forms * 4
+    # Some forms are rare, as in real text. Otherwise every word without a row of its own would be a name or a number.
+    pairs = (
+        forms * 4
+        + [(noun + end, f"{owner} {thing}") for noun, thing in RARE_NOUNS.items() for end, owner in OWNERS.items()] * 2
+    )
     for number, letters in enumerate(random.choice(list("دزسفلم"), (150, 3)), 100):
         (source, target), name = forms[random.integers(len(forms))], "و".join(letters)
         pairs += [
