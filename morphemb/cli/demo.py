@@ -35,8 +35,9 @@ _STEPS = {
         "nmt translate ar-en test.ar -o test.output.en",
         "eval bleu test.en test.output.en",
     ],
-    "Compare all the models, and write a report": [
+    "Compare the models, and write a report": [
         "compare similarity train.ar --pairs similarity.tsv --normalize full -o comparison "
+        "--rows word2vec,fasttext,morph,hybrid "
         f"--vectors {','.join(f'{name}={value}' for name, value in _SMALL_TEXT.items())}"
     ],
 }

@@ -166,7 +166,7 @@ def optimize(objectives: Sequence[Objective], epochs: int, means: Means, facts: 
     """Run every job, and return the mean loss [objective, epoch]. `facts` tell this run from any other."""
     run = _Run(objectives, epochs, means, facts)
     if means.progress:
-        note(f"The weights take {sum(table.nbytes for table in run.tables) / 1e9:,.2f} GB.")
+        note(f"The weights take {sum(table.nbytes for table in run.tables) / 1e6:,.0f} MB.")
     stopping = deferred_interrupts() if means.checkpoints else nullcontext(lambda: False)
     with _numba_threads(means.threads), stopping as interrupted:
         run.finish(interrupted)
