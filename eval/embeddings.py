@@ -26,6 +26,10 @@ vectors = train(model, corpus, threads=int(threads), seed=int(seed))
 print(time.perf_counter() - started)
 vectors.save(output, force=True)
 """
+SKIPGRAM_KERNELS = """
+import morphemb
+morphemb.train("fasttext", [["a", "b", "c"]] * 99, sample=0, dim=8)
+"""
 ALL_KERNELS = """
 import morphemb
 text = morphemb.Sentences(["a b c"] * 99)
@@ -65,9 +69,15 @@ def command_seconds(*arguments, repeats=1):
     return round(statistics.median(run([*MORPHEMB, *arguments]).seconds for _ in range(repeats)), 2)
 
 
-def compile_seconds():
+def morph_over_word2vec(arguments):
+    """Five more runs of each in turn, since the machine drifts by more than the two differ."""
+    pairs = [[ours(arguments, model, seed)["seconds"] for model in ("morph", "word2vec")] for seed in range(1, 6)]
+    return {"seconds": pairs, "median": round(statistics.median(morph / plain for morph, plain in pairs), 2)}
+
+
+def compile_seconds(script):
     with tempfile.TemporaryDirectory() as cache:
-        cold, warm = (run([sys.executable, "-c", ALL_KERNELS], {"NUMBA_CACHE_DIR": cache}).seconds for _ in range(2))
+        cold, warm = (run([sys.executable, "-c", script], {"NUMBA_CACHE_DIR": cache}).seconds for _ in range(2))
     return round(cold - warm, 1)
 
 
@@ -101,7 +111,9 @@ def main():
     results.cell("raw text to saved word2vec, seconds", lambda: command_seconds(*whole, repeats=3))
     results.cell("--help, seconds", lambda: command_seconds("--help", repeats=5))
     results.cell("neighbors, seconds", lambda: command_seconds("neighbors", work / "morph", "المفاتيح", repeats=5))
-    results.cell("compiling every training kernel, seconds", compile_seconds)
+    results.cell("morph over word2vec", partial(morph_over_word2vec, arguments))
+    results.cell("compiling for train, seconds", partial(compile_seconds, SKIPGRAM_KERNELS))
+    results.cell("compiling for train and bilbowa, seconds", partial(compile_seconds, ALL_KERNELS))
 
 
 if __name__ == "__main__":

@@ -49,7 +49,8 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {"lr": 0.05, "epochs": 2, "min_count": 2},
     "paper": {
         "lr": 0.1,
-        "epochs": 10,
+        "epochs": 12,
+        "min_count": 4,
         "source_model": "word2vec",
         "target_model": "word2vec",
         "mean_passes": 4,
