@@ -19,8 +19,10 @@ WORD_SYMBOLS = 35
 
 
 class CharacterEmbedding(nn.Module):
-    def __init__(self, alphabet: Vocabulary, kernels: int) -> None:
+    def __init__(self, alphabet: Vocabulary, kernels: int, under_adam: bool) -> None:
         super().__init__()
+        # Adam moves every weight about equally far. Over so many inputs of one sign, that would saturate the layer.
+        self.highway_scale = kernels**-0.5 if under_adam else 1
         self.dim, self.alphabet = kernels, alphabet
         # The last row is the start mark.
         self.symbols = nn.Parameter(torch.empty(len(alphabet) + 1, CHARACTER_DIM))
@@ -49,6 +51,6 @@ class CharacterEmbedding(nn.Module):
         responses = linear(windows.view(-1, len(self.kernels)), self.kernels, mode).view(len(words), -1, self.dim)
         features = (responses.max(1).values + self.kernel_bias).tanh()
         for weight, bias in zip(self.highway_weights, self.highway_biases, strict=True):
-            transform, gate = (linear(features, weight, mode) + bias).chunk(2, 1)
+            transform, gate = (linear(features * self.highway_scale, weight, mode) + bias).chunk(2, 1)
             features = features.lerp(transform.relu(), (gate + GATE_BIAS).sigmoid())
         return features

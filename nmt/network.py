@@ -30,7 +30,7 @@ def _source_embedding(
     settings: Settings, side: Side, vectors: Vectors | None
 ) -> CharacterEmbedding | ComposedEmbedding | UnitEmbedding:
     if settings.source_units == "characters":
-        return CharacterEmbedding(side.vocabulary, settings.char_kernels)
+        return CharacterEmbedding(side.vocabulary, settings.char_kernels, settings.optimizer == "adam")
     if settings.source_units == "composed":
         return ComposedEmbedding(side.vocabulary, side.pipeline, settings.source_dim, settings.freeze, vectors)
     return UnitEmbedding(side.vocabulary, settings.source_dim, settings.freeze, vectors, settings.compose_unseen)

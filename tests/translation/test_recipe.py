@@ -116,3 +116,9 @@ def test_a_rare_name_keeps_its_spelling_and_each_number_is_used_once():
     assert copier.mark(sources[0], targets[0]) == ["saw", ""]
     assert [copier.spell(word) for word in ("ستوكهولم", "كريم", "٣٫٥", "iPad")] == ["Stockholm", "Karim", "3.5", "iPad"]
     assert [copier.choose(["3", "زرت", "زرت", "4"], 1, used) for used in (set(), {0})] == [0, 3]
+
+
+def test_the_character_cnn_does_not_blow_up_under_adam(train_toy, toy_text, tmp_path):
+    translator = train_toy(tmp_path / "model", toy_text(320), source_units="characters", epochs=1, lr=0.002)
+    features = translator.network.source(["كتاب", "قلم"], Mode(torch.float32))
+    assert 0 < features.abs().max() < 1.5

@@ -26,7 +26,8 @@ _LATEX_ESCAPES = str.maketrans(
     }
 )
 _LATEX_PACKAGES = r"""\usepackage[landscape,margin=15mm]{geometry}
-\usepackage{booktabs,longtable}"""
+\usepackage{booktabs,longtable}
+\usepackage[labelformat=empty]{caption}"""
 _LATEX_ARABIC = r"""\usepackage[english,bidi=basic]{babel}
 \babelprovide[onchar=ids fonts]{arabic}
 \babelfont[arabic]{rm}[Renderer=HarfBuzz]{Amiri}"""
@@ -73,7 +74,9 @@ def markdown(document: Document) -> str:
 
 
 def _latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX_ESCAPES))
+    escaped = re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX_ESCAPES))
+    # Otherwise the punctuation that ends an Arabic entry would stand at its start.
+    return rf"\foreignlanguage{{arabic}}{{{escaped}}}" if _ARABIC.match(text) else escaped
 
 
 def _latex_table(table: Table) -> str:
