@@ -31,6 +31,7 @@ ABLATIONS = {
     "window 10": {"window": 10},
 }
 BASELINES = {"word2vec": "both", "fasttext": "both", "morph": "lemma"}
+TREATMENTS = ("plain", "centred", "damped")
 
 
 def ablation(corpus, pairs, changes):
@@ -38,19 +39,22 @@ def ablation(corpus, pairs, changes):
     return round(morphemb.evaluate_similarity(vectors, pairs).spearman, 3)
 
 
-def damped(vectors, pairs):
-    """The vectors of the pairs' tokens, after the hybrid's centring and damping."""
+def adjusted(vectors, pairs, damp):
+    """The vectors of the pairs' tokens, after the hybrid's centring, and perhaps its damping."""
     tokens = sorted({token for entry in pairs.first + pairs.second for token in vectors.tokens(entry)})
     matrix, found = vectors.token_vectors(tokens)
     mean = vectors.matrix.mean(axis=0, dtype=float).astype(np.float32)
-    matrix, kept = (matrix[found] - mean) @ damping(vectors.matrix - mean), np.array(tokens)[found].tolist()
+    matrix, kept = matrix[found] - mean, np.array(tokens)[found].tolist()
+    if damp:
+        matrix = matrix @ damping(vectors.matrix - mean)
     return morphemb.Vectors(kept, np.ones(len(kept)), matrix, pipeline=vectors.pipeline, model="damped", settings={})
 
 
-def against_damped(hybrid, baseline, tests):
+def lead_over(hybrid, baseline, tests, treatment):
     figures = {}
     for pairs in tests:
-        ours, theirs = (morphemb.evaluate_similarity(each, pairs) for each in (hybrid, damped(baseline, pairs)))
+        treated = adjusted(baseline, pairs, treatment == "damped") if treatment != "plain" else baseline
+        ours, theirs = (morphemb.evaluate_similarity(each, pairs) for each in (hybrid, treated))
         lead = asdict(morphemb.compare_similarity(ours, theirs))
         figures[pairs.name.rpartition("/")[2]] = {"spearman": theirs.spearman, **lead}
     return figures
@@ -78,13 +82,13 @@ def main():
         cache.run([cell])
         return cache.model(cell)
 
-    def against(row):
+    def against(row, treatment):
         hybrid, baseline = (morphemb.load(made(experiment.vectors_cell(name, "full", 1))) for name in ("hybrid", row))
-        return against_damped(hybrid, baseline.part(BASELINES[row]), experiment.pairs)
+        return lead_over(hybrid, baseline.part(BASELINES[row]), experiment.pairs, treatment)
 
     corpus = morphemb.Corpus.load(made(experiment.embeddings["full"].corpus))
     cells = {f"ablation: {name}": partial(ablation, corpus, experiment.pairs[1], c) for name, c in ABLATIONS.items()}
-    cells |= {f"damped: {row}": partial(against, row) for row in BASELINES}
+    cells |= {f"{how}: {row}": partial(against, row, how) for how in TREATMENTS for row in BASELINES}
     cells["seconds for an epoch"] = partial(one_epoch, corpus, arguments.work)
     results = Results("hybrid", arguments.resume)
     for name, measure in cells.items():
