@@ -48,7 +48,7 @@ REPORTED_SEEDS = {"similarity": [1], "translation": [1, 2, 3], "bilingual": [1]}
 
 def compact(value, data):
     if isinstance(value, dict):
-        return {key: compact(item, data) for key, item in value.items() if key not in LEFT_OUT}
+        return {compact(key, data): compact(item, data) for key, item in value.items() if key not in LEFT_OUT}
     if isinstance(value, list | tuple):
         return [compact(item, data) for item in value]
     if isinstance(value, str):

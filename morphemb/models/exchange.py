@@ -8,16 +8,20 @@ from morphemb.memory import require_memory
 from morphemb.vectors.tables import row_blocks
 from morphemb.workers import Workers
 
+# A row that every worker has already brought to its optimum still converges if it moves less than twice that far.
+_MOST_STEPS = 1.5
+
 
 def merged_change(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """From each row's summed changes, and the sum of their squared lengths.
 
     Workers that moved a row in unrelated directions learnt different things, which add up. Workers that moved it the
-    same way learnt the same thing, and adding that would overshoot. This gives the sum in the first case and the mean
-    in the second.
+    same way learnt the same thing, and adding that would overshoot. This gives the sum in the first case, and
+    _MOST_STEPS times the mean in the second.
     """
     length = np.einsum("ij,ij->i", total, total)
-    merged: np.ndarray = total * np.divide(squares, length, out=np.ones_like(length), where=length > squares)[:, None]
+    allowed = _MOST_STEPS * squares
+    merged: np.ndarray = total * np.divide(allowed, length, out=np.ones_like(length), where=length > allowed)[:, None]
     return merged
 
 

@@ -25,7 +25,7 @@ JOB_WORK = 2e8
 _JOBS_PER_ROUND = 64
 _JOINT_JOBS_PER_ROUND = 16
 # Workers exchange rows every few seconds, and at least so many times in an epoch.
-_ROUNDS_PER_EXCHANGE, _FEWEST_EXCHANGES = 10, 8
+_ROUNDS_PER_EXCHANGE, _FEWEST_EXCHANGES = 10, 16
 _FINAL_RATE_SHARE = 1e-4
 # A mean loss this many times that of an untrained model is no accident of sampling.
 _DIVERGED = 3

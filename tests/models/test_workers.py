@@ -16,10 +16,10 @@ def agreement_with_the_circle(vectors, words):
     return spearmanr([unit[a] @ unit[b] for a, b in pairs], [-((b - a) % len(words)) for a, b in pairs]).statistic
 
 
-def test_unrelated_changes_add_up_and_equal_ones_count_once():
+def test_unrelated_changes_add_up_and_equal_ones_do_not():
     first, second = np.array([[3.0, 0], [1, 2], [0, 0]]), np.array([[0, 4.0], [1, 2], [0, 0]])
     merged = merged_change(first + second, (first**2 + second**2).sum(axis=1))
-    np.testing.assert_allclose(merged, [[3, 4], [1, 2], [0, 0]])
+    np.testing.assert_allclose(merged, [[3, 4], [1.5, 3], [0, 0]])
 
 
 @pytest.mark.parametrize("model", ["word2vec", "fasttext"])
