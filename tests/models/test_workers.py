@@ -35,9 +35,11 @@ def test_two_workers_learn_as_well_as_one(model, topical_text, torchrun, tmp_pat
 
 def test_a_lost_worker_leaves_a_message_and_a_checkpoint(topical_text, lose_a_worker, cli, tmp_path):
     path, words = topical_text
-    command = ["train", "word2vec", path, *OPTIONS, "--epochs", 100, "-o", tmp_path / "shared"]
+    command = ["train", "word2vec", path, *OPTIONS, "--epochs", 20, "-o", tmp_path / "shared"]
     error = lose_a_worker(tmp_path / "shared.checkpoint", *command, "--checkpoint-minutes", 0)
     assert "lost another worker" in error and "--resume" in error and "Traceback" not in error
     assert not (tmp_path / "shared").exists()
     assert "Resuming" in cli(*command, "--resume").stderr
-    assert agreement_with_the_circle(morphemb.load(tmp_path / "shared"), words) > 0.9
+    unbroken = morphemb.train("word2vec", path, dim=24, sample=0, epochs=20, threads=1)
+    resumed, expected = (agreement_with_the_circle(v, words) for v in (morphemb.load(tmp_path / "shared"), unbroken))
+    assert resumed == pytest.approx(expected, abs=0.01)
