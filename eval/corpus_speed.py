@@ -67,9 +67,7 @@ def main():
         "tokenised_20_times": lambda: corpus(work, *[tokens] * 20, "--pretokenized", "--no-lemmas"),
         "preprocess_tokens": lambda: preprocess(work, wikipedia),
     }
-    results = Results("corpus_speed", arguments.resume)
-    for name in arguments.only or cells:
-        results.cell(name, cells[name])
+    Results("corpus_speed", arguments.resume).measure(cells, arguments.only)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -72,3 +72,7 @@ class Results:
                 staging.write_text(json.dumps(self.cells, indent=1, ensure_ascii=False) + "\n")
         print(key, json.dumps(self.cells[key], ensure_ascii=False), flush=True)
         return self.cells[key]
+
+    def measure(self, cells: Mapping[str, Callable[[], Any]], only: Sequence[str] | None) -> None:
+        for name in only or cells:
+            self.cell(name, cells[name])

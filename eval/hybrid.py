@@ -9,12 +9,12 @@ import time
 from dataclasses import asdict
 from functools import partial
 
-import numpy as np
 from harness import HERE, Results, argument_parser, run
 from papers import similarity
 
 import morphemb
 from morphemb.compare.cells import Cache
+from morphemb.compare.similarity import centred_vectors
 from morphemb.vectors.spectrum import damping
 
 # An eighth of the work of the defaults.
@@ -41,13 +41,11 @@ def ablation(corpus, pairs, changes):
 
 def adjusted(vectors, pairs, damp):
     """The vectors of the pairs' tokens, after the hybrid's centring, and perhaps its damping."""
-    tokens = sorted({token for entry in pairs.first + pairs.second for token in vectors.tokens(entry)})
-    matrix, found = vectors.token_vectors(tokens)
-    mean = vectors.matrix.mean(axis=0, dtype=float).astype(np.float32)
-    matrix, kept = matrix[found] - mean, np.array(tokens)[found].tolist()
+    centred = centred_vectors(vectors, pairs, compose=True)
     if damp:
-        matrix = matrix @ damping(vectors.matrix - mean)
-    return morphemb.Vectors(kept, np.ones(len(kept)), matrix, pipeline=vectors.pipeline, model="damped", settings={})
+        matrix = centred.matrix @ damping(vectors.matrix - vectors.matrix.mean(axis=0, dtype=float))
+        return morphemb.Vectors(centred.words, centred.counts, matrix, pipeline=centred.pipeline, model="", settings={})
+    return centred
 
 
 def lead_over(hybrid, baseline, tests, treatment):

@@ -96,9 +96,7 @@ def main():
         "10x_same_words": lambda: build_and_train(work, [text] * 10, 10 * MIN_COUNT),
         "threads": lambda: thread_sweep(work, text),
     }
-    results = Results("scale", arguments.resume)
-    for name in arguments.only or cells:
-        results.cell(name, cells[name])
+    Results("scale", arguments.resume).measure(cells, arguments.only)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from morphemb.compare.claims import judge
 from morphemb.compare.maps import placed_maps
 from morphemb.metrics.lexicon import RANKS, LexiconScore
 from morphemb.metrics.significance import BOOTSTRAP_SAMPLES
-from morphemb.metrics.similarity_statistics import percentile_interval
+from morphemb.metrics.similarity_statistics import percentile_interval, two_sided_p_value
 
 if TYPE_CHECKING:
     from morphemb.compare.bilingual import BilingualExperiment, Setup
@@ -57,12 +57,11 @@ def _compare(scores: dict[Setup, LexiconScore], first: Setup, second: Setup) -> 
     ours, theirs = scores[first], scores[second]
     paired = first.scheme == second.scheme and ours.words == theirs.words
     differences = (_resampled(ours, 1) - _resampled(theirs, 1 if paired else 2))[:, 0]
-    against = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
     return {
         "name": f"{first} - {second}",
         "difference": ours.precision[1] - theirs.precision[1],
         "interval": percentile_interval(differences),
-        "p_value": min(1.0, 2 * (against + 1) / (len(differences) + 1)),
+        "p_value": two_sided_p_value(differences),
     }
 
 

@@ -122,12 +122,12 @@ def _scores(vectors: Vectors, pairs: RatedPairs) -> Record:
     scores: Record = {}
     for oov in ways:
         plain = evaluate_similarity(vectors, pairs, oov=oov)
-        centred = evaluate_similarity(_centred(vectors, pairs, oov == "compose"), pairs, oov="zero")
+        centred = evaluate_similarity(centred_vectors(vectors, pairs, oov == "compose"), pairs, oov="zero")
         scores[oov] = {"coverage": plain.coverage, "plain": plain.cosines.tolist(), "centred": centred.cosines.tolist()}
     return scores
 
 
-def _centred(vectors: Vectors, pairs: RatedPairs, compose: bool) -> Vectors:
+def centred_vectors(vectors: Vectors, pairs: RatedPairs, compose: bool) -> Vectors:
     """The vectors of the pairs' tokens, less the mean over the vocabulary."""
     entries = entry_tokens(pairs.first + pairs.second, vectors.pipeline, vectors.vocabulary)
     tokens = sorted({token for entry in entries for token in entry})

@@ -12,7 +12,7 @@ import numpy as np
 from morphemb import __version__
 from morphemb.errors import MorphembError, check_range
 from morphemb.metrics.similarity_pairs import RatedPairs, read_pairs
-from morphemb.metrics.similarity_statistics import percentile_interval, resampled_spearman, spearman
+from morphemb.metrics.similarity_statistics import percentile_interval, resampled_spearman, spearman, two_sided_p_value
 from morphemb.storage import StrPath
 from morphemb.vectors.search import unit_rows
 from morphemb.vectors.vectors import Part, Vectors
@@ -138,8 +138,7 @@ def compare_similarity(first: SimilarityScore, second: SimilarityScore) -> Simil
         raise MorphembError("Two scores can be compared only on the same pairs, in the same order.")
     left, right = (np.nan_to_num(score.resample(first.resamples, first.seed)) for score in (first, second))
     differences = left - right
-    against = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
-    p_value = min(1.0, 2 * (against + 1) / (len(differences) + 1))
+    p_value = two_sided_p_value(differences)
     return SimilarityDifference(first.spearman - second.spearman, percentile_interval(differences), p_value)
 
 

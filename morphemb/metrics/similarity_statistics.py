@@ -46,3 +46,9 @@ def _correlations(first: _Ranking, second: _Ranking, samples: np.ndarray) -> np.
     with np.errstate(invalid="ignore"):
         correlations: np.ndarray = np.vecdot(left, right) / np.sqrt(np.vecdot(left, left) * np.vecdot(right, right))
     return correlations
+
+
+def two_sided_p_value(differences: np.ndarray) -> float:
+    """Of there being no difference, from its bootstrap samples."""
+    against = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
+    return min(1.0, 2 * (against + 1) / (len(differences) + 1))
