@@ -15,8 +15,8 @@ from typing import Any
 
 import psutil
 
-from morphemb.storage import staged_file
-from morphemb.threads import thread_count
+from morphemb.runtime.storage import staged_file
+from morphemb.runtime.threads import thread_count
 
 HERE = Path(__file__).parent
 MORPHEMB = [sys.executable, "-m", "morphemb"]

@@ -11,12 +11,12 @@ from random import Random
 
 from harness import HERE, MORPHEMB, Results, argument_parser, run
 
+from morphemb.io.analyzed import read_conllu
+from morphemb.io.lines import read_lines
+from morphemb.languages.arabic.database.download import almor_database
 from morphemb.metrics.lemma_gold import GoldWord, read_gold
 from morphemb.metrics.lemmas import Prediction, evaluate_lemmas, predict, score_lemmas
-from morphemb.morphology.download import almor_database
-from morphemb.text.analyzed import read_conllu
 from morphemb.text.pipeline import Pipeline
-from morphemb.text.reading import read_lines
 
 sys.path.append(str(HERE.parent / "tests"))
 from oracles.camel import load_analyzer

@@ -19,7 +19,7 @@ from morphemb.compare.bilingual import BilingualExperiment
 from morphemb.compare.cells import Cache
 from morphemb.compare.similarity import SimilarityExperiment
 from morphemb.compare.translation import OUTPUT, TranslationExperiment
-from morphemb.storage import staged_file
+from morphemb.runtime.storage import staged_file
 
 # These hold text of the data sets, or this machine's paths.
 LEFT_OUT = {"samples", "gains", "attention", "maps", "path", "steps"}

@@ -14,8 +14,8 @@ from contextlib import suppress
 import psutil
 from harness import MORPHEMB, Results, argument_parser, run
 
-from morphemb.storage import staged_file
-from morphemb.threads import thread_count
+from morphemb.runtime.storage import staged_file
+from morphemb.runtime.threads import thread_count
 
 RESPELT_LETTERS = "بترسدنهكع"
 NEW_LETTER = "ڤ"

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from harness import HERE, argument_parser, run
 
-from morphemb.storage import write_strings
-from morphemb.text.parallel import read_parallel
+from morphemb.io.parallel import read_parallel
+from morphemb.runtime.storage import write_strings
 from nmt.data import Pairs
 from nmt.vocabulary import END, RESERVED, UNKNOWN
 

@@ -15,7 +15,7 @@ from translation_peer import arguments, files, lines, peer_checkpoint, run_peer,
 import morphemb
 import nmt
 from morphemb.metrics.bleu import Bleu
-from morphemb.storage import read_strings
+from morphemb.runtime.storage import read_strings
 from morphemb.text.pipeline import Pipeline
 from nmt.data import Pairs, learn_sides, tokenize
 from nmt.devices import computing

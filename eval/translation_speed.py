@@ -17,7 +17,7 @@ from translation_peer import arguments, files, lines, peer_checkpoint, run_json,
 
 import nmt
 from morphemb.metrics.bleu import Bleu
-from morphemb.storage import read_strings, write_strings
+from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.data import Pairs, learn_sides, tokenize

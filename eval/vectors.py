@@ -19,10 +19,10 @@ from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
 from harness import MORPHEMB, Results, argument_parser, run
 
+from morphemb.io.lines import read_lines
 from morphemb.metrics.similarity import evaluate_similarity
-from morphemb.storage import read_strings, write_strings
+from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
-from morphemb.text.reading import read_lines
 from morphemb.vectors.importing import import_vectors
 from morphemb.vectors.ngrams import ngram_buckets
 from morphemb.vectors.tables import NgramTable, TrainingRows

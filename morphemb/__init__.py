@@ -14,21 +14,21 @@ if TYPE_CHECKING:
     from morphemb.compare.translation import TranslationExperiment
     from morphemb.corpus.build import build_corpus
     from morphemb.corpus.corpus import Corpus
-    from morphemb.corpus.preprocess import preprocess, preprocess_parallel
-    from morphemb.corpus.sources import Sentences
     from morphemb.corpus.statistics import describe_corpus
-    from morphemb.errors import MorphembError
+    from morphemb.embeddings.training.bilingual import train_bilbowa
+    from morphemb.embeddings.training.checkpoints import Checkpoints
+    from morphemb.embeddings.training.monolingual import train
+    from morphemb.io.parallel import read_parallel
+    from morphemb.io.sources import Sentences
+    from morphemb.languages.arabic.segmentation.joining import join_clitics
     from morphemb.metrics.lemmas import evaluate_lemmas
     from morphemb.metrics.lexicon import evaluate_lexicon
     from morphemb.metrics.similarity import compare_similarity, evaluate_similarity
     from morphemb.metrics.similarity_pairs import read_pairs
-    from morphemb.models.bilbowa import train_bilbowa
-    from morphemb.models.checkpoints import Checkpoints
-    from morphemb.models.training import train
-    from morphemb.morphology.joining import join_clitics
+    from morphemb.runtime.errors import MorphembError
     from morphemb.text.buckwalter import from_buckwalter, to_buckwalter
-    from morphemb.text.parallel import read_parallel
     from morphemb.text.pipeline import Pipeline, Token
+    from morphemb.text.preprocess import preprocess, preprocess_parallel
     from morphemb.vectors.bilingual import BilingualVectors, load
     from morphemb.vectors.entries import UnknownWordError
     from morphemb.vectors.importing import import_vectors
@@ -37,11 +37,11 @@ if TYPE_CHECKING:
 _MODULES = {
     "BilingualExperiment": "compare.bilingual",
     "BilingualVectors": "vectors.bilingual",
-    "Checkpoints": "models.checkpoints",
+    "Checkpoints": "embeddings.training.checkpoints",
     "Corpus": "corpus.corpus",
-    "MorphembError": "errors",
+    "MorphembError": "runtime.errors",
     "Pipeline": "text.pipeline",
-    "Sentences": "corpus.sources",
+    "Sentences": "io.sources",
     "SimilarityExperiment": "compare.similarity",
     "Token": "text.pipeline",
     "TranslationExperiment": "compare.translation",
@@ -55,15 +55,15 @@ _MODULES = {
     "evaluate_similarity": "metrics.similarity",
     "from_buckwalter": "text.buckwalter",
     "import_vectors": "vectors.importing",
-    "join_clitics": "morphology.joining",
+    "join_clitics": "languages.arabic.segmentation.joining",
     "load": "vectors.bilingual",
-    "preprocess": "corpus.preprocess",
-    "preprocess_parallel": "corpus.preprocess",
+    "preprocess": "text.preprocess",
+    "preprocess_parallel": "text.preprocess",
     "read_pairs": "metrics.similarity_pairs",
-    "read_parallel": "text.parallel",
+    "read_parallel": "io.parallel",
     "to_buckwalter": "text.buckwalter",
-    "train": "models.training",
-    "train_bilbowa": "models.bilbowa",
+    "train": "embeddings.training.monolingual",
+    "train_bilbowa": "embeddings.training.bilingual",
 }
 
 __all__ = [

@@ -13,7 +13,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from morphemb.storage import read_strings, write_strings
+from morphemb.runtime.storage import read_strings, write_strings
 from nmt.names import is_arabic, romanize, same_name
 from nmt.vocabulary import COPY
 

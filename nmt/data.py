@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath
-from morphemb.text.parallel import check_line_counts, read_parallel, within_length
+from morphemb.io.parallel import check_line_counts, read_parallel, within_length
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
 from nmt.composed import learn_parts
 from nmt.copying import Copier

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import torch
 
-from morphemb.errors import MorphembError
-from morphemb.memory import require_memory
-from morphemb.threads import thread_count
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.memory import require_memory
+from morphemb.runtime.threads import thread_count
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -6,8 +6,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from morphemb.errors import MorphembError
-from morphemb.storage import MANIFEST, StrPath, damaged, read_manifest, reading_artefact, staged_file, write_manifest
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import (
+    MANIFEST,
+    StrPath,
+    damaged,
+    read_manifest,
+    reading_artefact,
+    staged_file,
+    write_manifest,
+)
 from morphemb.vectors.vectors import Vectors
 from nmt.copying import Copier
 from nmt.settings import Settings

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from morphemb.errors import MorphembError
+from morphemb.io.parallel import check_languages
 from morphemb.metrics.bleu import Bleu
-from morphemb.text.parallel import check_languages
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.composed import ComposedEmbedding

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.embeddings import RowTable

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
-from morphemb.errors import MorphembError, check_range
-from morphemb.storage import StrPath
-from morphemb.text.reading import read_lines
+from morphemb.io.lines import read_lines
+from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.storage import StrPath
 
 MAX_SENTENCE_TOKENS = 1000
 _TYPES: dict[object, tuple[Any, str]] = {

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from morphemb.workers import Workers
+from morphemb.runtime.workers import Workers
 
 
 def sum_gradients(network: nn.Module, workers: Workers) -> None:

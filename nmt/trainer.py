@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from morphemb.errors import MorphembError
 from morphemb.metrics.bleu import Scorer
-from morphemb.progress import note, progress_bar
-from morphemb.storage import reading_artefact
-from morphemb.workers import WorkerLostError, Workers
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import note, progress_bar
+from morphemb.runtime.storage import reading_artefact
+from morphemb.runtime.workers import WorkerLostError, Workers
 from nmt.batches import bounded_batches, epoch_batches
 from nmt.data import Pairs
 from nmt.devices import product_dtype

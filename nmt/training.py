@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
-from morphemb.interrupts import deferred_interrupts
-from morphemb.progress import note
-from morphemb.storage import StrPath
+from morphemb.runtime.interrupts import deferred_interrupts
+from morphemb.runtime.progress import note
+from morphemb.runtime.storage import StrPath
+from morphemb.runtime.workers import WorkerLostError, Workers, join_workers
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
-from morphemb.workers import WorkerLostError, Workers, join_workers
 from nmt.data import Lines, Pairs, ParallelText, hold_out, read_pairs
 from nmt.devices import check_memory, choose_device, computing, worker_device
 from nmt.folder import read_design, rewrite_settings, write_design

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 import torch
 
-from morphemb.errors import MorphembError, check_range
-from morphemb.storage import StrPath
+from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.storage import StrPath
 from nmt.batches import bounded_batches
 from nmt.devices import choose_device, computing
 from nmt.folder import Design, read_design

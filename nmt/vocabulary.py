@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from morphemb.storage import damaged, read_strings, write_strings
+from morphemb.runtime.storage import damaged, read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 
 # These have numbers but no spelling, so no word of the text can be taken for one. END also starts a sentence.

@@ -8,8 +8,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from morphemb.errors import MorphembError
-from morphemb.storage import MANIFEST, StrPath, damaged, staged_file
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import MANIFEST, StrPath, damaged, staged_file
 from nmt.folder import UNFINISHED, WEIGHTS, Design
 from nmt.network import Network
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath, artefact_kind, check_output, replace_folder, staged_folder
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath, artefact_kind, check_output, replace_folder, staged_folder
 from nmt.folder import KIND, UNFINISHED, WEIGHTS
 
 

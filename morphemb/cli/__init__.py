@@ -12,8 +12,8 @@ import click
 
 from morphemb import __version__
 from morphemb.cli.completion import complete_file_names
-from morphemb.errors import MorphembError
-from morphemb.interrupts import exit_on_termination
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.interrupts import exit_on_termination
 
 
 class LazyGroup(click.Group):

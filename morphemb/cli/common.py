@@ -2,24 +2,14 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import click
 
-Command = Callable[..., Any]
-
-
-def stack(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(function: Command) -> Command:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
-
+from morphemb.cli.options import stack
 
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -45,8 +35,8 @@ def output_stream(path: str | None, force: bool) -> Iterator[IO[bytes]]:
     if path is None or path == "-":
         yield sys.stdout.buffer
         return
-    from morphemb.storage import staged_file
-    from morphemb.text.compression import open_for_writing
+    from morphemb.io.compression import open_for_writing
+    from morphemb.runtime.storage import staged_file
 
     with staged_file(path, force) as staging, open_for_writing(staging, Path(path).suffix) as stream:
         yield stream

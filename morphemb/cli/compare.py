@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from morphemb.cli.common import Command, emit, encoding_option, json_option, stack, threads_option
+from morphemb.cli.common import emit, encoding_option, json_option, threads_option
 from morphemb.cli.nmt import device_option
+from morphemb.cli.options import Command, stack
 from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
-from morphemb.progress import note
+from morphemb.runtime.progress import note
 from nmt.settings import PRESETS
 
 if TYPE_CHECKING:

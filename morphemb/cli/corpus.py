@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, force_option, json_option, stack, threads_option
+from morphemb.cli.common import emit, encoding_option, force_option, json_option, threads_option
+from morphemb.cli.options import stack
 from morphemb.cli.pipeline_options import pipeline_options
-from morphemb.text.formats import INPUT_FORMATS
+from morphemb.io.formats import INPUT_FORMATS
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline

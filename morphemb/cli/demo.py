@@ -54,7 +54,7 @@ def command(output: str, force: bool) -> None:
     Example:
       morphemb demo -o demo
     """
-    from morphemb.storage import staged_folder, write_manifest
+    from morphemb.runtime.storage import staged_folder, write_manifest
 
     with staged_folder(output, force) as folder, chdir(folder):
         for file in filter(Path.is_file, _SAMPLE.iterdir()):

@@ -8,17 +8,17 @@ import click
 
 from morphemb.cli.common import emit, encoding_option, json_option
 from morphemb.cli.pipeline_options import source_pipeline_options
-from morphemb.errors import MorphembError
+from morphemb.io.formats import read_sentences
+from morphemb.io.lines import PathLike
+from morphemb.io.parallel import align_lines
 from morphemb.metrics.bleu import TOKENIZERS, Bleu, Comparison, compare_systems
 from morphemb.metrics.rare_variants import PAPER_RATIO, CountedWord, count_words, rare_variant_lines
 from morphemb.metrics.sentence_gains import Gain, largest_gains
 from morphemb.metrics.significance import TESTS
-from morphemb.progress import note
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import note
 from morphemb.text.buckwalter import to_buckwalter
-from morphemb.text.formats import read_sentences
-from morphemb.text.parallel import align_lines
 from morphemb.text.pipeline import Pipeline
-from morphemb.text.reading import PathLike
 
 _RAREST_WORDS_SHOWN = 3
 

@@ -7,7 +7,7 @@ import click
 
 from morphemb.cli.common import emit, encoding_option, json_option
 from morphemb.cli.vector_options import part_option
-from morphemb.progress import note
+from morphemb.runtime.progress import note
 
 if TYPE_CHECKING:
     from morphemb.metrics.similarity import Oov

@@ -6,7 +6,7 @@ import click
 
 from morphemb.cli.common import emit, force_option, json_option
 from morphemb.cli.vector_options import format_choice, lemmas_option, load_view, part_option
-from morphemb.progress import note
+from morphemb.runtime.progress import note
 
 if TYPE_CHECKING:
     from morphemb.vectors.exporting import FileFormat

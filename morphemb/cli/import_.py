@@ -7,7 +7,7 @@ import click
 from morphemb.cli.common import emit, encoding_option, force_option, json_option
 from morphemb.cli.pipeline_options import pipeline_options
 from morphemb.cli.vector_options import format_choice
-from morphemb.progress import note
+from morphemb.runtime.progress import note
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
@@ -51,7 +51,7 @@ def command(
       morphemb import cc.ar.300.bin.gz -o model
       morphemb import wiki.ar.vec -o model --normalize full --limit 200000
     """
-    from morphemb.storage import check_output
+    from morphemb.runtime.storage import check_output
     from morphemb.vectors.importing import import_vectors
 
     check_output(output, force, folder=True)

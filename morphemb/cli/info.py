@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from morphemb.cli.common import emit, encoding_option, json_option
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 
 _LONGEST_LIST = 12
 
@@ -31,7 +31,7 @@ def command(artefact: Path, test: tuple[str, ...], encoding: str | None, as_json
 
 def _describe(folder: Path, test: tuple[str, ...] = (), encoding: str | None = None) -> dict[str, Any]:
     """The manifest, with figures that only the data gives, and the same for the artefacts inside the folder."""
-    from morphemb.storage import artefact_kind, read_manifest
+    from morphemb.runtime.storage import artefact_kind, read_manifest
 
     kind = artefact_kind(folder)
     if kind is None:

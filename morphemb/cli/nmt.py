@@ -9,12 +9,13 @@ from typing import Any
 import click
 
 import nmt
-from morphemb.cli.common import Command, emit, encoding_option, force_option, json_option, output_stream, threads_option
+from morphemb.cli.common import emit, encoding_option, force_option, json_option, output_stream, threads_option
+from morphemb.cli.options import Command
 from morphemb.cli.pipeline_options import side_pipeline_options
-from morphemb.errors import MorphembError
-from morphemb.progress import note, progress_bar
-from morphemb.text.formats import read_sentences
-from morphemb.text.reading import STANDARD_INPUT
+from morphemb.io.formats import read_sentences
+from morphemb.io.lines import STANDARD_INPUT
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import note, progress_bar
 from nmt.settings import PRESETS, Search, Settings
 
 device_option = click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda if there is one]")
@@ -90,7 +91,7 @@ def train(train: tuple[str, str], dev: tuple[str, str] | None, output: str, as_j
         # Full normalisation would teach it to write Arabic without hamzas.
         options["target_pipeline"] = replace(target, normalize="diacritics")
     nmt.train(train, dev, output, progress=True, distributed=True, **_given(options))
-    from morphemb.workers import join_workers
+    from morphemb.runtime.workers import join_workers
 
     if not join_workers().is_first:
         return

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from morphemb.cli.common import Command
-from morphemb.morphology.schemes import SCHEMES
+from morphemb.cli.options import Command
+from morphemb.languages.arabic.segmentation.schemes import SCHEMES
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
@@ -22,7 +22,7 @@ def stored_or_given(like: str | None, pipeline: "Pipeline | None") -> "Pipeline 
     if pipeline is not None:
         raise click.UsageError("--like supplies the text options, so give none beside it.")
     from morphemb.corpus.corpus import KIND, Corpus
-    from morphemb.storage import artefact_kind
+    from morphemb.runtime.storage import artefact_kind
     from morphemb.vectors.vectors import Vectors
 
     return Corpus.load(like).pipeline if artefact_kind(like) == KIND else Vectors.load(like).pipeline

@@ -11,14 +11,14 @@ import click
 from morphemb.cli.common import force_option, length_options, threads_option
 from morphemb.cli.corpus import input_options
 from morphemb.cli.pipeline_options import like_option, pipeline_options, side_pipeline_options, stored_or_given
-from morphemb.corpus.preprocess import OUTPUTS, preprocess_blocks, preprocess_parallel
-from morphemb.corpus.sources import Sentences
-from morphemb.progress import note
-from morphemb.storage import check_output, staged_file
-from morphemb.text.compression import open_for_writing
-from morphemb.text.formats import join_lines
+from morphemb.io.compression import open_for_writing
+from morphemb.io.formats import join_lines
+from morphemb.io.lines import STANDARD_INPUT
+from morphemb.io.sources import Sentences
+from morphemb.runtime.progress import note
+from morphemb.runtime.storage import check_output, staged_file
 from morphemb.text.pipeline import Pipeline
-from morphemb.text.reading import STANDARD_INPUT
+from morphemb.text.preprocess import OUTPUTS, preprocess_blocks, preprocess_parallel
 
 
 def _write(contents: Sequence[Iterable[bytes]], paths: Sequence[str], force: bool) -> None:

@@ -8,20 +8,12 @@ from typing import Any
 
 import click
 
-from morphemb.cli.common import (
-    Command,
-    emit,
-    encoding_option,
-    force_option,
-    json_option,
-    length_options,
-    stack,
-    threads_option,
-)
+from morphemb.cli.common import emit, encoding_option, force_option, json_option, length_options, threads_option
 from morphemb.cli.corpus import input_options
+from morphemb.cli.options import Command, stack
 from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
 from morphemb.cli.vector_options import retrieval_option
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 
 
 def _setting(name: str, kind: type, text: str, default: object) -> Callable[[Command], Command]:
@@ -73,9 +65,9 @@ def _run(
     as_json: bool,
     **options: Any,
 ) -> None:
-    from morphemb.models.checkpoints import Checkpoints
-    from morphemb.storage import check_output, remove_folder
-    from morphemb.workers import join_workers
+    from morphemb.embeddings.training.checkpoints import Checkpoints
+    from morphemb.runtime.storage import check_output, remove_folder
+    from morphemb.runtime.workers import join_workers
 
     started, is_first = time.perf_counter(), join_workers().is_first
     final = Path(output).resolve()
@@ -96,7 +88,7 @@ def _run(
 
 
 def _train(model: str, **options: Any) -> None:
-    from morphemb.models.training import train
+    from morphemb.embeddings.training.monolingual import train
 
     def describe(vectors: Any) -> tuple[dict[str, Any], str]:
         record = {"model": model, "words": len(vectors), "dim": vectors.dim, "losses": vectors.losses}
@@ -211,7 +203,7 @@ def bilbowa(parallel: tuple[str, str], **options: Any) -> None:
       morphemb train bilbowa --parallel train.ar train.en -o ar-en
       morphemb train bilbowa --parallel train.ar train.en --preset paper --src-scheme D3 -o ar-en
     """
-    from morphemb.models.bilbowa import train_bilbowa
+    from morphemb.embeddings.training.bilingual import train_bilbowa
 
     def describe(model: Any) -> tuple[dict[str, Any], str]:
         source, target = model.source, model.target

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from morphemb.progress import note
+from morphemb.runtime.progress import note
 
 if TYPE_CHECKING:
     from morphemb.vectors.vectors import Part, Vectors
@@ -36,7 +36,7 @@ def load_view(model: str, part: Part, lemmas: bool) -> Vectors:
 
 def typed_words(words: Sequence[str]) -> list[str]:
     """The WORD arguments, where - stands for the lines of standard input."""
-    from morphemb.text.reading import read_lines
+    from morphemb.io.lines import read_lines
 
     typed = [line.strip() for word in words for line in (read_lines("-") if word == "-" else [word])]
     if not any(typed):

@@ -13,14 +13,14 @@ from morphemb.compare.experiment import Experiment, choose, choose_seeds
 from morphemb.compare.inputs import File, Parallel, Paths, Text, changed_fields
 from morphemb.compare.maps import MAP_WORDS, map_cell
 from morphemb.corpus.corpus import Corpus
-from morphemb.corpus.sources import Sentences
-from morphemb.errors import MorphembError, check_range
+from morphemb.embeddings.models.catalog import model_class
+from morphemb.embeddings.training.bilingual_settings import preset_settings
+from morphemb.io.parallel import check_languages, within_length
+from morphemb.io.sources import Sentences
+from morphemb.languages.arabic.script import ARABIC_LANGUAGES
 from morphemb.metrics.lexicon import evaluate_lexicon, read_dictionary
-from morphemb.models.bilbowa_settings import preset_settings
-from morphemb.models.catalog import model_class
-from morphemb.morphology.script import ARABIC_LANGUAGES
-from morphemb.storage import StrPath
-from morphemb.text.parallel import check_languages, within_length
+from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.bilingual import BilingualVectors
 
@@ -128,7 +128,7 @@ class BilingualExperiment(Experiment):
         chosen, options = self.pairs_cell(setup.scheme, setup.length), {**self.settings, "dim": setup.dim, "seed": seed}
 
         def compute(cache: Cache, cell: Cell) -> Record:
-            from morphemb.models.bilbowa import train_bilbowa
+            from morphemb.embeddings.training.bilingual import train_bilbowa
 
             is_pair = np.isin(np.arange(len(self.parallel.lines[0])), cache.result(chosen)["lines"])
             source, target = (Sentences(list(compress(lines, is_pair))) for lines in self.parallel.lines)

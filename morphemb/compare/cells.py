@@ -14,9 +14,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from morphemb import __version__
-from morphemb.errors import MorphembError
-from morphemb.progress import note
-from morphemb.storage import (
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import note
+from morphemb.runtime.storage import (
     StrPath,
     artefact_kind,
     check_output,
@@ -25,7 +25,7 @@ from morphemb.storage import (
     staged_folder,
     write_manifest,
 )
-from morphemb.threads import thread_count
+from morphemb.runtime.threads import thread_count
 
 KIND = "comparison"
 FORMAT_VERSION = 1

@@ -8,9 +8,9 @@ from morphemb.compare.cells import Cache, Cell, Record
 from morphemb.compare.inputs import Text, changed_fields, pipeline_key
 from morphemb.corpus.build import build_corpus
 from morphemb.corpus.statistics import describe_corpus
-from morphemb.errors import MorphembError
-from morphemb.models.catalog import MODELS, model_class, sort_options
-from morphemb.models.settings import Settings
+from morphemb.embeddings.models.catalog import MODELS, model_class, sort_options
+from morphemb.embeddings.settings import Settings
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 
 
@@ -49,7 +49,7 @@ class Embeddings:
         settings = model.settings(common)
 
         def compute(cache: Cache, cell: Cell) -> Record:
-            from morphemb.models.training import train
+            from morphemb.embeddings.training.monolingual import train
 
             options = {**common, **own, "threads": cache.threads, "progress": cache.progress}
             vectors = train(name, cache.model(self.corpus), **options)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from morphemb import __version__
 from morphemb.compare.cells import Cache, Cell, Record, with_needs
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath
 
 if TYPE_CHECKING:
     from morphemb.compare.report.writing import Report

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from morphemb.compare.cells import Record, digest
-from morphemb.corpus.sources import Sentences, list_files
-from morphemb.errors import MorphembError
-from morphemb.morphology.download import file_sha256
-from morphemb.storage import StrPath
-from morphemb.text.parallel import check_languages, read_parallel
+from morphemb.io.lines import STANDARD_INPUT, display_name
+from morphemb.io.parallel import check_languages, read_parallel
+from morphemb.io.sources import Sentences, list_files
+from morphemb.languages.arabic.database.download import file_sha256
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import RULES_VERSION, Pipeline
-from morphemb.text.reading import STANDARD_INPUT, display_name
 
 Paths: TypeAlias = StrPath | Sequence[StrPath]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from morphemb.compare.cells import Cache, Cell, Record
-from morphemb.errors import check_range
+from morphemb.runtime.errors import check_range
 from morphemb.vectors.bilingual import BilingualVectors, load
 from morphemb.vectors.search import unit_rows
 

@@ -12,10 +12,10 @@ from morphemb.compare.embeddings import Embeddings
 from morphemb.compare.experiment import Experiment, choose, choose_seeds
 from morphemb.compare.inputs import File, Paths, Text, as_list
 from morphemb.compare.maps import MAP_WORDS, map_cell
-from morphemb.errors import MorphembError
+from morphemb.languages.arabic.script import ARABIC_LANGUAGES
 from morphemb.metrics.similarity import Oov, evaluate_similarity
 from morphemb.metrics.similarity_pairs import RatedPairs, read_pairs
-from morphemb.morphology.script import ARABIC_LANGUAGES
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.entries import entry_tokens
 from morphemb.vectors.vectors import Part, Vectors

@@ -11,11 +11,11 @@ from morphemb.compare.embeddings import Embeddings
 from morphemb.compare.experiment import Experiment, choose, choose_seeds
 from morphemb.compare.inputs import Parallel, Paths, Text, changed_fields, pipeline_key
 from morphemb.corpus.build import open_corpus
-from morphemb.corpus.sources import Sentences
 from morphemb.corpus.statistics import describe_corpus
-from morphemb.errors import MorphembError
+from morphemb.io.sources import Sentences
 from morphemb.metrics.rare_variants import count_words
-from morphemb.storage import read_strings, write_strings
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 from nmt.folder import METRICS
 from nmt.settings import DEFAULT_PRESET, Settings, choose_settings

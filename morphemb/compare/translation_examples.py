@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import nmt
 from morphemb.compare.cells import Cache, Cell, Record
+from morphemb.embeddings.models.fasttext import FastText
+from morphemb.languages.arabic.script import ARABIC_LANGUAGES
 from morphemb.metrics.rare_variants import CountedWord
 from morphemb.metrics.sentence_gains import largest_gains
-from morphemb.models.fasttext import FastText
-from morphemb.morphology.script import ARABIC_LANGUAGES
 from morphemb.text.buckwalter import to_buckwalter
 
 if TYPE_CHECKING:

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from morphemb.corpus.corpus import KIND, Corpus
-from morphemb.corpus.entries import pipeline_for
-from morphemb.corpus.sources import Sentences, Text, TextFiles, list_inputs
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath, artefact_kind, staged_folder
-from morphemb.text.formats import InputOptions
+from morphemb.io.formats import InputOptions
+from morphemb.io.sources import Sentences, Text, TextFiles, list_inputs
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath, artefact_kind, staged_folder
+from morphemb.runtime.threads import thread_count
+from morphemb.text.entries import pipeline_for
 from morphemb.text.pipeline import GIVEN, Pipeline
-from morphemb.threads import thread_count
 
 Sources: TypeAlias = Text | Corpus | Sequence[Corpus | Sentences | StrPath]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from morphemb.storage import StrPath, damaged, load_array, read_manifest, read_strings, reading_artefact
+from morphemb.runtime.storage import StrPath, damaged, load_array, read_manifest, read_strings, reading_artefact
 from morphemb.text.pipeline import Pipeline
 
 KIND = "corpus"

@@ -7,16 +7,16 @@ from typing import BinaryIO
 
 import numpy as np
 
-from morphemb.corpus import entries
 from morphemb.corpus.corpus import FORMAT_VERSION, KIND, Corpus, checksum
 from morphemb.corpus.scanning import Scan, scan_sources
-from morphemb.corpus.sources import Source, TextFiles
-from morphemb.corpus.strings import gather
 from morphemb.corpus.vocabulary import build_vocabulary
-from morphemb.errors import MorphembError
-from morphemb.progress import note, progress_bar
-from morphemb.storage import write_manifest, write_strings
+from morphemb.io.sources import Source, TextFiles
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import note, progress_bar
+from morphemb.runtime.storage import write_manifest, write_strings
+from morphemb.text import entries
 from morphemb.text.pipeline import Expansion, Pipeline, Token
+from morphemb.text.strings import gather
 
 _TOKENS_IN_A_BLOCK = 1 << 16
 _STRINGS_WORTH_A_NOTE = 200_000

@@ -17,9 +17,9 @@ from typing import IO
 
 import numpy as np
 
-from morphemb.corpus.sources import Source
-from morphemb.corpus.strings import StringTable, gather
-from morphemb.errors import MorphembError
+from morphemb.io.sources import Source
+from morphemb.runtime.errors import MorphembError
+from morphemb.text.strings import StringTable, gather
 
 # Decoding holds Python's lock, which caps the use of more workers; each would only add a table.
 _MAX_WORKERS = 8

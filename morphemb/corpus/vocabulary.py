@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphemb.corpus.strings import number_strings
 from morphemb.text.pipeline import Expansion
+from morphemb.text.strings import number_strings
 
 _PLACE_BITS = 40
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from morphemb.errors import MorphembError, check_range
 from morphemb.metrics.significance import TESTS, bootstrap_interval
+from morphemb.runtime.errors import MorphembError, check_range
 
 # sacrebleu's others download a model or need more packages.
 TOKENIZERS = ("13a", "intl", "char", "zh", "none")

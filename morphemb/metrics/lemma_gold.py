@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath
-from morphemb.text.analyzed import read_conllu
-from morphemb.text.formats import detect_format
-from morphemb.text.reading import STANDARD_INPUT, display_name, read_lines
-from morphemb.text.tables import Table, read_table
+from morphemb.io.analyzed import read_conllu
+from morphemb.io.formats import detect_format
+from morphemb.io.lines import STANDARD_INPUT, display_name, read_lines
+from morphemb.io.tables import Table, read_table
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath
 
 # Headers for each column, in order of preference: a gold file may have the word both as typed and as corrected.
 _WORD = ("corrected", "word", "form", "token", "surface", "words", "tokens", "الكلمة")

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
-from morphemb.errors import MorphembError
+from morphemb.languages.arabic.script import ARABIC_LANGUAGES, ARABIC_WORD, strip_diacritics
+from morphemb.languages.registry import GIVEN, SIMPLEMMA
 from morphemb.metrics.lemma_gold import GoldWord, read_gold
-from morphemb.morphology.registry import GIVEN, SIMPLEMMA
-from morphemb.morphology.script import ARABIC_LANGUAGES, ARABIC_WORD, strip_diacritics
-from morphemb.storage import StrPath
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath
 from morphemb.text.normalization import clean
 from morphemb.text.pipeline import Pipeline
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from morphemb import __version__
-from morphemb.errors import MorphembError, check_range
-from morphemb.storage import StrPath
-from morphemb.text.parallel import look_swapped
-from morphemb.text.tables import read_table
+from morphemb.io.parallel import look_swapped
+from morphemb.io.tables import read_table
+from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.storage import StrPath
 from morphemb.vectors.bilingual import BilingualVectors
 from morphemb.vectors.entries import entry_tokens
 from morphemb.vectors.vectors import Vectors

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from morphemb.errors import check_range
+from morphemb.runtime.errors import check_range
 from morphemb.text.pipeline import Pipeline
 
 PAPER_RATIO = 50

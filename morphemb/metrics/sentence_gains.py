@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphemb.errors import check_range
 from morphemb.metrics.bleu import Bleu, Lines
+from morphemb.runtime.errors import check_range
 
 
 @dataclass(frozen=True)

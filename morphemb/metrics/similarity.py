@@ -10,10 +10,10 @@ from typing import Any, Literal
 import numpy as np
 
 from morphemb import __version__
-from morphemb.errors import MorphembError, check_range
 from morphemb.metrics.similarity_pairs import RatedPairs, read_pairs
 from morphemb.metrics.similarity_statistics import percentile_interval, resampled_spearman, spearman, two_sided_p_value
-from morphemb.storage import StrPath
+from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.storage import StrPath
 from morphemb.vectors.search import unit_rows
 from morphemb.vectors.vectors import Part, Vectors
 

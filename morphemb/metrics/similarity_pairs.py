@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath
-from morphemb.text.tables import Row, Table, parse_number, read_table
+from morphemb.io.tables import Row, Table, parse_number, read_table
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath
 
 _WORD_COLUMN = re.compile(r"(?:word|w|term|concept|كلمة|الكلمة)[ ._-]?[12ab]")
 _LANGUAGE_COLUMN = re.compile(r"([a-z]{2})[ ._-]?([12])")

@@ -1,1 +1,1 @@
-"""Reading, normalising and tokenising text."""
+"""The Pipeline, which turns raw text into tokens and lemmas, and `preprocess`."""

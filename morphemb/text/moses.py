@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
-from morphemb.morphology.script import DIACRITICS, LETTERS
+from morphemb.languages.arabic.script import DIACRITICS, LETTERS
 
 _ARABIC = f"{LETTERS}{DIACRITICS}\u0640\u0671\u067e\u0686\u06a4\u06af"
 _CASED = "A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-ώЀ-џ"

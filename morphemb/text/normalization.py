@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from functools import partial
 
-from morphemb.errors import MorphembError
-from morphemb.morphology.script import reduce_letters, standardize, strip_diacritics
+from morphemb.languages.arabic.script import reduce_letters, standardize, strip_diacritics
+from morphemb.runtime.errors import MorphembError
 
 NORMALIZATIONS = ("full", "diacritics", "none", "enr")
 

@@ -11,19 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from morphemb.errors import MorphembError
-from morphemb.morphology import registry
-from morphemb.morphology.evidence import Evidence
-from morphemb.morphology.joining import join_clitics
-from morphemb.morphology.registry import GIVEN
-from morphemb.morphology.schemes import SCHEMES, UNSEGMENTED, scheme_name
-from morphemb.morphology.script import ARABIC_LANGUAGES
-from morphemb.storage import reading_artefact
+from morphemb.languages import registry
+from morphemb.languages.arabic.analysis.evidence import Evidence
+from morphemb.languages.arabic.script import ARABIC_LANGUAGES
+from morphemb.languages.arabic.segmentation.joining import join_clitics
+from morphemb.languages.arabic.segmentation.schemes import SCHEMES, UNSEGMENTED, scheme_name
+from morphemb.languages.registry import GIVEN
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import reading_artefact
+from morphemb.runtime.threads import thread_count
 from morphemb.text.moses import moses
 from morphemb.text.normalization import normalization_name
 from morphemb.text.processor import Processor, Token
 from morphemb.text.stop_words import StopWordSource, stop_word_list
-from morphemb.threads import thread_count
 
 __all__ = ["GIVEN", "RULES_VERSION", "Expansion", "Pipeline", "Token"]
 

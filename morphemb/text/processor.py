@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from morphemb.morphology import registry
-from morphemb.morphology.analyzer import Readings, Style, WordAnalyzer
-from morphemb.morphology.evidence import CARELESS, Evidence, Habits
-from morphemb.morphology.joining import is_clitic
-from morphemb.morphology.schemes import SCHEMES, UNSEGMENTED
-from morphemb.morphology.script import ARABIC_LANGUAGES, ARABIC_WORD
+from morphemb.languages import registry
+from morphemb.languages.analyzer import Readings, Style, WordAnalyzer
+from morphemb.languages.arabic.analysis.evidence import CARELESS, Evidence, Habits
+from morphemb.languages.arabic.script import ARABIC_LANGUAGES, ARABIC_WORD
+from morphemb.languages.arabic.segmentation.joining import is_clitic
+from morphemb.languages.arabic.segmentation.schemes import SCHEMES, UNSEGMENTED
+from morphemb.runtime.threads import thread_count
 from morphemb.text.expansion import Ragged, chunks, hash_words, number_hashes, number_tokens
 from morphemb.text.moses import moses
 from morphemb.text.normalization import clean, lowercase, normalize_arabic
 from morphemb.text.stop_words import StopWords
-from morphemb.threads import thread_count
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline

@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from morphemb.errors import MorphembError
-from morphemb.morphology.script import ARABIC_LANGUAGES, reduce_letters, standardize, strip_diacritics
+from morphemb.io.lines import read_lines
+from morphemb.languages.arabic.script import ARABIC_LANGUAGES, reduce_letters, standardize, strip_diacritics
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.normalization import clean, lowercase
-from morphemb.text.reading import read_lines
 
 BUILTIN = "builtin"
 StopWordSource = Literal[True] | str | os.PathLike[str] | Iterable[str]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.formats.fasttext_binary import keeps_ngrams, own_rows
 
 if TYPE_CHECKING:

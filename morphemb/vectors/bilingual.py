@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from morphemb.errors import MorphembError, check_range
-from morphemb.storage import (
+from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.storage import (
     StrPath,
     artefact_kind,
     damaged,

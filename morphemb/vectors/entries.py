@@ -3,9 +3,9 @@
 import unicodedata
 from collections.abc import Sequence
 
-from morphemb.errors import MorphembError
-from morphemb.morphology.joining import is_clitic
-from morphemb.morphology.schemes import SCHEMES
+from morphemb.languages.arabic.segmentation.joining import is_clitic
+from morphemb.languages.arabic.segmentation.schemes import SCHEMES
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vocabulary import Vocabulary
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
 import numpy as np
 import orjson
 
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath, staged_file
-from morphemb.text.compression import open_for_writing
+from morphemb.io.compression import open_for_writing
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath, staged_file
 from morphemb.vectors.formats import fasttext_binary
 from morphemb.vectors.formats.contents import first_unusable_row
 from morphemb.vectors.tables import row_blocks

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from morphemb.errors import MorphembError
-from morphemb.storage import (
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import (
     artefact_kind,
     damaged,
     load_array,

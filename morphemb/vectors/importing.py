@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from morphemb.errors import check_range
-from morphemb.storage import StrPath
+from morphemb.io.lines import STANDARD_INPUT, open_binary
+from morphemb.runtime.errors import check_range
+from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
-from morphemb.text.reading import STANDARD_INPUT, open_binary
 from morphemb.vectors.exporting import FileFormat, check_format
 from morphemb.vectors.formats.contents import (
     MAX_DIM,

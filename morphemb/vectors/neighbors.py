@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.search import top_k, unit_rows
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 
 _QUERIES_PER_BLOCK = 512
 _SCORES_PER_BLOCK = 1 << 21

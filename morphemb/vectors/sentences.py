@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.tables import row_blocks, segment_counts, sum_rows
 
 if TYPE_CHECKING:

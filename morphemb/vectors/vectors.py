@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath, staged_folder
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath, staged_folder
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.composition import compose_unseen
 from morphemb.vectors.entries import UnknownWordError, entry_tokens

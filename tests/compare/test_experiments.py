@@ -61,7 +61,7 @@ def test_a_dry_run_writes_nothing_and_a_stopped_run_goes_on(similarity_command, 
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("morphemb.models.morph.Morph.lay_out", stop)
+        patch.setattr("morphemb.embeddings.models.morph.Morph.lay_out", stop)
         with pytest.raises(AssertionError, match="goes on"):
             compare(*command)
     assert set(everything) - set(to_do(compare, *command)) == set(everything[:3])

@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 
 from morphemb.corpus.build import build_corpus
-from morphemb.text import reading
+from morphemb.io import lines as reading
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from morphemb.corpus.statistics import describe_corpus
-from morphemb.errors import MorphembError
-from morphemb.models.training import train
+from morphemb.embeddings.training.monolingual import train
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 
 SENTENCES = [[("كَتَبَ", "katab"), ("كتب", "kitAb"), ("أحمد", "")], [("كتب", "kitAb"), ("كتاب", "kitAb")]]

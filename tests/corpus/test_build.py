@@ -11,12 +11,12 @@ from gensim.models import Word2Vec
 
 from morphemb.corpus.build import open_corpus
 from morphemb.corpus.corpus import Corpus
-from morphemb.corpus.sources import Sentences
 from morphemb.corpus.statistics import describe_corpus
-from morphemb.errors import MorphembError
-from morphemb.models.training import train
+from morphemb.embeddings.training.monolingual import train
+from morphemb.io.lines import MAX_TOKEN_BYTES
+from morphemb.io.sources import Sentences
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline, Token
-from morphemb.text.reading import MAX_TOKEN_BYTES
 
 AS_IS = Pipeline(pretokenized=True)
 ENGLISH = Pipeline(lang="en")

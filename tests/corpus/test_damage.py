@@ -7,8 +7,8 @@ import pytest
 
 from morphemb.corpus import corpus as corpus_module
 from morphemb.corpus.corpus import Corpus
-from morphemb.corpus.sources import Sentences
-from morphemb.errors import MorphembError
+from morphemb.io.sources import Sentences
+from morphemb.runtime.errors import MorphembError
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from morphemb.corpus import rendering
-from morphemb.corpus.preprocess import preprocess, preprocess_parallel
-from morphemb.corpus.sources import Sentences
+from morphemb.io.sources import Sentences
+from morphemb.text import rendering
 from morphemb.text.pipeline import Pipeline
+from morphemb.text.preprocess import preprocess, preprocess_parallel
 
 ENGLISH = Pipeline(lang="en")
 MORPHEMB = [sys.executable, "-m", "morphemb"]
@@ -115,7 +115,7 @@ def test_a_short_input_does_not_load_numba():
     command = [sys.executable, "-X", "importtime", *MORPHEMB[1:], "preprocess"]
     result = subprocess.run(command, input=b"one line", capture_output=True, check=True)
     assert result.stdout == b"one line\n"
-    assert b"morphemb.corpus.rendering" in result.stderr
+    assert b"morphemb.text.rendering" in result.stderr
     assert b"numba" not in result.stderr
 
 
@@ -127,6 +127,6 @@ def test_the_analyser_learns_from_the_same_head_however_the_text_is_stored(saved
     assert unlearnt[:50] == list(preprocess(Sentences(text.split("\n")[:50]), d3, learn=False))
     assert learnt[:50] == list(preprocess(Sentences(text.split("\n")[:50]), corpus.pipeline))
 
-    monkeypatch.setattr("morphemb.corpus.preprocess._LEARNING_BYTES", 100_001)
-    monkeypatch.setattr("morphemb.text.reading.BLOCK_BYTES", 70_000)
+    monkeypatch.setattr("morphemb.text.preprocess._LEARNING_BYTES", 100_001)
+    monkeypatch.setattr("morphemb.io.lines.BLOCK_BYTES", 70_000)
     assert learnt != list(preprocess(path, d3)) == list(preprocess(saved(text.encode("utf-16"), "wide"), d3))

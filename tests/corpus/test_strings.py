@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from morphemb.corpus.strings import StringTable, gather
+from morphemb.text.strings import StringTable, gather
 
 
 def test_every_character_splits_exactly_as_str_split_does():

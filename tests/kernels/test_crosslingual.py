@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from morphemb.embeddings.models.tables import Part, RowLists, Tables
+from morphemb.embeddings.objectives.skipgram import read_only
 from morphemb.kernels.contrast import BATCH_TOKENS, DIAGONAL, SHARPNESS, contrast_pairs, cut_to_batch, make_batches
 from morphemb.kernels.examples import Text
 from morphemb.kernels.sampling import CERTAIN
 from morphemb.kernels.sentence_means import pull_means
 from morphemb.kernels.skipgram import Jobs
-from morphemb.models.skipgram import read_only
-from morphemb.models.tables import Part, RowLists, Tables
 
 WORDS = 24
 # Sides whose parts are cut at different places must still line up.

@@ -8,11 +8,11 @@ import pytest
 from oracles.skipgram import train_sentence, window_loss
 from scipy.stats import chisquare
 
+from morphemb.embeddings.models.tables import Part, RowLists, Tables
+from morphemb.embeddings.objectives.skipgram import read_only
 from morphemb.kernels.examples import Plan, Text, choose_negatives, choose_targets, choose_windows, subsample
 from morphemb.kernels.sampling import CERTAIN, alias_table
 from morphemb.kernels.skipgram import Jobs, Outputs, make_workspace, train_jobs
-from morphemb.models.skipgram import read_only
-from morphemb.models.tables import Part, RowLists, Tables
 
 KEY = np.uint64(12345)
 

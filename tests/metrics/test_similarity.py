@@ -6,10 +6,10 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy import stats
 
-from morphemb.errors import MorphembError
 from morphemb.metrics.similarity import compare_similarity, evaluate_similarity
 from morphemb.metrics.similarity_pairs import read_pairs
 from morphemb.metrics.similarity_statistics import resampled_spearman
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.tables import LemmaTable
 from morphemb.vectors.vectors import Vectors

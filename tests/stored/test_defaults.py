@@ -1,4 +1,4 @@
-"""Artefacts that release 0.1.0 made with its default models and presets, from model-written text. Never write them again.
+"""Artefacts that release 0.1.0 made with its defaults, from model-written text. Never write them again.
 
 A word that one was trained on keeps its tokens, lemma and vector, whatever becomes of the rules.
 """

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.buckwalter import from_buckwalter, to_buckwalter
 from morphemb.text.expansion import number_tokens
 from morphemb.text.pipeline import GIVEN, Pipeline, Token

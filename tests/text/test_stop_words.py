@@ -1,6 +1,6 @@
 import pytest
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 
 

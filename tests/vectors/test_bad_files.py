@@ -4,8 +4,8 @@ import struct
 import numpy as np
 import pytest
 
-from morphemb.errors import MorphembError
 from morphemb.kernels.decimals import parse_rows
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.exporting import FILE_FORMATS
 from morphemb.vectors.importing import import_vectors
 from morphemb.vectors.tables import NgramTable

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.vectors import Vectors
 
 

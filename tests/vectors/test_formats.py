@@ -4,8 +4,8 @@ from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
 from numpy.testing import assert_allclose, assert_array_equal
 
-from morphemb.errors import MorphembError
 from morphemb.kernels.decimals import parse_rows
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.exporting import FILE_FORMATS
 from morphemb.vectors.formats import text

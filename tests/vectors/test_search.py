@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.search import top_k, unit_rows
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from morphemb.errors import MorphembError
+from morphemb.runtime.errors import MorphembError
 
 
 def test_the_mean_leaves_out_unknown_tokens(word2vec):

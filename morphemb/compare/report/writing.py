@@ -7,7 +7,7 @@ from pathlib import Path
 from morphemb.compare.cells import Record
 from morphemb.compare.report import bilingual, formats, similarity, translation
 from morphemb.compare.report.common import repeat_section
-from morphemb.storage import staged_file
+from morphemb.runtime.storage import staged_file
 
 _DOCUMENTS = {"similarity": similarity.document, "translation": translation.document, "bilingual": bilingual.document}
 _NAMED_STEPS = 3

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from morphemb.errors import MorphembError
-from morphemb.storage import StrPath
-from morphemb.text.reading import display_name
+from morphemb.io.lines import display_name
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import StrPath
 from morphemb.vectors.tables import NgramTable, TrainingRows, row_blocks
 
 MAX_WORDS = 100_000_000

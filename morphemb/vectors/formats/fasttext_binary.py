@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
-from morphemb.text.reading import open_binary
+from morphemb.io.lines import open_binary
 from morphemb.vectors.formats.contents import (
     MAX_DIM,
     MAX_WORD_BYTES,

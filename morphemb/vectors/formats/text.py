@@ -6,9 +6,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from morphemb.errors import MorphembError
-from morphemb.text.reading import read_lines
-from morphemb.text.tables import parse_number
+from morphemb.io.lines import read_lines
+from morphemb.io.tables import parse_number
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.formats.contents import MAX_DIM, MAX_WORD_BYTES, MAX_WORDS, Contents, Source
 
 # word2vec_morph adds a third number, the width of its word part.

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from morphemb.text.reading import open_binary
+from morphemb.io.lines import open_binary
 from morphemb.vectors.formats.contents import MAX_DIM, MAX_WORD_BYTES, MAX_WORDS, Contents, Source
 from morphemb.vectors.formats.text import HEADER
 

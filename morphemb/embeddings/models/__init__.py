@@ -1,0 +1,1 @@
+"""What each model composes its vectors from."""

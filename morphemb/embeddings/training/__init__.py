@@ -1,0 +1,1 @@
+"""From text to trained vectors: the loop, checkpoints and workers."""

@@ -1,0 +1,88 @@
+"""Training a saved model further, on new text that may have new words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from morphemb.corpus.corpus import Corpus
+from morphemb.embeddings.models.model import Model
+from morphemb.embeddings.settings import Settings
+from morphemb.runtime.errors import MorphembError
+from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.vocabulary import Vocabulary
+
+
+def inherited_options(earlier: Vectors, kind: type[Model], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The earlier model's settings, under the given ones. Those that shape its rows cannot change."""
+    if earlier.model != kind.name and earlier.training is not None:
+        raise MorphembError(f"The model to continue is {earlier.model}, so use `train {earlier.model}`.")
+    if earlier.training is None or earlier.vocabulary.aliases:
+        raise MorphembError(
+            "These vectors cannot be trained further. That takes a model from `morphemb train`, or fastText's .bin "
+            "imported without preprocessing options."
+        )
+    fixed = ["dim", *(field.name for field in fields(kind))]  # type: ignore[arg-type]
+    names = [*fixed, *(field.name for field in fields(Settings))]
+    stored = {name: value for name, value in earlier.settings.items() if name in names} | {"dim": earlier.dim}
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in fixed:
+        if given.get(name, stored.get(name)) != stored.get(name):
+            option = f"--{name.replace('_', '-')}"
+            raise MorphembError(f"The model to continue has {name}={stored.get(name)}, so leave out {option}.")
+    return stored | given
+
+
+def with_earlier_counts(corpus: Corpus, earlier: Vectors) -> Corpus:
+    """The same tokens, but with the earlier model's words and lemmas in the vocabulary, and its counts added."""
+    old_words, old_lemmas, old_counts, old_lemma_names = _earlier_entries(earlier)
+    # The empty word stands for the rare forms, which a model keeps only as counts of their lemmas.
+    words, entry_words = _united([*earlier.words, ""], old_words, corpus.words, corpus.entry_words)
+    lemmas, entry_lemmas = _united(old_lemma_names, old_lemmas, corpus.lemmas, corpus.entry_lemmas)
+    # The corpus's entries come first, so its tokens keep their meaning. A repeated pair's counts go to its first copy.
+    _, first, pair = np.unique(entry_words * len(lemmas) + entry_lemmas, return_index=True, return_inverse=True)
+    counts = np.zeros(len(pair), np.int64)
+    np.add.at(counts, first[pair], np.concatenate([corpus.entry_counts, old_counts]))
+    kept = counts > 0
+    counts, entry_words, entry_lemmas = counts[kept], entry_words[kept], entry_lemmas[kept]
+    words, word_counts, entry_words = _by_count(words, entry_words, counts * (entry_words != len(earlier)))
+    lemmas, lemma_counts, entry_lemmas = _by_count(lemmas, entry_lemmas, counts)
+    return replace(
+        corpus,
+        words=words,
+        word_counts=word_counts,
+        lemmas=lemmas,
+        lemma_counts=lemma_counts,
+        lemma_roots=[""] * len(lemmas),
+        entry_words=entry_words,
+        entry_lemmas=entry_lemmas,
+        entry_counts=counts,
+        entry_analyzed=np.pad(corpus.entry_analyzed, (0, len(counts) - len(corpus.entry_counts))),
+    )
+
+
+def _earlier_entries(earlier: Vectors) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+    """Each entry's word, lemma and count, and the lemmas' spellings."""
+    table = earlier.lemmas
+    if table is None:
+        return np.arange(len(earlier)), np.arange(len(earlier)), earlier.counts.clip(0), earlier.words
+    lemmas = np.arange(len(table.counts))
+    rare = table.counts - np.bincount(table.pair_lemmas, table.pair_counts, len(lemmas)).astype(np.int64)
+    words, counts = np.append(table.pair_words, np.full(len(lemmas), len(earlier))), np.append(table.pair_counts, rare)
+    return words, np.append(table.pair_lemmas, lemmas), counts.clip(0), table.lemmas
+
+
+def _united(
+    old: list[str], old_ids: np.ndarray, new: Sequence[str], new_ids: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """The old spellings and then the others, and in that list the new ids followed by the old ones."""
+    united = list(dict.fromkeys([*old, *new]))
+    rows = Vocabulary.of(united).rows
+    return united, np.concatenate([rows(new)[new_ids], rows(old)[old_ids]]).astype(np.int64)
+
+
+def _by_count(spellings: list[str], ids: np.ndarray, counts: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
+    totals = np.bincount(ids, counts, len(spellings)).astype(np.int64)
+    order = np.argsort(-totals, kind="stable")
+    return [spellings[index] for index in order.tolist()], totals[order], np.argsort(order)[ids]

@@ -1,0 +1,1 @@
+"""Reading and writing users' files: compression, lines, tables, parallel text and each input format."""

@@ -1,0 +1,1 @@
+"""Arabic and its dialects."""

@@ -1,0 +1,1 @@
+"""Choosing an analysis for each word."""

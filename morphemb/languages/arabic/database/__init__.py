@@ -1,0 +1,1 @@
+"""Morphological databases: fetching, reading, correcting and compiling them."""

@@ -1,0 +1,1 @@
+"""Splitting clitics off, and joining them again."""

@@ -1,1 +1,0 @@
-"""What each model composes, and the training loop."""

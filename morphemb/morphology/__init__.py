@@ -1,1 +1,0 @@
-"""Analysers, lemma choice and segmentation schemes."""

@@ -1,0 +1,1 @@
+"""What every part needs: errors, settings, storage, progress, threads and workers."""

@@ -1,0 +1,95 @@
+import json
+import random
+import zlib
+
+import numpy as np
+import pytest
+
+from morphemb.languages.arabic.analysis import camel
+from morphemb.text.pipeline import RULES_VERSION, Pipeline, Token
+
+pytestmark = pytest.mark.usefixtures("almor")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("المفاتيح للتدخلات ابعادا وسيكتبونها توقعاتكم", "مفتاح تدخل بعد كتب توقع"),
+        ("لكن ولكنه كل بكل بعض معه أنا لدينا عليهم التي هذه", "لكن لكن كل كل بعض مع أنا لدى على الذي هذا"),
+        ("الأخرى الكبرى قبائل يرى بريطانيا أفضل", "آخر أكبر قبيلة رأى بريطانيا أفضل"),
+        ("أن إن آمن أمن أعلام إعلام على علي", "أن إن آمن أمن علم إعلام على علي"),
+        ("كُتُب كَتَبَ الكُتَّاب الكِتَاب", "كتاب كتب كاتب كتاب"),
+        ("الى فى إستخدام الاسلام", "إلى في استخدام إسلام"),
+    ],
+    ids=["inflection", "function words", "corrections", "hamza", "diacritics", "misspellings"],
+)
+def test_lemmas(lemmas, line, expected):
+    assert lemmas(line) == expected
+
+
+def test_a_token_has_its_root_and_an_unknown_one_is_its_own_lemma():
+    assert Pipeline().with_lemmas().analyze("المفاتيح ابتلاع Paris 12 ،") == [
+        Token("المفاتيح", "مفتاح", "ف.ت.ح", True),
+        *(Token(word, word, "", False) for word in ("ابتلاع", "Paris", "12", "،")),
+    ]
+
+
+def test_text_that_is_not_normalised_gets_vocalised_lemmas_and_keeps_its_words():
+    tokens = Pipeline(normalize="none").with_lemmas().analyze("عَلَمٌ عِلْمٌ الکتـاب")
+    assert [token[:2] for token in tokens] == [("عَلَمٌ", "عَلَم"), ("عِلْمٌ", "عِلْم"), ("الکتـاب", "كِتاب")]
+
+
+def test_a_name_loses_its_clitics_where_the_corpus_has_it_bare(lemmas):
+    text = "بتشيمبونغا لتشيمبونغا كتشيمبونغا وتشيمبونغا"
+    assert set(lemmas(text).split()) != {"تشيمبونغا"}
+    learnt = Pipeline().with_lemmas().learn([text, "تشيمبونغا " * 20])
+    assert set(lemmas(text, learnt).split()) == {"تشيمبونغا"}
+
+
+def test_a_name_keeps_a_first_letter_that_the_corpus_always_gives_it(lemmas):
+    assert lemmas("وزانغفيل") == "زانغفيل"
+    learnt = Pipeline().with_lemmas().learn(["وزانغفيل " * 30, "لوزانغفيل"])
+    assert lemmas("وزانغفيل لوزانغفيل", learnt) == "وزانغفيل وزانغفيل"
+
+
+def test_normalised_text_is_recognised_as_such(lemmas, sample):
+    lines = (sample / "train.ar").read_text(encoding="utf-8").splitlines()
+    normalised = map(" ".join, Pipeline().tokenize_lines(lines))
+    assert lemmas("علي", Pipeline().with_lemmas().learn(lines)) == "علي"
+    assert lemmas("علي", Pipeline().with_lemmas().learn(normalised)) == "على"
+    assert Pipeline().with_lemmas().analyze_word("علي").lemma == "على"
+
+
+def test_what_was_learnt_is_stored(lemmas, tmp_path):
+    learnt = Pipeline().with_lemmas().learn(["تشيمبونغا " * 20])
+    loaded = Pipeline.load(tmp_path, learnt.save(tmp_path))
+    assert lemmas("كتشيمبونغا", loaded) == "تشيمبونغا" != lemmas("كتشيمبونغا")
+
+
+@pytest.mark.parametrize("scheme", ["D0", "D3"])
+def test_results_depend_on_neither_threads_nor_batches_nor_order(scheme, sample_words, monkeypatch):
+    def result(words, threads):
+        found = Pipeline(scheme=scheme).with_lemmas().expand(words, np.array([len(w) for w in words]), threads)
+        pairs = [(found.words[entry], found.lemmas[entry]) for entry in found.entry_ids]
+        return {word: pairs[found.offsets[index] : found.offsets[index + 1]] for index, word in enumerate(words)}
+
+    expected = result(sample_words, 1)
+    monkeypatch.setattr(camel, "_BATCH", 500)
+    assert result(random.Random(1).sample(sample_words, len(sample_words)), 3) == expected
+
+
+def test_other_languages_get_lemmas_from_simplemma():
+    assert Pipeline("cs").with_lemmas().analyze("Psi běželi qwxz 3") == [
+        Token("Psi", "pes", "", True),
+        Token("běželi", "běžet", "", True),
+        Token("qwxz", "qwxz", "", False),
+        Token("3", "3", "", False),
+    ]
+    assert Pipeline("tr", lowercase=True).with_lemmas().analyze("KİTAPLAR kitapları")[1][:2] == ("kitapları", "kitap")
+
+
+def test_the_rules_do_not_change_without_their_version(sample):
+    """Stored models apply these rules to every query. After a release, a new digest needs a new RULES_VERSION."""
+    lines = (sample / "dev.ar").read_text(encoding="utf-8").splitlines()
+    tokens = [Pipeline(scheme=scheme).with_lemmas().learn(lines).analyze_lines(lines) for scheme in ("D0", "D3")]
+    assert (RULES_VERSION, zlib.crc32(json.dumps(tokens).encode())) == (1, 2253274300)
