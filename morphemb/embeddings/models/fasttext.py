@@ -1,38 +1,24 @@
 """fastText (Bojanowski et al. 2017): a word's input vector is the mean of its own row and its n-grams' rows."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.model import Layout, Learnt, Model, start_words, vocabulary
+from morphemb.embeddings.models.settings import NGRAM_DEFAULTS, NgramSettings
 from morphemb.embeddings.models.tables import Part, RowLists, Tables, copy_rows
-from morphemb.embeddings.settings import Settings, check_number
+from morphemb.embeddings.settings import Settings
 from morphemb.kernels.inputs import compose_entries
-from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH, ngram_buckets
+from morphemb.vectors.ngrams import ngram_buckets
 from morphemb.vectors.tables import NgramTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
 
 
 @dataclass(frozen=True)
-class NgramModel(Model):
-    defaults: ClassVar[Mapping[str, Any]] = {"lr": 0.05, "noise_exponent": 0.5}
-
-    min_n: int = 3
-    max_n: int = 6
-    buckets: int = 2_000_000
-
-    def __post_init__(self) -> None:
-        check_number(self, "min_n", int, 1, MAX_NGRAM_LENGTH)
-        check_number(self, "max_n", int, self.min_n, MAX_NGRAM_LENGTH)
-        check_number(self, "buckets", int, 1, MAX_BUCKETS)
-
-
-@dataclass(frozen=True)
-class FastText(NgramModel):
+class FastText(NgramSettings, Model):
     name = "fasttext"
+    defaults = NGRAM_DEFAULTS
 
     def lay_out(self, corpus: Corpus, settings: Settings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)

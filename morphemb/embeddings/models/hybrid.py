@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
-from morphemb.embeddings.models.fasttext import NgramModel, bucket_places
-from morphemb.embeddings.models.model import Layout, Learnt, vocabulary
+from morphemb.embeddings.models.fasttext import bucket_places
+from morphemb.embeddings.models.model import Layout, Learnt, Model, vocabulary
 from morphemb.embeddings.models.morph import average_lemmas, lemma_places, lemma_table
+from morphemb.embeddings.models.settings import NGRAM_DEFAULTS, HybridSettings
 from morphemb.embeddings.models.tables import Part, RowLists, Tables, copy_rows
-from morphemb.embeddings.settings import Settings, check_number
+from morphemb.embeddings.settings import Settings
 from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.composition import ngram_means
 from morphemb.vectors.ngrams import ngram_buckets
@@ -23,7 +24,7 @@ from morphemb.vectors.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class Hybrid(NgramModel):
+class Hybrid(HybridSettings, Model):
     """After training, `output_weight` of each lemma's output row is added to it.
 
     Then `centre` removes the mean vector, and `damp` shrinks the directions of more than average variance.
@@ -31,19 +32,7 @@ class Hybrid(NgramModel):
 
     name = "hybrid"
     needs_lemmas = True
-
-    word_weight: float = 1
-    lemma_weight: float = 2
-    ngram_weight: float = 2
-    output_weight: float = 1
-    centre: bool = True
-    damp: bool = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("word_weight", "ngram_weight", "output_weight"):
-            check_number(self, name, float, 0, 1000)
-        check_number(self, "lemma_weight", float, 0.001, 1000)
+    defaults = NGRAM_DEFAULTS
 
     def lay_out(self, corpus: Corpus, settings: Settings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)

@@ -8,8 +8,9 @@ import numpy as np
 
 from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.model import Layout, Learnt, Model, start_words, vocabulary
+from morphemb.embeddings.models.settings import MorphSettings
 from morphemb.embeddings.models.tables import Part, RowLists, Tables, copy_rows
-from morphemb.embeddings.settings import MAX_DIM, Settings, check_number
+from morphemb.embeddings.settings import Settings
 from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.tables import LemmaTable, TrainingRows, sum_rows
 from morphemb.vectors.vectors import Vectors
@@ -17,18 +18,11 @@ from morphemb.vectors.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class Morph(Model):
+class Morph(MorphSettings, Model):
     """A width that is not given is what the other leaves of `dim`, or half of it. `word_dim=0` is lemmas alone."""
 
     name = "morph"
     needs_lemmas = True
-
-    word_dim: int | None = None
-    lemma_dim: int | None = None
-
-    def __post_init__(self) -> None:
-        check_number(self, "word_dim", int, 0, MAX_DIM)
-        check_number(self, "lemma_dim", int, 1, MAX_DIM)
 
     def settings(self, given: Mapping[str, Any]) -> Settings:
         if self.word_dim is not None and self.lemma_dim is not None:

@@ -1,0 +1,40 @@
+"""The settings that belong to one model. They are apart from the models, so that `--help` needs no Numba."""
+
+from dataclasses import dataclass
+
+from morphemb.runtime.errors import check_range
+from morphemb.runtime.settings import Validated, setting
+
+MAX_DIM = 10_000
+_MAX_NGRAM_LENGTH = 64
+# As in fastText, models with n-grams start at a higher rate and draw rare words as negatives more often.
+NGRAM_DEFAULTS = {"lr": 0.05, "noise_exponent": 0.5}
+
+
+@dataclass(frozen=True)
+class MorphSettings(Validated):
+    word_dim: int | None = setting(
+        None, "Width of the word part; 0 leaves the lemma alone.", 0, MAX_DIM, automatic="half of --dim"
+    )
+    lemma_dim: int | None = setting(None, "Width of the lemma part.", 1, MAX_DIM, automatic="the rest of --dim")
+
+
+@dataclass(frozen=True)
+class NgramSettings(Validated):
+    min_n: int = setting(3, "The shortest character n-gram.", 1, _MAX_NGRAM_LENGTH)
+    max_n: int = setting(6, "The longest character n-gram.", 1, _MAX_NGRAM_LENGTH)
+    buckets: int = setting(2_000_000, "Hash buckets for n-grams; only those in use take memory.", 1, 2**31 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("max_n", self.max_n, self.min_n, _MAX_NGRAM_LENGTH)
+
+
+@dataclass(frozen=True)
+class HybridSettings(NgramSettings):
+    word_weight: float = setting(1.0, "The word row's share of the input.", 0, 1000)
+    lemma_weight: float = setting(2.0, "The lemma row's share of the input.", 0.001, 1000)
+    ngram_weight: float = setting(2.0, "The n-gram rows' share of the input.", 0, 1000)
+    output_weight: float = setting(1.0, "How much of its lemma's output row a final vector gets.", 0, 1000)
+    centre: bool = setting(True, "Subtract the mean vector.")
+    damp: bool = setting(True, "Whiten partly: shrink each direction of more than average variance to the average.")
