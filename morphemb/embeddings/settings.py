@@ -1,44 +1,90 @@
-"""The settings that every model shares. The defaults are those of Shapiro and Duh (2018)."""
+"""The settings that every model shares, those of bilingual training, and the presets."""
 
-from dataclasses import dataclass, fields
-from numbers import Integral, Real
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from morphemb.embeddings.models.settings import MAX_DIM
 from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.settings import Validated, setting, sort_settings
 
-MAX_DIM = 10_000
-
-
-def check_number(owner: Any, name: str, kind: type, lowest: float, highest: float) -> None:
-    """Check a frozen dataclass's field, and make a plain Python number of it. None stands for a default."""
-    value = getattr(owner, name)
-    if value is None and next(field for field in fields(owner) if field.name == name).default is None:
-        return
-    if not isinstance(value, Integral if kind is int else Real):
-        raise MorphembError(f"{name} must be {'a whole number' if kind is int else 'a number'}, not {value!r}.")
-    object.__setattr__(owner, name, kind(value))
-    check_range(name, kind(value), lowest, highest)
+_BY_SIZE = "by the text's size"
+_SIDE_MODELS = ("auto", "word2vec", "morph", "fasttext", "hybrid")
+_MAX_LENGTH = 10**9
 
 
 @dataclass(frozen=True)
-class Settings:
-    dim: int = 300
-    window: int = 5
-    negative: int = 5
-    sample: float = 1e-4
-    epochs: int = 5
-    lr: float = 0.025
-    min_count: int = 5
-    noise_exponent: float = 0.75
-    seed: int = 1
+class SkipgramSettings(Validated):
+    """The defaults are those of Shapiro and Duh (2018). `training.sizing` replaces some of them on a small text."""
+
+    dim: int = setting(300, "Dimensions of a vector.", 1, MAX_DIM)
+    epochs: int = setting(5, "Passes over the text.", 1, 10_000, automatic=_BY_SIZE)
+    min_count: int = setting(5, "Words rarer than this get no row.", 1, 10**12, automatic=_BY_SIZE)
+    sample: float = setting(1e-4, "Subsample words more frequent than this; 0 keeps all.", 0, 1, automatic=_BY_SIZE)
+    window: int = setting(5, "The farthest context word on each side.", 1, 1000)
+    negative: int = setting(5, "Negative samples for each pair of words.", 1, 1000)
+    lr: float = setting(0.025, "The first learning rate, which falls linearly.", 1e-6, 10, automatic=_BY_SIZE)
+    noise_exponent: float = setting(0.75, "Negatives are drawn by their count to this power.", -1, 1)
+    seed: int = setting(1, "With one thread, a seed always gives the same bytes.", 0, 2**63 - 1)
+
+
+Settings = SkipgramSettings
+
+
+@dataclass(frozen=True)
+class CrossLingualSettings(Validated):
+    """The passes are over the pairs, for each epoch of skipgram, and so set the ratio of the two kinds of work."""
+
+    source_model: str = setting(
+        "auto", "The source side's model; auto is hybrid, or fasttext with no lemmas.", *_SIDE_MODELS, flag="src-model"
+    )
+    target_model: str = setting("auto", "The target side's model.", *_SIDE_MODELS, flag="tgt-model")
+    mean_passes: float = setting(2.0, "Passes of BilBOWA's step over the pairs, for each epoch.", 0, 1000)
+    mean_weight: float = setting(1.0, "The rate of BilBOWA's step, as a multiple of --lr.", 1e-6, 1000)
+    contrast_passes: float = setting(2.0, "Passes of the contrastive (InfoNCE) step, for each epoch.", 0, 1000)
+    contrast_weight: float = setting(10.0, "The rate of the contrastive step, as a multiple of --lr.", 1e-6, 1000)
+    pair_sample: float = setting(1e-3, "As --sample, for the two steps on pairs.", 0, 1, automatic=_BY_SIZE)
+    retrieval: str = setting("csls-frequency", "How translations are ranked.", "cosine", "csls", "csls-frequency")
+    min_length: int = setting(1, "Leave out pairs with fewer tokens on either side.", 1, _MAX_LENGTH)
+    max_length: int | None = setting(None, "Leave out pairs with more tokens on either side.", 1, _MAX_LENGTH)
+    max_ratio: float | None = setting(None, "Leave out pairs with one side over this many times as long.", 1, 10**9)
 
     def __post_init__(self) -> None:
-        check_number(self, "dim", int, 1, MAX_DIM)
-        check_number(self, "window", int, 1, 1000)
-        check_number(self, "negative", int, 1, 1000)
-        check_number(self, "sample", float, 0, 1)
-        check_number(self, "epochs", int, 1, 10_000)
-        check_number(self, "lr", float, 1e-6, 10)
-        check_number(self, "min_count", int, 1, 10**12)
-        check_number(self, "noise_exponent", float, -1, 1)
-        check_number(self, "seed", int, 0, 2**63 - 1)
+        super().__post_init__()
+        check_range("max_length", self.max_length or _MAX_LENGTH, self.min_length, _MAX_LENGTH)
+        if self.mean_passes == self.contrast_passes == 0:
+            raise MorphembError("Nothing would tie the languages together: raise --mean-passes or --contrast-passes.")
+
+
+Presets = Mapping[str, Mapping[str, Any]]
+
+# None stands for a value that follows the size of the text.
+PRESETS: Presets = {"default": dict.fromkeys(("epochs", "min_count", "sample")), "paper": {}}
+BILINGUAL_PRESETS: Presets = {
+    "default": {"lr": 0.05, "epochs": 2, "min_count": 2},
+    "paper": {
+        "lr": 0.1,
+        "epochs": 12,
+        "min_count": 4,
+        "source_model": "word2vec",
+        "target_model": "word2vec",
+        "mean_passes": 4.0,
+        "contrast_passes": 0.0,
+        "pair_sample": 1e-4,
+        "retrieval": "cosine",
+    },
+}
+
+
+def with_preset(presets: Presets, preset: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, over those of the preset."""
+    if preset not in presets:
+        raise MorphembError(f"There is no preset {preset!r}. Choose from {', '.join(presets)}.")
+    return {**presets[preset], **{name: value for name, value in options.items() if value is not None}}
+
+
+def bilingual_settings(preset: str, options: Mapping[str, Any]) -> tuple[SkipgramSettings, CrossLingualSettings]:
+    """The checked settings, before any are fitted to the size of the text."""
+    given = with_preset(BILINGUAL_PRESETS, preset, options)
+    skipgram, cross = sort_settings(given, SkipgramSettings, CrossLingualSettings)
+    return SkipgramSettings(**skipgram), CrossLingualSettings(**cross)

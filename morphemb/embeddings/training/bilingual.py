@@ -17,7 +17,7 @@ from morphemb.embeddings.models.hybrid import Hybrid
 from morphemb.embeddings.models.model import Model
 from morphemb.embeddings.objectives.crosslingual import Contrast, SentenceMeans
 from morphemb.embeddings.objectives.skipgram import Skipgram
-from morphemb.embeddings.training.bilingual_settings import CrossSettings, preset_settings
+from morphemb.embeddings.settings import CrossLingualSettings, bilingual_settings
 from morphemb.embeddings.training.checkpoints import Checkpoints
 from morphemb.embeddings.training.loop import Means, Objective, optimize
 from morphemb.io.parallel import check_languages, check_line_counts, read_parallel, within_length
@@ -48,10 +48,10 @@ def train_bilbowa(
 ) -> BilingualVectors:
     """Train on two files line for line, one file of source TAB target, or two Sentences.
 
-    `options` are the fields of Settings and CrossSettings. The sides default to Arabic and English.
+    `options` are the fields of Settings and CrossLingualSettings. The sides default to Arabic and English.
     Raw text is lower-cased unless `keep_case` is set. `checkpoint` and `distributed` are as in `train`.
     """
-    settings, cross = preset_settings(preset, options)
+    settings, cross = bilingual_settings(preset, options)
     means = Means.of(threads, progress, distributed, checkpoint)
     threads, progress, rng = means.threads, means.progress, np.random.default_rng(settings.seed)
     source_lines, target_lines = _read_pairs(source, target, encoding)
@@ -138,7 +138,7 @@ def _open_side(
 
 
 def _choose_pairs(
-    source: Corpus, target: Corpus, count: int, cross: CrossSettings
+    source: Corpus, target: Corpus, count: int, cross: CrossLingualSettings
 ) -> tuple[np.ndarray, dict[str, int]]:
     """The spans [pair, side, (start, stop)] of the pairs to train on, and how many were used and left out."""
     starts = np.column_stack([corpus.sentence_starts[: count + 1] for corpus in (source, target)])

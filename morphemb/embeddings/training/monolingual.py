@@ -8,7 +8,7 @@ import numpy as np
 from morphemb.corpus.build import Sources, open_corpus
 from morphemb.embeddings.models.catalog import model_class, sort_options
 from morphemb.embeddings.objectives.skipgram import Skipgram
-from morphemb.embeddings.settings import Settings
+from morphemb.embeddings.settings import PRESETS, Settings, with_preset
 from morphemb.embeddings.training.checkpoints import Checkpoints
 from morphemb.embeddings.training.continuing import inherited_options, with_earlier_counts
 from morphemb.embeddings.training.loop import Means, optimize
@@ -24,6 +24,7 @@ def train(
     text: Sources,
     *,
     pipeline: Pipeline | None = None,
+    preset: str = "default",
     continue_from: Vectors | StrPath | None = None,
     checkpoint: StrPath | Checkpoints | None = None,
     distributed: bool = False,
@@ -40,6 +41,7 @@ def train(
     folder `checkpoint`, and goes on from what is there. With `distributed`, the workers that torchrun starts share it.
     """
     kind = model_class(model)
+    options = with_preset(PRESETS, preset, options)
     earlier = continue_from if isinstance(continue_from, Vectors | None) else Vectors.load(continue_from)
     if earlier is not None:
         options = inherited_options(earlier, kind, options)
