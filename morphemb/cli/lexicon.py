@@ -49,7 +49,7 @@ def command(
 
     vectors = BilingualVectors.load(model)
     side = vectors.direction(reverse)[0]
-    queries = typed_words(words) if words else list(filter(_is_dictionary_word, side.words))[:top]
+    queries = typed_words(words) if words else list(filter(_is_dictionary_word, side.spellings))[:top]
     record, unknown = {}, []
     with output_stream(output, force) as stream:
         for word, found in zip(queries, vectors.translate_words(queries, count, reverse, retrieval), strict=True):

@@ -100,19 +100,27 @@ class BilingualVectors:
         """The side that is translated, and the side that it is translated into."""
         return (self.target, self.source) if reverse else (self.source, self.target)
 
-    def translate(self, word: str, k: int = 5, reverse: bool = False, retrieval: str | None = None) -> Neighbors:
+    def translate(
+        self, word: str, k: int = 5, reverse: bool = False, retrieval: str | None = None, *, written: bool = True
+    ) -> Neighbors:
         """The best translations of a raw word, with their scores."""
-        return self._rank(self.direction(reverse)[0][word][None], k, reverse, retrieval)[0]
+        return self._rank(self.direction(reverse)[0][word][None], k, reverse, retrieval, written)[0]
 
     def translate_words(
-        self, words: Sequence[str], k: int = 5, reverse: bool = False, retrieval: str | None = None
+        self,
+        words: Sequence[str],
+        k: int = 5,
+        reverse: bool = False,
+        retrieval: str | None = None,
+        *,
+        written: bool = True,
     ) -> Iterator[Neighbors]:
         """`translate` for each of many words, a batch at a time. A word with no vector gets an empty list."""
         if isinstance(words, str):
             raise MorphembError("translate_words takes a list of words. For one word, use translate.")
         for start in range(0, len(words), _WORDS_PER_BATCH):
             queries, found = self.direction(reverse)[0].entry_vectors(words[start : start + _WORDS_PER_BATCH])
-            ranked = iter(self._rank(queries[found], k, reverse, retrieval))
+            ranked = iter(self._rank(queries[found], k, reverse, retrieval, written))
             yield from (next(ranked) if has_vector else [] for has_vector in found)
 
     def _closeness_of(self, side: str) -> np.ndarray:
@@ -121,7 +129,9 @@ class BilingualVectors:
             self._closeness[side] = _closeness(vectors.matrix, other)
         return self._closeness[side]
 
-    def _rank(self, queries: np.ndarray, k: int, reverse: bool, retrieval: str | None) -> list[Neighbors]:
+    def _rank(
+        self, queries: np.ndarray, k: int, reverse: bool, retrieval: str | None, written: bool
+    ) -> list[Neighbors]:
         check_range("The number of translations", k, 1, 2**31)
         retrieval = retrieval or self.retrieval
         check_retrieval(retrieval)
@@ -136,7 +146,7 @@ class BilingualVectors:
             rows, scores = top_k(2 * unit_rows(queries), into.matrix, k, bias, into.inverse_norms)
             scores -= closeness_weight * _closeness(queries, into)[:, None]
         pairs = zip(rows.tolist(), scores.tolist(), strict=True)
-        return [list(zip(into.vocabulary.spell(best), values, strict=True)) for best, values in pairs]
+        return [list(zip(into.vocabulary.words_at(best, written), values, strict=True)) for best, values in pairs]
 
 
 def load(folder: StrPath) -> Any:

@@ -7,7 +7,7 @@ from morphemb.languages.arabic.segmentation.joining import is_clitic
 from morphemb.languages.arabic.segmentation.schemes import SCHEMES
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
 
 MAX_ENTRY_LENGTH = 10_000
 
@@ -19,7 +19,7 @@ class UnknownWordError(MorphembError, KeyError):
         return str(self.args[0])
 
 
-def entry_tokens(entries: Sequence[str], pipeline: Pipeline, vocabulary: Vocabulary) -> list[list[str]]:
+def entry_tokens(entries: Sequence[str], pipeline: Pipeline, vocabulary: WordIndex) -> list[list[str]]:
     """For each entry, the tokens whose mean is its vector.
 
     A spelling that is in the vocabulary stands for itself; the rest goes through the Pipeline. Clitics and
@@ -47,7 +47,7 @@ def entry_tokens(entries: Sequence[str], pipeline: Pipeline, vocabulary: Vocabul
     return results
 
 
-def _pieces(entry: str, vocabulary: Vocabulary) -> list[str]:
+def _pieces(entry: str, vocabulary: WordIndex) -> list[str]:
     if len(entry) > MAX_ENTRY_LENGTH:
         raise MorphembError(f"A word or phrase has {len(entry):,} characters; the limit is {MAX_ENTRY_LENGTH:,}.")
     pieces = entry.split()

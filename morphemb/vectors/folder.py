@@ -22,7 +22,7 @@ from morphemb.runtime.storage import (
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import StoredLines, WordIndex
 
 if TYPE_CHECKING:
     from morphemb.vectors.vectors import Vectors
@@ -72,6 +72,9 @@ def write_folder(vectors: Vectors, folder: Path) -> None:
         "losses": vectors.losses,
         "pipeline": vectors.pipeline.save(folder),
     }
+    if (spellings := vectors.vocabulary.differing_spellings) is not None:
+        write_strings(folder / "spellings.txt", spellings)
+        fields["spellings_crc32"] = _checksum(folder / "spellings.txt")
     write_manifest(folder, KIND, FORMAT_VERSION, fields)
 
 
@@ -86,8 +89,11 @@ def read_folder(cls: type[Vectors], folder: Path) -> Vectors:
         if unknown := tables.keys() - {"lemmas", "ngrams", "training", "aliases"}:
             raise damaged(folder, f"it names an unknown table, {min(unknown)!r}")
         aliases = _read_aliases(folder, tables["aliases"], size) if "aliases" in tables else None
+        spellings = None
+        if "spellings_crc32" in manifest:
+            spellings = _read_lines(folder / "spellings.txt", size, manifest["spellings_crc32"])
         return cls(
-            _read_vocabulary(folder / "words.txt", size, manifest["words_crc32"], aliases),
+            WordIndex(_read_lines(folder / "words.txt", size, manifest["words_crc32"]), spellings, aliases),
             load_array(folder / "counts.npy", "<i8", (size,)),
             load_array(folder / "vectors.npy", "<f4", (size, dim)),
             pipeline=Pipeline.load(folder, dict(manifest["pipeline"])),
@@ -106,7 +112,7 @@ def _read_lemmas(folder: Path, record: dict[str, Any], size: int, dim: int) -> L
     _check_indices(folder / "word_lemmas.npy", pair_words, size)
     _check_indices(folder / "word_lemmas.npy", pair_lemmas, count)
     return LemmaTable(
-        _read_vocabulary(folder / "lemmas.txt", count, record["crc32"]),
+        WordIndex(_read_lines(folder / "lemmas.txt", count, record["crc32"])),
         load_array(folder / "lemma_counts.npy", "<i8", (count,)),
         load_array(folder / "lemma_vectors.npy", "<f4", (count, _whole(record, "dim", dim))),
         pair_words,
@@ -142,19 +148,19 @@ def _read_aliases(folder: Path, record: dict[str, Any], size: int) -> dict[str, 
     count = _whole(record, "count")
     rows = load_array(folder / "alias_rows.npy", "<i8", (count,))
     _check_indices(folder / "alias_rows.npy", rows, size)
-    return dict(zip(_read_vocabulary(folder / "aliases.txt", count, record["crc32"]).words, rows.tolist(), strict=True))
+    return dict(zip(_read_lines(folder / "aliases.txt", count, record["crc32"]).decode(), rows.tolist(), strict=True))
 
 
 def _checksum(path: Path) -> int:
     return zlib.crc32(path.read_bytes())
 
 
-def _read_vocabulary(path: Path, count: int, checksum: int, aliases: dict[str, int] | None = None) -> Vocabulary:
+def _read_lines(path: Path, count: int, checksum: int) -> StoredLines:
     lines = path.read_bytes()
     # An editor, or git's conversion of line ends, would otherwise silently change which row a word gets.
     if zlib.crc32(lines) != checksum or lines[-1:] not in b"\n":
         raise damaged(path, "it has changed since it was written")
-    vocabulary = Vocabulary(lines, aliases)
+    vocabulary = StoredLines(lines)
     if len(vocabulary) != count:
         raise damaged(path, f"it has {len(vocabulary):,} lines, not {count:,}")
     return vocabulary

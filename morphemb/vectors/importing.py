@@ -25,7 +25,7 @@ from morphemb.vectors.formats.text import HEADER, read_text
 from morphemb.vectors.formats.word2vec_binary import read_word2vec_binary
 from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
 
 _UNDETERMINED_LANGUAGE = "und"
 _ARABIC_LETTER = re.compile("[\u0621-\u064a]")
@@ -57,7 +57,7 @@ def import_vectors(
     if len(set(contents.words)) < len(contents.words):
         contents = _without_repeats(contents)
     return Vectors(
-        Vocabulary(contents.words, None if pipeline is None else _aliases(contents.words, pipeline)),
+        WordIndex(contents.words, aliases=None if pipeline is None else _aliases(contents.words, pipeline)),
         np.zeros(len(contents.words), np.int64) if contents.counts is None else contents.counts,
         contents.matrix,
         pipeline=pipeline or Pipeline(lang=_language(contents.words), normalize="none", pretokenized=True),

@@ -18,7 +18,9 @@ Keys = Key | Iterable[Key | tuple[Key, float]] | None
 Neighbors = list[tuple[str, float]]
 
 
-def nearest_to_sum(vectors: Vectors, positive: Keys, negative: Keys, topn: int, limit: int | None) -> Neighbors:
+def nearest_to_sum(
+    vectors: Vectors, positive: Keys, negative: Keys, topn: int, limit: int | None, written: bool
+) -> Neighbors:
     # gensim's users write the weights in `negative` with their sign, and others without.
     terms = _weighted(positive) + [(key, -abs(weight)) for key, weight in _weighted(negative)]
     if not terms:
@@ -30,19 +32,21 @@ def nearest_to_sum(vectors: Vectors, positive: Keys, negative: Keys, topn: int, 
         # As in gensim, a word counts as a unit vector, and a vector keeps its length.
         query += vector * (weight / _length(vector) if isinstance(key, str) else weight)
         given |= own_rows(vectors, key)
-    return _search(vectors, query[None] / _length(query), [given], topn, limit)[0]
+    return _search(vectors, query[None] / _length(query), [given], topn, limit, written)[0]
 
 
 def nearest_to_each(
-    vectors: Vectors, keys: Sequence[str] | np.ndarray, topn: int, limit: int | None
+    vectors: Vectors, keys: Sequence[str] | np.ndarray, topn: int, limit: int | None, written: bool
 ) -> list[Neighbors]:
     if isinstance(keys, str):
         raise MorphembError("neighbors takes a list of words. For one word, use most_similar.")
     if isinstance(keys, np.ndarray) and keys.dtype.kind == "f":
         queries = np.array([vectors.vector(key) for key in keys], np.float32).reshape(-1, vectors.dim)
-        return _search(vectors, unit_rows(queries), [set()] * len(keys), topn, limit)
+        return _search(vectors, unit_rows(queries), [set()] * len(keys), topn, limit, written)
     words = list(keys)
-    return _search(vectors, unit_rows(vectors[words]), [own_rows(vectors, word) for word in words], topn, limit)
+    return _search(
+        vectors, unit_rows(vectors[words]), [own_rows(vectors, word) for word in words], topn, limit, written
+    )
 
 
 def own_rows(vectors: Vectors, key: Key) -> set[int]:
@@ -62,7 +66,7 @@ def _length(vector: np.ndarray) -> float:
 
 
 def _search(
-    vectors: Vectors, units: np.ndarray, given: list[set[int]], topn: int, limit: int | None
+    vectors: Vectors, units: np.ndarray, given: list[set[int]], topn: int, limit: int | None, written: bool
 ) -> list[Neighbors]:
     if topn < 0 or (limit is not None and limit < 1):
         raise MorphembError("topn cannot be negative, and restrict_vocab must be at least 1.")
@@ -71,6 +75,6 @@ def _search(
     indices, scores = top_k(units, vectors.matrix[:limit], k, scale=scale)
     results = []
     for rows, cosines, own in zip(indices.tolist(), scores.tolist(), given, strict=True):
-        found = zip(rows, vectors.vocabulary.spell(rows), cosines, strict=True)
+        found = zip(rows, vectors.vocabulary.words_at(rows, written), cosines, strict=True)
         results.append([(word, cosine) for row, word, cosine in found if row not in own][:topn])
     return results

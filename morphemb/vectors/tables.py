@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
 
 # Gathered rows are summed while they are still in the L2 cache.
 _GATHERED_VALUES = 1 << 17
@@ -69,14 +69,14 @@ class LemmaTable:
 
     def __init__(
         self,
-        lemmas: list[str] | Vocabulary,
+        lemmas: list[str] | WordIndex,
         counts: np.ndarray,
         matrix: np.ndarray,
         pair_words: np.ndarray,
         pair_lemmas: np.ndarray,
         pair_counts: np.ndarray,
     ) -> None:
-        self.vocabulary = Vocabulary.of(lemmas)
+        self.vocabulary = WordIndex.of(lemmas)
         self.counts = counts
         self.matrix = matrix
         self.pair_words = pair_words

@@ -20,7 +20,7 @@ from morphemb.vectors.neighbors import Key, Keys, Neighbors, nearest_to_each, ne
 from morphemb.vectors.search import inverse_norms
 from morphemb.vectors.sentences import SentenceMethod, SifWeights, embed_sentences
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows, segment_counts, sum_rows
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
 
 if TYPE_CHECKING:
     import torch
@@ -35,7 +35,7 @@ class Vectors:
 
     def __init__(
         self,
-        words: list[str] | Vocabulary,
+        words: list[str] | WordIndex,
         counts: np.ndarray,
         matrix: np.ndarray,
         *,
@@ -46,10 +46,13 @@ class Vectors:
         lemmas: LemmaTable | None = None,
         ngrams: NgramTable | None = None,
         training: TrainingRows | None = None,
+        spellings: Sequence[str] | None = None,
     ) -> None:
         if matrix.ndim != 2 or not len(words) == len(counts) == len(matrix):
             raise MorphembError(f"{len(words):,} words and {len(counts):,} counts do not fit a {matrix.shape} matrix.")
-        self.vocabulary = Vocabulary.of(words)
+        self.vocabulary = WordIndex.of(words)
+        if spellings is not None:
+            self.vocabulary = self.vocabulary.with_spellings(spellings)
         self.counts = np.asarray(counts, np.int64)
         # Lookups return views, through which a caller's `vector /= norm` must not change the model.
         self.matrix = np.asarray(matrix, np.float32).view()
@@ -108,6 +111,11 @@ class Vectors:
     @property
     def words(self) -> list[str]:
         return self.vocabulary.words
+
+    @property
+    def spellings(self) -> list[str]:
+        """How each of `words` was most often written. Models that do not record this give the words themselves."""
+        return self.vocabulary.spellings
 
     @property
     def index(self) -> dict[str, int]:
@@ -206,20 +214,31 @@ class Vectors:
         return float(left.dot(right)) / lengths if lengths else 0.0
 
     def most_similar(
-        self, positive: Keys = (), negative: Keys = (), topn: int = 10, restrict_vocab: int | None = None
+        self,
+        positive: Keys = (),
+        negative: Keys = (),
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+        *,
+        written: bool = True,
     ) -> Neighbors:
         """The words nearest, by cosine, to the unit vectors of `positive` less those of `negative`.
 
         Each is a word, a vector, or a list of those or of (word, weight) pairs. The given words are left out.
         `restrict_vocab` searches only that many of the most frequent words.
         """
-        return nearest_to_sum(self, positive, negative, topn, restrict_vocab)
+        return nearest_to_sum(self, positive, negative, topn, restrict_vocab, written)
 
     def neighbors(
-        self, words: Sequence[str] | np.ndarray, topn: int = 10, restrict_vocab: int | None = None
+        self,
+        words: Sequence[str] | np.ndarray,
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+        *,
+        written: bool = True,
     ) -> list[Neighbors]:
         """`most_similar` for each of many words, or each row of a matrix, in one pass over the vocabulary."""
-        return nearest_to_each(self, words, topn, restrict_vocab)
+        return nearest_to_each(self, words, topn, restrict_vocab, written)
 
     def part(self, name: Part) -> Vectors:
         """The word part or the lemma part of morph vectors, without a copy."""
@@ -245,8 +264,8 @@ class Vectors:
         """Vectors whose vocabulary is the lemmas. Any other word gets the vector of its most frequent lemma."""
         table = self._lemma_table()
         rising = np.argsort(table.pair_counts, kind="stable")
-        words = self.vocabulary.spell(table.pair_words[rising].tolist())
-        lemmas = Vocabulary(table.lemmas, dict(zip(words, table.pair_lemmas[rising].tolist(), strict=True)))
+        words = self.vocabulary.words_at(table.pair_words[rising].tolist())
+        lemmas = WordIndex(table.lemmas, aliases=dict(zip(words, table.pair_lemmas[rising].tolist(), strict=True)))
         no_pairs = np.empty(0, np.int64)
         return Vectors(
             lemmas,

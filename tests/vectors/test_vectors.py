@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.tables import LemmaTable
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import StoredLines, WordIndex
 
 
 def row(vectors, word):
@@ -56,8 +56,8 @@ def test_a_stored_vocabulary_answers_alike_before_and_after_it_is_indexed():
     words = ["ab", "a", "", "كتاب", "b\r"]
     queries = [*words, "b", "ab\na", "alias", "\ud800"]
     expected = [0, 1, 2, 3, 4, None, None, 3, None]
-    stored = Vocabulary("".join(f"{word}\n" for word in words).encode(), {"alias": 3, "a": 0})
-    assert (len(stored), stored.spell([4, 2, 3, 0])) == (5, ["b\r", "", "كتاب", "ab"])
+    stored = WordIndex(StoredLines("".join(f"{word}\n" for word in words).encode()), aliases={"alias": 3, "a": 0})
+    assert (len(stored), stored.words_at([4, 2, 3, 0])) == (5, ["b\r", "", "كتاب", "ab"])
     for _ in range(5):
         assert [stored.row(query) for query in queries] == expected
         assert stored.rows(queries).tolist() == [-1 if row is None else row for row in expected]
