@@ -14,6 +14,7 @@ from morphemb import __version__
 from morphemb.cli.completion import complete_file_names
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.interrupts import exit_on_termination
+from morphemb.runtime.progress import showing_notes
 
 
 class LazyGroup(click.Group):
@@ -44,7 +45,7 @@ class RootGroup(LazyGroup):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with exit_on_termination():
+            with exit_on_termination(), showing_notes():
                 result = super().invoke(ctx)
             sys.stdout.flush()
             return result

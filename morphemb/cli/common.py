@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from typing import IO, Any
 import click
 
 from morphemb.cli.options import stack
+
+_NAMES_A_FILE = re.compile("FILE|DIR|PATH|TEXT|MODEL|CORPUS|SRC|TGT")
 
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -29,6 +32,21 @@ def emit(as_json: bool, record: Mapping[str, Any], text: str) -> None:
     click.echo(json.dumps(record, ensure_ascii=False, allow_nan=False) if as_json else text)
 
 
+def command_inputs() -> list[object]:
+    """What the running command reads: its arguments, and the options that take files or folders, `-o` aside."""
+    context = click.get_current_context()
+    return [
+        context.params.get(parameter.name or "")
+        for parameter in context.command.params
+        if "-o" not in parameter.opts
+        and (
+            isinstance(parameter, click.Argument)
+            or isinstance(parameter.type, click.Path)
+            or _NAMES_A_FILE.search(parameter.metavar or "")
+        )
+    ]
+
+
 @contextmanager
 def output_stream(path: str | None, force: bool) -> Iterator[IO[bytes]]:
     """Standard output, or a file that appears only when it is complete, compressed if its name says so."""
@@ -36,7 +54,10 @@ def output_stream(path: str | None, force: bool) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         return
     from morphemb.io.compression import open_for_writing
-    from morphemb.runtime.storage import staged_file
+    from morphemb.runtime.outputs import staged_file
 
-    with staged_file(path, force) as staging, open_for_writing(staging, Path(path).suffix) as stream:
+    with (
+        staged_file(path, force, inputs=command_inputs()) as staging,
+        open_for_writing(staging, Path(path).suffix) as stream,
+    ):
         yield stream

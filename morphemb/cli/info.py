@@ -42,7 +42,9 @@ def _describe(folder: Path, test: tuple[str, ...] = (), encoding: str | None = N
     if test and kind != "corpus":
         raise MorphembError(f"--test needs a corpus, and {folder} is a {kind} folder.")
     # A manifest of any version can be shown; the kinds that are opened below check their own.
-    record = {key: value for key, value in read_manifest(folder, kind, 2**31).items() if key != "product"}
+    record = {
+        key: value for key, value in read_manifest(folder, kind, 2**31).items() if key not in ("product", "files")
+    }
     if kind == "corpus":
         from morphemb.corpus.corpus import Corpus
         from morphemb.corpus.statistics import describe_corpus

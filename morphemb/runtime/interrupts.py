@@ -6,11 +6,16 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
+# SIGHUP comes when the terminal is closed. Windows has none.
+_TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
 
 @contextmanager
 def _handling(numbers: Sequence[int], handler: Callable[[int, object], None]) -> Iterator[None]:
+    """A signal that is ignored, as under nohup, or that is handled outside Python, is left so."""
     is_main = threading.current_thread() is threading.main_thread()
-    before = {number: signal.signal(number, handler) for number in numbers if is_main}
+    ours = [number for number in numbers if is_main and signal.getsignal(number) not in (signal.SIG_IGN, None)]
+    before = {number: signal.signal(number, handler) for number in ours}
     try:
         yield
     finally:
@@ -20,18 +25,19 @@ def _handling(numbers: Sequence[int], handler: Callable[[int, object], None]) ->
 
 def exit_on_termination() -> AbstractContextManager[None]:
     """Let SIGTERM unwind the program, so that temporary files are removed."""
-    return _handling([signal.SIGTERM], lambda number, frame: sys.exit(128 + number))
+    return _handling(_TERMINATIONS, lambda number, frame: sys.exit(128 + number))
 
 
 @contextmanager
 def deferred_interrupts() -> Iterator[Callable[[], bool]]:
-    """Yield a function that tells whether Ctrl-C or SIGTERM came. A second one stops the program at once."""
+    """Yield a function that tells whether Ctrl-C or SIGTERM came. A second Ctrl-C stops the program at once."""
     received: list[int] = []
 
     def receive(number: int, frame: object) -> None:
-        if received:
+        # Schedulers and shells often send a termination twice, to the process and to its group.
+        if received and number == signal.SIGINT:
             raise KeyboardInterrupt
         received.append(number)
 
-    with _handling([signal.SIGINT, signal.SIGTERM], receive):
+    with _handling([signal.SIGINT, *_TERMINATIONS], receive):
         yield lambda: bool(received)

@@ -123,11 +123,16 @@ def staged_folder(path: StrPath, force: bool = False) -> Iterator[Path]:
 
 def write_manifest(folder: Path, kind: str, version: int, fields: Mapping[str, Any]) -> None:
     header = {"product": _PRODUCT, "kind": kind, "format_version": version, "written_by": __version__}
-    text = json.dumps({**header, **fields}, ensure_ascii=False, indent=2)
-    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+    store_manifest(folder, {**header, **fields})
 
 
-def _parse_manifest(folder: Path) -> dict[str, Any] | None:
+def store_manifest(folder: Path, manifest: Mapping[str, Any]) -> None:
+    # A file's name may hold bytes that are not UTF-8, which become JSON's own escapes.
+    text = json.dumps(manifest, ensure_ascii=False, indent=2) + "\n"
+    (folder / MANIFEST).write_bytes(text.encode(errors="backslashreplace"))
+
+
+def parse_manifest(folder: Path) -> dict[str, Any] | None:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError):
@@ -137,7 +142,7 @@ def _parse_manifest(folder: Path) -> dict[str, Any] | None:
 
 def artefact_kind(folder: StrPath) -> str | None:
     """What a folder holds ("corpus", "vectors" and so on), or None if it is not one of ours."""
-    manifest = _parse_manifest(Path(folder))
+    manifest = parse_manifest(Path(folder))
     return None if manifest is None else str(manifest.get("kind"))
 
 
@@ -148,7 +153,7 @@ def read_manifest(folder: StrPath, kind: str, newest_version: int) -> dict[str, 
     if not folder.is_dir():
         hint = " For another tool's vectors, run `morphemb import` first." if kind == "vectors" else ""
         raise MorphembError(f"{folder} is a file, not a morphemb {kind} folder.{hint}")
-    manifest = _parse_manifest(folder)
+    manifest = parse_manifest(folder)
     if manifest is None:
         raise MorphembError(f"{folder} is not a morphemb {kind} folder: its {MANIFEST} is missing or damaged.")
     if manifest.get("kind") != kind:
