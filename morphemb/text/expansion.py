@@ -5,35 +5,11 @@ The chance that two of a million distinct tokens share a hash is 1 in 40 million
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from itertools import chain, compress
 
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Ragged:
-    """Row i is ids[offsets[i]:offsets[i + 1]]."""
-
-    offsets: np.ndarray
-    ids: np.ndarray
-
-    @classmethod
-    def from_lengths(cls, lengths: np.ndarray, ids: np.ndarray) -> "Ragged":
-        return cls(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]), ids)
-
-    def through(self, rows: "Ragged") -> "Ragged":
-        """Replace each id by that row of `rows`."""
-        lengths = np.diff(rows.offsets)[self.ids]
-        ends = np.concatenate([[0], np.cumsum(lengths)])
-        positions = np.arange(ends[-1]) + np.repeat(rows.offsets[self.ids] - ends[:-1], lengths)
-        return Ragged(ends[self.offsets], rows.ids[positions])
-
-    def keeping(self, kept: np.ndarray) -> "Ragged":
-        """Drop the ids for which `kept` is false, and renumber the rest."""
-        stays = kept[self.ids]
-        ends = np.concatenate([[0], np.cumsum(stays)])
-        return Ragged(ends[self.offsets], (np.cumsum(kept, dtype=np.int32) - 1)[self.ids[stays]])
+from morphemb.runtime.ragged import Ragged
 
 
 def chunks(strings: Sequence[str], size: int = 20_000) -> Iterable[Sequence[str]]:

@@ -1,6 +1,5 @@
 """The Pipeline: everything that turns raw text into tokens and lemmas, as one value that artefacts store."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -11,26 +10,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from morphemb.languages import registry
+from morphemb.languages import analyzers as registry
 from morphemb.languages.arabic.analysis.evidence import Evidence
 from morphemb.languages.arabic.script import ARABIC_LANGUAGES
 from morphemb.languages.arabic.segmentation.joining import join_clitics
 from morphemb.languages.arabic.segmentation.schemes import SCHEMES, UNSEGMENTED, scheme_name
-from morphemb.languages.registry import GIVEN
+from morphemb.languages.language import GIVEN
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.storage import reading_artefact
 from morphemb.runtime.threads import thread_count
 from morphemb.text.moses import moses
 from morphemb.text.normalization import normalization_name
 from morphemb.text.processor import Processor, Token
-from morphemb.text.stop_words import StopWordSource, stop_word_list
+from morphemb.text.settings import PipelineSettings
+from morphemb.text.stop_words import stop_word_list
 
 __all__ = ["GIVEN", "RULES_VERSION", "Expansion", "Pipeline", "Token"]
 
 # Raise this with any change to what a text becomes, and keep the earlier rules for the artefacts that name them.
 RULES_VERSION = 1
 
-_LANGUAGE_NAMES = {"arabic": "ar", "ara": "ar", "arb": "ar", "english": "en", "eng": "en"}
+
+class _Automatic(str):
+    """A normalisation that nobody asked for. Unlike a flag beside it, this mark follows dataclasses.replace."""
 
 
 class Memory(NamedTuple):
@@ -52,28 +54,25 @@ class Expansion:
     lemmas: list[str]
     roots: list[str]
     analyzed: np.ndarray
+    # If asked for: the commonest written spelling of each word for which that is not the word itself.
+    spellings: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Pipeline:
+class Pipeline(PipelineSettings):
     """Normalisation, tokenisation, segmentation and lemmas. docs/preprocessing.md describes each setting.
 
     Pipelines are equal when their settings are, whatever they have learnt.
     """
 
-    lang: str = "ar"
-    normalize: str = "auto"
-    pretokenized: bool = False
-    lowercase: bool = False
-    scheme: str = "D0"
-    analyzer: str | None = None
-    stop_words: StopWordSource | None = field(default=None, repr=False)
     memory: Memory | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        lang, scheme = _language_code(self.lang), scheme_name(self.scheme)
+        lang, scheme = self.language.code, scheme_name(self.scheme)
         as_typed = self.pretokenized or SCHEMES[scheme].diacritizes
         normalize = normalization_name(self.normalize, default="none" if as_typed else "full")
+        if self.normalize == "auto" or isinstance(self.normalize, _Automatic):
+            normalize = _Automatic(normalize)
         analyzer = None if self.analyzer is None else registry.analyzer_name(self.analyzer, lang)
         if SCHEMES[scheme] != UNSEGMENTED or normalize == "enr":
             setting = "--normalize enr" if normalize == "enr" else f"--scheme {scheme}"
@@ -86,6 +85,7 @@ class Pipeline:
         memory = self.memory if self.memory and self.memory.analyzer == analyzer else None
         settled = {"lang": lang, "normalize": normalize, "scheme": scheme, "analyzer": analyzer}
         vars(self).update(settled, stop_words=stop_words, memory=memory)
+        vars(self).update(keep_contractions=self.keep_contractions and lang == "en")
 
     def __getstate__(self) -> dict[str, Any]:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}
@@ -116,6 +116,15 @@ class Pipeline:
         """With the language's default analyser, unless one is named."""
         return self if self.analyzer else replace(self, analyzer=registry.default_analyzer(self.lang))
 
+    def for_target(self) -> "Pipeline":
+        """For text that a translator learns to write: its spelling is kept, unless a normalisation was asked for."""
+        is_default = isinstance(self.normalize, _Automatic) and self.normalize == "full"
+        return replace(self, normalize=self.language.target_normalization) if is_default else self
+
+    @property
+    def splits_clitics(self) -> bool:
+        return self.language.splits_clitics(self.scheme)
+
     def tokens(self, line: str) -> list[str]:
         return self.tokenize_lines([line])[0]
 
@@ -142,15 +151,24 @@ class Pipeline:
             tokens = join_clitics(tokens)
         return " ".join(tokens) if self.pretokenized else moses(self.lang).join(tokens)
 
-    def expand(self, strings: Sequence[str], counts: np.ndarray, threads: int, learn: bool = True) -> Expansion:
+    def expand(
+        self, strings: Sequence[str], counts: np.ndarray, threads: int, learn: bool = True, spellings: bool = False
+    ) -> Expansion:
         """Process a corpus's distinct whitespace-separated strings in bulk, learning from their counts first."""
         if self.needs_context:
             raise MorphembError(f"The analyser {self.analyzer} reads sentences. Use analyze_lines().")
-        entries, evidence = self._processor.expand(strings, counts if learn else None, threads)
+        entries, evidence = self._processor.expand(strings, counts, threads, learn, spellings)
         pipeline = replace(self, memory=Memory(str(self.analyzer), self.fingerprint, evidence)) if evidence else self
         rows = entries.rows
         return Expansion(
-            pipeline, rows.offsets, rows.ids, entries.words, entries.lemmas, entries.roots, entries.analyzed
+            pipeline,
+            rows.offsets,
+            rows.values,
+            entries.words,
+            entries.lemmas,
+            entries.roots,
+            entries.analyzed,
+            entries.spellings,
         )
 
     def learn(self, lines: Iterable[str]) -> "Pipeline":
@@ -165,6 +183,7 @@ class Pipeline:
     def save(self, folder: Path) -> dict[str, Any]:
         """Return the record for a manifest. What was learnt goes into files in the folder."""
         record = {setting.name: getattr(self, setting.name) for setting in fields(self) if setting.compare}
+        record["normalize"] = str(record["normalize"])
         record["stop_words"] = record["stop_words"] and list(record["stop_words"])
         learnt = self.evidence.save(folder) if self.evidence else None
         return {**record, "rules_version": RULES_VERSION, "fingerprint": self.fingerprint, "learnt": learnt}
@@ -172,6 +191,7 @@ class Pipeline:
     @classmethod
     def load(cls, folder: Path, record: dict[str, Any]) -> "Pipeline":
         with reading_artefact(folder):
+            record = {"keep_contractions": False, **record}
             if record["rules_version"] > RULES_VERSION:
                 raise MorphembError(f"{folder} was built with a later release's text rules. Upgrade morphemb.")
             for name, kinds in _RECORD_TYPES.items():
@@ -190,12 +210,3 @@ _RECORD_TYPES: dict[str, Any] = {
     "analyzer": str | None,
     "stop_words": list | None,
 }
-
-
-def _language_code(lang: str) -> str:
-    """ar-EG and AR are ar."""
-    code = re.split("[-_]", lang.lower())[0]
-    code = _LANGUAGE_NAMES.get(code, code)
-    if not re.fullmatch("[a-z]{2,3}", code):
-        raise MorphembError(f"--lang takes an ISO 639 code such as ar, en or cs, not {lang!r}.")
-    return code

@@ -1,21 +1,23 @@
 """A Pipeline at work: its steps in order, with the analyser and the caches that they need."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, compress, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from morphemb.languages import registry
+from morphemb.languages import analyzers as registry
 from morphemb.languages.analyzer import Readings, Style, WordAnalyzer
 from morphemb.languages.arabic.analysis.evidence import CARELESS, Evidence, Habits
 from morphemb.languages.arabic.script import ARABIC_LANGUAGES, ARABIC_WORD
 from morphemb.languages.arabic.segmentation.joining import is_clitic
 from morphemb.languages.arabic.segmentation.schemes import SCHEMES, UNSEGMENTED
+from morphemb.runtime.ragged import Ragged
 from morphemb.runtime.threads import thread_count
-from morphemb.text.expansion import Ragged, chunks, hash_words, number_hashes, number_tokens
+from morphemb.text.expansion import chunks, hash_words, number_hashes, number_tokens
 from morphemb.text.moses import moses
 from morphemb.text.normalization import clean, lowercase, normalize_arabic
 from morphemb.text.stop_words import StopWords
@@ -44,10 +46,11 @@ class Entries:
     lemmas: list[str]
     roots: list[str]
     analyzed: np.ndarray
+    spellings: dict[str, str] = field(default_factory=dict)
 
     def as_tokens(self) -> list[list[Token]]:
         tokens = list(map(Token, self.words, self.lemmas, self.roots, self.analyzed.tolist()))
-        flat = [tokens[entry] for entry in self.rows.ids.tolist()]
+        flat = [tokens[entry] for entry in self.rows.values.tolist()]
         return [flat[start:stop] for start, stop in pairwise(self.rows.offsets.tolist())]
 
 
@@ -152,20 +155,40 @@ class Processor:
         return [Token(word, lemma or word, root, analyzed) for word, lemma, root, analyzed in columns]
 
     def expand(
-        self, strings: Sequence[str], counts: np.ndarray | None, threads: int
+        self,
+        strings: Sequence[str],
+        counts: np.ndarray | None,
+        threads: int,
+        learn: bool = False,
+        spellings: bool = False,
     ) -> tuple[Entries, Evidence | None]:
         """With counts, the analyser learns from the strings first."""
         texts = map(self._typed, chunks(strings))
-        if not self._analyzes and not self._pipeline.stop_words:
+        if not self._analyzes and not self._pipeline.stop_words and not spellings:
             rows, words = number_tokens(map(self._finished, texts), threads)
             return Entries(rows, words, words, [""] * len(words), np.zeros(len(words), bool)), None
         rows, tokens = number_tokens(texts, threads)
         readings = Readings.blank(len(tokens))
+        if counts is not None:
+            counts = np.bincount(rows.values, np.repeat(counts, rows.lengths), len(tokens))
         if self._analyzes:
-            if counts is not None:
-                counts = np.bincount(rows.ids, np.repeat(counts, np.diff(rows.offsets)), len(tokens))
-            readings = self._analyzer.analyze(self._for_analyzer(tokens), self._style, self._evidence, counts, threads)
-        return self._entries(rows, tokens, readings), readings.evidence
+            readings = self._analyzer.analyze(
+                self._for_analyzer(tokens), self._style, self._evidence, counts if learn else None, threads
+            )
+        entries = self._entries(rows, tokens, readings)
+        if spellings and counts is not None:
+            totals: Counter[str] = Counter()
+            pipeline = self._pipeline
+            text = "\n".join(readings.forms or tokens)
+            if self._arabic and pipeline.normalize != "none":
+                text = normalize_arabic(text, "diacritics", self._style.scheme.diacritizes)
+            for form, count in zip(text.split("\n"), counts.tolist(), strict=False):
+                for piece in form.split():
+                    totals[piece] += count
+            written = [piece for piece, _ in reversed(totals.most_common())]
+            best = dict(zip(self._finish_each(written), written, strict=True))
+            entries.spellings.update({word: best[word] for word in entries.words if best[word] != word})
+        return entries, readings.evidence
 
     def _sentence_readings(self, sentences: list[list[str]], style: Style) -> Readings:
         analyzer = registry.open_sentence_analyzer(str(self._pipeline.analyzer), self._pipeline.fingerprint)
@@ -191,7 +214,7 @@ class Processor:
         piece_ids, pieces = np.arange(len(tokens)), tokens
         if readings.forms is not None:
             split, pieces = number_tokens(map("\n".join, chunks(readings.forms)))
-            piece_ids, owners = split.ids, np.repeat(np.arange(len(tokens)), np.diff(split.offsets))
+            piece_ids, owners = split.values, np.repeat(np.arange(len(tokens)), np.diff(split.offsets))
             rows = rows.through(Ragged(split.offsets, np.arange(len(owners))))
             clitics = np.fromiter(map(is_clitic, pieces), bool)[piece_ids]
             lemmas, roots = np.where(clitics, "", lemmas[owners]), np.where(clitics, "", roots[owners])
@@ -202,7 +225,7 @@ class Processor:
         if self._pipeline.stop_words:
             kept &= ~self._stop_words.find(pieces)
         kept = kept[piece_ids]
-        rows, kept_rows = rows.keeping(kept), np.flatnonzero(kept)
+        rows, kept_rows = rows.where(kept[rows.values]), np.flatnonzero(kept)
         words, lemmas = finished[piece_ids[kept]], lemmas[kept]
         own = lemmas == ""
         lemmas[own] = words[own]
@@ -212,4 +235,4 @@ class Processor:
         entry_ids, is_first = number_hashes(pairs)
         firsts = kept_rows[is_first]
         columns = words[is_first].tolist(), lemmas[is_first].tolist(), roots[firsts].tolist(), analyzed[firsts]
-        return Entries(Ragged(rows.offsets, entry_ids[rows.ids]), *columns)
+        return Entries(Ragged(rows.offsets, entry_ids[(np.cumsum(kept) - 1)[rows.values]]), *columns)

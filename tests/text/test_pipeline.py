@@ -109,7 +109,7 @@ def test_numbering_agrees_with_a_dict():
     ]
     rows, tokens = number_tokens(["\n".join(lines[:500]), "\n".join(lines[500:])], threads=2)
     assert tokens == list(dict.fromkeys(" ".join(lines).split()))
-    assert [[tokens[i] for i in ids] for ids in np.split(rows.ids, rows.offsets[1:-1])] == [
+    assert [[tokens[i] for i in ids] for ids in np.split(rows.values, rows.offsets[1:-1])] == [
         line.split() for line in lines
     ]
 

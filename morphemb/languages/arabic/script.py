@@ -58,9 +58,14 @@ def strip_diacritics(text: str) -> str:
     return _DIACRITIC.sub("", text)
 
 
+def drop_hamzas(text: str) -> str:
+    """Hamzated alefs become bare alef."""
+    return text.replace("أ", "ا").replace("إ", "ا").replace("آ", "ا")
+
+
 def reduce_letters(text: str) -> str:
     """Hamzated alefs become bare alef, and alef maqsura becomes ya."""
-    return text.replace("أ", "ا").replace("إ", "ا").replace("آ", "ا").replace("ى", "ي")
+    return drop_hamzas(text).replace("ى", "ي")
 
 
 def bare(text: str) -> str:

@@ -1,0 +1,30 @@
+"""English, as a Language."""
+
+from typing import ClassVar
+
+from morphemb.languages.language import Language
+
+# A model-written list of closed classes only. A form that is often a content word too (may) is left out.
+_STOP_WORDS = """
+a an the this that these those some any each every no all both either neither such
+i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her hers herself
+it its itself they them their theirs themselves who whom whose which what when where why how
+am is are was were be been being have has had having do does did doing will would shall should can could might must
+cannot not nor and or but if because as until while although though unless whether than so then there here also too very
+of at by for with about against between into through during before after above below to from in on onto off over under
+upon within without among across toward towards up out
+'s 't 'd 'm 're 've 'll n't ' s t d m re ve ll
+don doesn didn isn aren wasn weren hasn hadn wouldn shouldn couldn mustn"""
+
+
+class English(Language):
+    codes = frozenset({"en"})
+    aliases: ClassVar = {"english": "en", "eng": "en"}
+    name = "English"
+
+    @property
+    def stop_words(self) -> frozenset[str]:
+        return frozenset(_STOP_WORDS.split())
+
+
+LANGUAGE = English
