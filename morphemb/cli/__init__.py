@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import sys
 from collections.abc import Mapping
 from importlib import import_module
@@ -12,6 +11,7 @@ import click
 
 from morphemb import __version__
 from morphemb.cli.completion import complete_file_names
+from morphemb.cli.streams import is_reader_gone, standard_streams
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.interrupts import exit_on_termination
 from morphemb.runtime.progress import showing_notes
@@ -43,16 +43,16 @@ class LazyGroup(click.Group):
 class RootGroup(LazyGroup):
     """Turns a user's mistake into one or two lines and a non-zero exit status."""
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with standard_streams():
+            return super().main(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with exit_on_termination(), showing_notes():
                 result = super().invoke(ctx)
             sys.stdout.flush()
             return result
-        except BrokenPipeError:
-            # Python flushes standard output again at exit, which would complain a second time.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
         except click.exceptions.NoArgsIsHelpError:
             raise
         except click.UsageError as error:
@@ -60,6 +60,9 @@ class RootGroup(LazyGroup):
         except MorphembError as error:
             raise click.ClickException(str(error)) from error
         except OSError as error:
+            # A reader such as `head` has all that it wants. Had a file been left unfinished, its writer would say so.
+            if is_reader_gone(error):
+                ctx.exit(0)
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}.") from error
         except MemoryError as error:

@@ -50,7 +50,10 @@ def command_inputs() -> list[object]:
 @contextmanager
 def output_stream(path: str | None, force: bool) -> Iterator[IO[bytes]]:
     """Standard output, or a file that appears only when it is complete, compressed if its name says so."""
+    from morphemb.runtime.output_checks import check_standard_output
+
     if path is None or path == "-":
+        check_standard_output(command_inputs())
         yield sys.stdout.buffer
         return
     from morphemb.io.compression import open_for_writing

@@ -5,9 +5,11 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
 # SIGHUP comes when the terminal is closed. Windows has none.
 _TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_deferred: ContextVar[Sequence[int]] = ContextVar("deferred", default=())
 
 
 @contextmanager
@@ -39,5 +41,14 @@ def deferred_interrupts() -> Iterator[Callable[[], bool]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    with _handling([signal.SIGINT, *_TERMINATIONS], receive):
-        yield lambda: bool(received)
+    token = _deferred.set(received)
+    try:
+        with _handling([signal.SIGINT, *_TERMINATIONS], receive):
+            yield lambda: bool(received)
+    finally:
+        _deferred.reset(token)
+
+
+def is_interrupted() -> bool:
+    """Whether a signal is being deferred."""
+    return bool(_deferred.get())

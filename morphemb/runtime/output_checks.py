@@ -91,7 +91,7 @@ def check_replacing(path: StrPath, force: bool, kind: str | None, inputs: object
     if not final.exists():
         return
     for name, source in _existing(inputs):
-        if problem := _overlap(final, name, source):
+        if problem := _overlap(final.stat(), name, source):
             raise MorphembError(f"{path} {problem}, so it is never replaced. Use another name.")
     if kind is not None:
         found, foreign = artefact_kind(final), next(users_files(final), None)
@@ -112,6 +112,14 @@ def check_replacing(path: StrPath, force: bool, kind: str | None, inputs: object
         raise MorphembError(f"{path} exists. Use another name, or --force (force=True) to replace it.")
 
 
+def check_standard_output(inputs: object) -> None:
+    """Refuse `command text >> text` and `command folder > folder/result`, which would read what they write."""
+    for _, output in _existing(sys.stdout):
+        for name, source in _existing(inputs) if stat.S_ISREG(output.st_mode) else ():
+            if problem := _overlap(output, name, source):
+                raise MorphembError(f"The file that standard output goes to {problem}. Send it somewhere else.")
+
+
 def _existing(inputs: object) -> Iterator[tuple[Path | None, os.stat_result]]:
     """Each input that is on disk. Standard input and other open files have no name."""
     if isinstance(inputs, list | tuple | set):
@@ -126,16 +134,15 @@ def _existing(inputs: object) -> Iterator[tuple[Path | None, os.stat_result]]:
             yield None, os.fstat(inputs.fileno())
 
 
-def _overlap(final: Path, name: Path | None, source: os.stat_result) -> str | None:
+def _overlap(output: os.stat_result, name: Path | None, source: os.stat_result) -> str | None:
     """Files are compared by identity, which sees through links, and through case where the disk ignores it."""
-    output = final.stat()
     if os.path.samestat(output, source):
         return "is also an input"
     if name is None:
         return None
     if any(os.path.samestat(output, parent.stat()) for parent in name.resolve().parents):
         return f"holds the input {name}"
-    if final.is_file() and stat.S_ISDIR(source.st_mode) and artefact_kind(name) is None:
+    if stat.S_ISREG(output.st_mode) and stat.S_ISDIR(source.st_mode) and artefact_kind(name) is None:
         files = (Path(folder, file) for folder, _, names in os.walk(name) for file in names)
         if any(os.path.samestat(output, each) for _, each in _existing(list(files))):
             return f"is one of the files in the input folder {name}"

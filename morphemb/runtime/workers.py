@@ -8,6 +8,7 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.interrupts import is_interrupted
 from morphemb.runtime.threads import thread_count
 
 if TYPE_CHECKING:
@@ -24,6 +26,10 @@ if TYPE_CHECKING:
 
 _TIMEOUT_VARIABLE = "MORPHEMB_WORKER_TIMEOUT"
 _TIMEOUT_SECONDS = 1800
+# torchrun answers a worker's death by sending the others SIGTERM, and kills them 30 seconds later.
+_SECONDS_AFTER_SIGNAL = 10
+# By default, NCCL's watchdog thread aborts the process when a peer is lost. With these, the waiting call raises.
+_NCCL_RAISES = {"TORCH_NCCL_BLOCKING_WAIT": "1", "TORCH_NCCL_ASYNC_ERROR_HANDLING": "0"}
 
 
 class WorkerLostError(MorphembError):
@@ -63,7 +69,8 @@ class Workers:
             import torch
 
             with self.communicating():
-                torch.distributed.all_reduce(torch.as_tensor(values))
+                tensor = torch.as_tensor(values)
+                _finish(torch.distributed.all_reduce(tensor, async_op=True), tensor.is_cuda)
 
     def broadcast(self, values: np.ndarray | Tensor, source: int = 0) -> None:
         """Overwrite a contiguous array or tensor with that of the worker `source`."""
@@ -71,7 +78,8 @@ class Workers:
             import torch
 
             with self.communicating():
-                torch.distributed.broadcast(torch.as_tensor(values), source)
+                tensor = torch.as_tensor(values)
+                _finish(torch.distributed.broadcast(tensor, source, async_op=True), tensor.is_cuda)
 
     def any(self, flag: bool) -> bool:
         """Whether any worker raises the flag. It also waits for them all."""
@@ -90,9 +98,9 @@ class Workers:
         self.sum(texts)
         return [json.loads(row[:length].tobytes()) for row, length in zip(texts, lengths, strict=True)]
 
-    def check_agreement(self, facts: Mapping[str, Any]) -> None:
+    def check_agreement(self, description: Mapping[str, Any]) -> None:
         """Refuse workers that were given different settings or inputs."""
-        first, *others = self.gather(facts)
+        first, *others = self.gather(description)
         for rank, theirs in enumerate(others, 1):
             if names := [name for name in {**first, **theirs} if first.get(name) != theirs.get(name)]:
                 raise MorphembError(
@@ -110,9 +118,10 @@ def join_workers(cuda: bool = False) -> Workers:
         _whole_variable("RANK", 0), size, _whole_variable("LOCAL_RANK", 0), _whole_variable("LOCAL_WORLD_SIZE", 1)
     )
     if not distributed.is_initialized():
-        timeout = timedelta(seconds=_whole_variable(_TIMEOUT_VARIABLE, _TIMEOUT_SECONDS))
+        timeout = timedelta(seconds=_timeout_seconds())
         try:
-            distributed.init_process_group("cpu:gloo,cuda:nccl" if cuda else "gloo", timeout=timeout)
+            with _environment(_NCCL_RAISES if cuda else {}):
+                distributed.init_process_group("cpu:gloo,cuda:nccl" if cuda else "gloo", timeout=timeout)
         except (RuntimeError, ValueError) as error:
             reason = str(error).partition("\n")[0]
             raise MorphembError(
@@ -121,6 +130,37 @@ def join_workers(cuda: bool = False) -> Workers:
             ) from error
         atexit.register(_leave)
     return workers
+
+
+def _finish(work: Any, on_gpu: bool) -> None:
+    """Wait for an exchange, so that no later step computes with the result of a failed one.
+
+    Gloo notices a dead peer at once. NCCL may only wait for it, and sleeps a millisecond at a time, so it is polled.
+    """
+    started, timeout = time.monotonic(), _timeout_seconds()
+    while on_gpu and not work.is_completed():
+        if time.monotonic() - started > (_SECONDS_AFTER_SIGNAL if is_interrupted() else timeout):
+            # A wait that times out aborts the exchange, which frees the GPU for saving a checkpoint, and raises.
+            work.wait(timedelta(milliseconds=1))
+            return
+    work.wait()
+
+
+@contextmanager
+def _environment(values: Mapping[str, str]) -> Iterator[None]:
+    """torch has no other way to take these settings, and reads them only while it makes a process group."""
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _timeout_seconds() -> int:
+    return _whole_variable(_TIMEOUT_VARIABLE, _TIMEOUT_SECONDS)
 
 
 def _leave() -> None:

@@ -1,0 +1,32 @@
+# The public names. Editors and type checkers read this file, and so does __init__.py, to load each on first use.
+from .compare.bilingual import BilingualExperiment as BilingualExperiment
+from .compare.similarity import SimilarityExperiment as SimilarityExperiment
+from .compare.translation import TranslationExperiment as TranslationExperiment
+from .corpus.build import build_corpus as build_corpus
+from .corpus.corpus import Corpus as Corpus
+from .corpus.statistics import describe_corpus as describe_corpus
+from .embeddings.training.bilingual import train_bilbowa as train_bilbowa
+from .embeddings.training.checkpoints import Checkpoints as Checkpoints
+from .embeddings.training.monolingual import train as train
+from .io.parallel import read_parallel as read_parallel
+from .io.sources import Sentences as Sentences
+from .languages.arabic.segmentation.joining import join_clitics as join_clitics
+from .metrics.lemmas import evaluate_lemmas as evaluate_lemmas
+from .metrics.lexicon import evaluate_lexicon as evaluate_lexicon
+from .metrics.similarity import compare_similarity as compare_similarity
+from .metrics.similarity import evaluate_similarity as evaluate_similarity
+from .metrics.similarity_pairs import read_pairs as read_pairs
+from .runtime.errors import MorphembError as MorphembError
+from .text.buckwalter import from_buckwalter as from_buckwalter
+from .text.buckwalter import to_buckwalter as to_buckwalter
+from .text.pipeline import Pipeline as Pipeline
+from .text.pipeline import Token as Token
+from .text.preprocess import preprocess as preprocess
+from .text.preprocess import preprocess_parallel as preprocess_parallel
+from .vectors.bilingual import BilingualVectors as BilingualVectors
+from .vectors.bilingual import load as load
+from .vectors.entries import UnknownWordError as UnknownWordError
+from .vectors.importing import import_vectors as import_vectors
+from .vectors.vectors import Vectors as Vectors
+
+__version__: str
