@@ -207,9 +207,17 @@ def write_strings(path: Path, strings: Iterable[str]) -> None:
     path.write_bytes("\n".join([*strings, ""]).encode())
 
 
+def stored_text(path: Path) -> bytes:
+    """A file of strings as it was written, even if git has since given it Windows line ends."""
+    with reading_artefact(path):
+        data = path.read_bytes()
+    is_converted = data.endswith(b"\r\n") and data.count(b"\r\n") == data.count(b"\n")
+    return data.replace(b"\r\n", b"\n") if is_converted else data
+
+
 def read_strings(path: Path, count: int | None = None) -> list[str]:
     with reading_artefact(path):
-        strings = path.read_bytes().decode().split("\n")[:-1]
+        strings = stored_text(path).decode().split("\n")[:-1]
     if count not in (None, len(strings)):
         raise damaged(path, f"it has {len(strings):,} lines, not {count:,}")
     return strings
