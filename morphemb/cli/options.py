@@ -89,5 +89,6 @@ def setting_options(
 
     `presets` gives the values that replace the class's defaults, the usual preset first.
     """
-    chosen = [item for item in declared(kind) if item.name in (names or [item.name]) and item.name not in skip]
+    known = {item.name: item for item in declared(kind)}
+    chosen = [known[name] for name in names or known if name not in skip]
     return stack(*(_option(item, prefix, presets or {}) for item in chosen))

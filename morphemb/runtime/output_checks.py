@@ -46,6 +46,8 @@ def require_room(path: StrPath, size: int) -> None:
 def check_place(path: StrPath, kind: str | None) -> Path:
     """Refuse a place to which nothing could be renamed, and return the real path."""
     final = real_path(path)
+    if kind is not None and os.fspath(path) == "-":
+        raise MorphembError("The output is a folder, so it cannot go to standard output. Give it a name.")
     if final.is_dir() and kind is not None:
         advice = f"Name a new folder inside it, such as {Path(path, kind)}."
         if final in (Path.cwd(), *Path.cwd().parents):
@@ -54,7 +56,7 @@ def check_place(path: StrPath, kind: str | None) -> Path:
             raise MorphembError(f"{path} is a mount point, so it cannot be replaced. {advice}")
         if not os.access(final, os.W_OK):
             raise MorphembError(f"Cannot write {path}: no permission to write in it.")
-    elif final.exists():
+    elif Path(path).exists():
         if kind is not None:
             raise MorphembError(f"{path} is a file, and the output is a folder. Use another name.")
         if not final.is_file():

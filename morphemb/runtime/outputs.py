@@ -26,7 +26,8 @@ from morphemb.runtime.storage import MANIFEST, StrPath
 
 T = TypeVar("T")
 
-_POLL_SECONDS, _MOST_POLLS = 0.005, 2000
+_MOST_READS = 1000
+_RENAME_SECONDS = 0.5
 # The outputs that this thread has claimed, each with the process that did so: a forked child has not.
 _claimed: ContextVar[frozenset[tuple[Path, int]]] = ContextVar("claimed", default=frozenset())
 
@@ -53,7 +54,7 @@ def _holding(final: Path, wait: bool = False) -> Iterator[bool]:
     with locked(_hidden(final, "lock"), wait) as held:
         if held:
             for earlier in _leftovers(final, "replaced"):
-                earlier.rename(_temporary(final, "partial") if final.exists() else final)
+                _settle(earlier, final)
             for leftover in _leftovers(final, "partial"):
                 _discard(leftover)
             _claimed.set(_claimed.get() | {claim})
@@ -61,6 +62,15 @@ def _holding(final: Path, wait: bool = False) -> Iterator[bool]:
             yield held
         finally:
             _claimed.set(_claimed.get() - {claim})
+
+
+def _settle(replaced: Path, final: Path) -> None:
+    """Put back a folder that was moved aside, unless its successor has arrived."""
+    if final.exists():
+        # It loses its name before it is deleted, so that half a folder is never put back.
+        _discard(replaced.rename(_temporary(final, "partial")))
+    else:
+        replaced.rename(final)
 
 
 def _discard(path: Path) -> None:
@@ -147,11 +157,8 @@ def replace_folder(new: Path, path: StrPath, force: bool, *, kind: str) -> None:
             new.rename(final)
             _flush(final.parent)
         finally:
-            # It loses its name before it is deleted, so that half a folder is never put back.
-            with suppress(FileNotFoundError):
-                replaced.rename(doomed := _temporary(final, "partial") if final.exists() else final)
-                if doomed != final:
-                    _discard(doomed)
+            if replaced.exists():
+                _settle(replaced, final)
 
 
 def remove_folder(path: StrPath, *, kind: str) -> None:
@@ -189,15 +196,12 @@ def _flush(path: Path) -> None:
 def read_consistently(path: StrPath, read: Callable[[], T]) -> T:
     """Call `read`, which opens the artefact in `path`, again if another process replaced the artefact meanwhile."""
     folder = Path(os.path.realpath(path))
-    for _ in range(_MOST_POLLS):
+    for _ in range(_MOST_READS):
         before = _identity(folder)
-        if before is None and _is_between_names(folder):
-            time.sleep(_POLL_SECONDS)
-            continue
         try:
             result = read()
         except Exception:
-            if _identity(folder) == before and not (before is None and _is_between_names(folder)):
+            if not _await_rename(folder) and _identity(folder) == before:
                 raise
         else:
             if _identity(folder) == before:
@@ -214,10 +218,16 @@ def _identity(folder: Path) -> tuple[int, int] | None:
     return status.st_ino, status.st_ctime_ns
 
 
-def _is_between_names(folder: Path) -> bool:
-    """Whether a writer has moved the folder aside. If the writer was killed there, the folder is put back."""
+def _await_rename(folder: Path) -> bool:
+    """If a writer has moved the folder aside, wait for the new one. If it was killed there, put the old one back."""
     for final in (folder, folder.parent):
         if final.name and not os.path.lexists(final) and _leftovers(final, "replaced"):
-            with _holding(final):
-                return True
-    return _identity(folder) is not None
+            deadline = time.monotonic() + _RENAME_SECONDS
+            while not final.exists() and time.monotonic() < deadline:
+                time.sleep(0.001)
+            # Taking the lock while the writer lives could make its next save fail.
+            if not final.exists():
+                with _holding(final):
+                    pass
+            return True
+    return False

@@ -4,7 +4,6 @@ A manifest lists the files that were written with it. The names here are for fil
 folders of release 0.1.0, whose manifests have no list.
 """
 
-import os
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -50,14 +49,14 @@ def _matches(name: str, patterns: str) -> bool:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """Everything but folders. A symbolic link is listed, and not followed."""
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if _matches(entry.name, _LITTER):
+    """Files, symbolic links and empty folders, at any depth."""
+    for path in sorted(folder.iterdir()):
+        if _matches(path.name, _LITTER):
             continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from _files(Path(entry))
+        if path.is_dir() and not path.is_symlink():
+            yield from list(_files(path)) or [path]
         else:
-            yield Path(entry)
+            yield path
 
 
 def record_files(folder: Path) -> None:
@@ -78,11 +77,12 @@ def is_part(folder: Path, path: Path) -> bool:
     kind, listed, name = str(manifest.get("kind")), manifest.get(FILES), path.relative_to(folder).as_posix()
     if name == MANIFEST or _matches(name, _ADDED_LATER.get(kind, "")):
         return True
+    if kind == "comparison" and _matches(name, "cells cells/*"):
+        return path.is_dir()
     for inner in (Path(name), *Path(name).parents):
-        if _matches(inner.as_posix(), _NESTED.get(kind, "")) and (
-            folder / inner == path or is_part(folder / inner, path)
-        ):
-            return True
+        if _matches(inner.as_posix(), _NESTED.get(kind, "")):
+            is_absent = kind == "translator" and not manifest.get("vectors")
+            return not is_absent and (folder / inner == path or is_part(folder / inner, path))
     if isinstance(listed, list):
         return name in listed
     if kind == "vectors" and name in ("lemmas.txt", "aliases.txt"):

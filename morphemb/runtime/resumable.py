@@ -18,7 +18,7 @@ class ResumableLoop:
     ) -> None:
         self._save, self._workers, self._seconds, self._interrupted = save, workers, 60 * minutes, interrupted
         self._last_attempt = time.perf_counter()
-        self._has_unsaved_steps = self._is_mid_step = self._is_done = False
+        self._has_unsaved_steps, self._is_mid_step, self._is_done = True, False, False
 
     def run(self, step: Callable[[], object], finished: Callable[[], bool]) -> None:
         """Take steps until `finished`. A step that loses a worker must leave a state from which it can be repeated."""
@@ -44,6 +44,10 @@ class ResumableLoop:
         except (OSError, MorphembError) as error:
             warn(f"No checkpoint could be saved: {getattr(error, 'strerror', None) or error}")
             return False
+        except KeyboardInterrupt:
+            # Only a second Ctrl-C gets here, and it means now.
+            self._save = None
+            raise
         finally:
             self._last_attempt = time.perf_counter()
         self._has_unsaved_steps = False

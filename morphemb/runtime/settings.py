@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from morphemb.runtime.errors import MorphembError, check_range
 
@@ -50,13 +50,14 @@ class Setting:
             accepted, description = _NUMBERS[self.type]
             if is_bool or not isinstance(value, accepted):
                 raise MorphembError(f"{self.name} must be {description}, not {value!r}.")
-            check_range(self.name, self.type(value), *self.allowed)
+            if self.allowed:
+                check_range(self.name, cast(float, value), *self.allowed)
             return self.type(value)
         if self.type is str and not isinstance(value, str):
             raise MorphembError(f"{self.name} must be text, not {value!r}.")
         if self.type is str and self.allowed and value not in self.allowed:
             raise MorphembError(f"{self.name} must be one of {', '.join(self.allowed)}, not {value!r}.")
-        return value
+        return str.__str__(value) if self.type is str else value
 
 
 def declared(kind: type[Any]) -> tuple[Setting, ...]:
@@ -68,7 +69,9 @@ def declared(kind: type[Any]) -> tuple[Setting, ...]:
             members = get_args(hint) if isinstance(hint, UnionType) else (hint,)
             others = [member for member in members if member is not NoneType]
             plain = others[0] if len(others) == 1 else hint
-            found.append(Setting(item.name, plain, item.default is None, item.default, **item.metadata))
+            found.append(
+                Setting(item.name, plain, NoneType in members or item.default is None, item.default, **item.metadata)
+            )
     return tuple(found)
 
 
