@@ -75,7 +75,8 @@ def _option(item: Setting, prefix: str, presets: Mapping[str, Mapping[str, Any]]
         flags = f"--{name}/--no-{name}" if can_be_on or item.automatic else f"--{name}"
         return click.option(flags, prefix + item.name, is_flag=True, **shown)
     accepted = item.type if item.type in (int, float) else click.Choice(item.allowed, False) if item.allowed else str
-    return click.option(f"--{name}", prefix + item.name, type=accepted, metavar=item.metavar or None, **shown)
+    flag = f"-{name}" if len(name) == 1 else f"--{name}"
+    return click.option(flag, prefix + item.name, type=accepted, metavar=item.metavar or None, **shown)
 
 
 def setting_options(
