@@ -9,7 +9,7 @@ from morphemb.cli.vector_options import format_choice, lemmas_option, load_view,
 from morphemb.runtime.progress import note
 
 if TYPE_CHECKING:
-    from morphemb.vectors.exporting import FileFormat
+    from morphemb.vectors.settings import FileFormat
     from morphemb.vectors.vectors import Part
 
 

@@ -11,8 +11,7 @@ from morphemb.runtime.progress import note
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
-    from morphemb.vectors.exporting import FileFormat
-    from morphemb.vectors.formats.contents import UnicodeErrors
+    from morphemb.vectors.settings import FileFormat, UnicodeErrors
 
 
 @click.command()

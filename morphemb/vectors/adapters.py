@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from morphemb.runtime.errors import MorphembError
-from morphemb.vectors.formats.fasttext_binary import keeps_ngrams, own_rows
+from morphemb.vectors.data import VectorData
+from morphemb.vectors.formats.fasttext_binary import input_rows, keeps_ngrams
 
 if TYPE_CHECKING:
     import torch
 
-    from morphemb.vectors.vectors import Vectors
 
-
-def as_gensim(vectors: Vectors, compose: bool) -> Any:
+def as_gensim(vectors: VectorData, compose: bool) -> Any:
     try:
         from gensim.models import KeyedVectors
         from gensim.models.fasttext import FastTextKeyedVectors
@@ -24,7 +23,7 @@ def as_gensim(vectors: Vectors, compose: bool) -> Any:
 
     if compose and (ngrams := vectors.ngrams) is not None and keeps_ngrams(vectors):
         keyed = FastTextKeyedVectors(vectors.dim, ngrams.min_n, ngrams.max_n, ngrams.buckets)
-        keyed.vectors_vocab = np.array(own_rows(vectors, ngrams, slice(None)))
+        keyed.vectors_vocab = np.array(input_rows(vectors, ngrams, slice(None)), np.float32)
         keyed.vectors_ngrams = np.zeros((ngrams.buckets, vectors.dim), np.float32)
         keyed.vectors_ngrams[ngrams.bucket_ids] = ngrams.matrix
     else:
@@ -36,7 +35,7 @@ def as_gensim(vectors: Vectors, compose: bool) -> Any:
     return keyed
 
 
-def as_torch(vectors: Vectors, freeze: bool) -> torch.nn.Embedding:
+def as_torch(vectors: VectorData, freeze: bool) -> torch.nn.Embedding:
     import torch
 
     weights = torch.from_numpy(np.array(vectors.matrix, order="C"))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.arguments import each_string
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.outputs import read_consistently, staged_folder
 from morphemb.runtime.storage import (
     StrPath,
     artefact_kind,
@@ -16,100 +19,105 @@ from morphemb.runtime.storage import (
     load_array,
     read_manifest,
     reading_artefact,
-    staged_folder,
+    write_array,
     write_manifest,
 )
-from morphemb.vectors.neighbors import Neighbors
-from morphemb.vectors.search import top_k, unit_rows
-from morphemb.vectors.tables import row_blocks
+from morphemb.vectors.folder import stored_size
+from morphemb.vectors.neighbors import Neighbors, WordOrVector, as_vector
+from morphemb.vectors.retrieval import Retriever
+from morphemb.vectors.settings import LexiconSettings
 from morphemb.vectors.vectors import Vectors
 
 KIND = "bilingual"
 FORMAT_VERSION = 1
 SIDES = ("source", "target")
 
-_CSLS_NEIGHBORS = 10
-# Closeness is measured to the other side's most frequent words, which keeps it linear in the vocabulary.
-_CSLS_REFERENCE_WORDS = 10_000
-# The weights of closeness and of log count. A rare word often lies nearer than the plain one ("facial" for "face"), so
-# a count is worth something, up to that of a common word.
-_CORRECTIONS = {"csls": (1.0, 0.0), "csls-frequency": (0.5, 0.05)}
-_COMMON_COUNT = 100
 _WORDS_PER_BATCH = 4096
-RETRIEVALS = ("cosine", *_CORRECTIONS)
-
-
-def check_retrieval(retrieval: object) -> None:
-    if retrieval not in RETRIEVALS:
-        raise MorphembError(f"There is no retrieval {retrieval!r}. Choose from {', '.join(RETRIEVALS)}.")
-
-
-def _closeness(matrix: np.ndarray, other: Vectors) -> np.ndarray:
-    """CSLS's r: each row's mean cosine with its nearest words in the other language."""
-    reference = unit_rows(other.matrix[:_CSLS_REFERENCE_WORDS])
-    means = np.zeros(len(matrix), np.float32)
-    for block in row_blocks(matrix):
-        means[block] = top_k(unit_rows(matrix[block]), reference, _CSLS_NEIGHBORS)[1].mean(axis=1)
-    return means
+# A spreadsheet would run a cell that begins with one of these as a formula.
+_FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 class BilingualVectors:
-    """`source` and `target` are ordinary Vectors. `training` records how they were made."""
+    """Two Vectors in one space. `training` records how they were made."""
 
     def __init__(
         self, source: Vectors, target: Vectors, retrieval: str = "csls", training: Mapping[str, Any] | None = None
     ) -> None:
-        check_retrieval(retrieval)
+        LexiconSettings(retrieval=retrieval or "")
         if source.dim != target.dim:
             raise MorphembError(f"The sides have {source.dim} and {target.dim} dimensions, so they share no space.")
-        self.source, self.target, self.retrieval = source, target, retrieval
+        self.retrieval = retrieval
         self.training = dict(training or {})
-        self._closeness: dict[str, np.ndarray] = {}
-
-    @classmethod
-    def load(cls, folder: StrPath) -> BilingualVectors:
-        folder = Path(folder)
-        manifest = read_manifest(folder, KIND, FORMAT_VERSION)
-        source, target = (Vectors.load(folder / side) for side in SIDES)
-        with reading_artefact(folder):
-            model = cls(source, target, manifest["retrieval"], manifest["training"])
-            for side, vectors in zip(SIDES, (source, target), strict=True):
-                if manifest["closeness"]:
-                    path = folder / f"{side}_closeness.npy"
-                    model._closeness[side] = load_array(path, "<f4", (len(vectors),))
-                    if not np.isfinite(model._closeness[side]).all():
-                        raise damaged(path, "it holds values that are not numbers")
-        return model
-
-    def save(self, folder: StrPath, force: bool = False) -> None:
-        uses_closeness = self.retrieval != "cosine"
-        with staged_folder(folder, force) as staging:
-            for side, vectors in zip(SIDES, (self.source, self.target), strict=True):
-                (staging / side).mkdir()
-                vectors.write(staging / side)
-                if uses_closeness:
-                    np.save(staging / f"{side}_closeness.npy", self._closeness_of(side).astype("<f4"))
-            fields = {"retrieval": self.retrieval, "closeness": uses_closeness, "training": self.training}
-            write_manifest(staging, KIND, FORMAT_VERSION, fields)
+        self._retriever = Retriever(source, target)
 
     def __repr__(self) -> str:
         sides = (f"{len(side):,} {side.pipeline.lang} words" for side in (self.source, self.target))
         return f"<BilingualVectors: {', '.join(sides)}, {self.source.dim} dimensions>"
+
+    @property
+    def source(self) -> Vectors:
+        """The first language's vectors."""
+        return self._retriever.sides[0]
+
+    @property
+    def target(self) -> Vectors:
+        """The second language's vectors."""
+        return self._retriever.sides[1]
+
+    @classmethod
+    def load(cls, folder: StrPath) -> BilingualVectors:
+        """Open a saved model. Its matrices are memory-mapped, not read."""
+        return read_consistently(folder, lambda: cls._read(Path(folder)))
+
+    @classmethod
+    def _read(cls, folder: Path) -> BilingualVectors:
+        manifest = read_manifest(folder, KIND, FORMAT_VERSION)
+        source, target = (Vectors.load(folder / side) for side in SIDES)
+        with reading_artefact(folder):
+            model = cls(source, target, manifest["retrieval"], manifest["training"])
+            for number, vectors in enumerate((source, target) if manifest["closeness"] else ()):
+                path = folder / f"{SIDES[number]}_closeness.npy"
+                model._retriever.stored_closeness[number] = closeness = load_array(path, "<f4", (len(vectors),))
+                if not np.isfinite(closeness).all():
+                    raise damaged(path, "it holds values that are not numbers")
+        return model
+
+    def save(self, folder: StrPath, force: bool = False) -> None:
+        """Store the model in a new folder. `force` replaces earlier bilingual vectors there, and nothing else."""
+        uses_closeness, size = self.retrieval != "cosine", stored_size(self.source) + stored_size(self.target)
+        with staged_folder(folder, force, kind=KIND, size=size) as staging:
+            for number, (side, vectors) in enumerate(zip(SIDES, (self.source, self.target), strict=True)):
+                (staging / side).mkdir()
+                vectors.write(staging / side)
+                if uses_closeness:
+                    write_array(staging / f"{side}_closeness.npy", self._retriever.closeness(number), "<f4")
+            fields = {"retrieval": self.retrieval, "closeness": uses_closeness, "training": self.training}
+            write_manifest(staging, KIND, FORMAT_VERSION, fields)
 
     def direction(self, reverse: bool) -> tuple[Vectors, Vectors]:
         """The side that is translated, and the side that it is translated into."""
         return (self.target, self.source) if reverse else (self.source, self.target)
 
     def translate(
-        self, word: str, k: int = 5, reverse: bool = False, retrieval: str | None = None, *, written: bool = True
+        self,
+        word: WordOrVector,
+        k: int = LexiconSettings.k,
+        reverse: bool = False,
+        retrieval: str | None = None,
+        *,
+        written: bool = True,
     ) -> Neighbors:
-        """The best translations of a raw word, with their scores."""
-        return self._rank(self.direction(reverse)[0][word][None], k, reverse, retrieval, written)[0]
+        """The best translations of a raw word, with their scores: `spellings`, or `words` if `written` is false."""
+        settings = LexiconSettings(k, reverse, retrieval or self.retrieval)
+        side = self.direction(reverse)[0]
+        vector = as_vector(side, word, "The word")
+        rows = side.vocabulary.rows([word]) if isinstance(word, str) else np.array([-1])
+        return self._rank(vector[None], rows, settings, written)[0]
 
     def translate_words(
         self,
-        words: Sequence[str],
-        k: int = 5,
+        words: Iterable[str],
+        k: int = LexiconSettings.k,
         reverse: bool = False,
         retrieval: str | None = None,
         *,
@@ -118,37 +126,50 @@ class BilingualVectors:
         """`translate` for each of many words, a batch at a time. A word with no vector gets an empty list."""
         if isinstance(words, str):
             raise MorphembError("translate_words takes a list of words. For one word, use translate.")
-        for start in range(0, len(words), _WORDS_PER_BATCH):
-            queries, found = self.direction(reverse)[0].entry_vectors(words[start : start + _WORDS_PER_BATCH])
-            ranked = iter(self._rank(queries[found], k, reverse, retrieval, written))
-            yield from (next(ranked) if has_vector else [] for has_vector in found)
+        settings = LexiconSettings(k, reverse, retrieval or self.retrieval)
+        return self._translate_each(each_string(words, "words"), settings, written)
 
-    def _closeness_of(self, side: str) -> np.ndarray:
-        if side not in self._closeness:
-            vectors, other = self.direction(reverse=side == "target")
-            self._closeness[side] = _closeness(vectors.matrix, other)
-        return self._closeness[side]
+    def lexicon(
+        self, k: int = LexiconSettings.k, reverse: bool = False, retrieval: str | None = None, top: int | None = None
+    ) -> Iterator[tuple[str, Neighbors]]:
+        """Each word with its translations, most frequent first, or only the `top` most frequent.
+
+        Punctuation, numbers and tokens that a spreadsheet would take for a formula are left out on both sides.
+        """
+        settings = LexiconSettings(k, reverse, retrieval or self.retrieval, top)
+        side, into = self.direction(reverse)
+        words = list(islice(filter(_is_dictionary_word, side.spellings), top))
+        allowed = np.fromiter(map(_is_dictionary_word, into.spellings), bool, len(into))
+        return zip(words, self._translate_each(iter(words), settings, True, allowed), strict=True)
+
+    def _translate_each(
+        self, words: Iterator[str], settings: LexiconSettings, written: bool, allowed: np.ndarray | None = None
+    ) -> Iterator[Neighbors]:
+        side = self.direction(settings.reverse)[0]
+        while batch := list(islice(words, _WORDS_PER_BATCH)):
+            queries, found = side.entry_vectors(batch)
+            ranked = iter(self._rank(queries[found], side.vocabulary.rows(batch)[found], settings, written, allowed))
+            yield from (next(ranked) if has_vector else [] for has_vector in found.tolist())
 
     def _rank(
-        self, queries: np.ndarray, k: int, reverse: bool, retrieval: str | None, written: bool
+        self,
+        queries: np.ndarray,
+        rows: np.ndarray,
+        settings: LexiconSettings,
+        written: bool,
+        allowed: np.ndarray | None = None,
     ) -> list[Neighbors]:
-        check_range("The number of translations", k, 1, 2**31)
-        retrieval = retrieval or self.retrieval
-        check_retrieval(retrieval)
-        into = self.direction(reverse)[1]
-        if retrieval == "cosine":
-            rows, scores = top_k(unit_rows(queries), into.matrix, k, scale=into.inverse_norms)
-        else:
-            # CSLS (Conneau et al. 2018) is 2 cos(x, y) - r(x) - r(y): words that are near everything lose their lead.
-            closeness_weight, count_weight = _CORRECTIONS[retrieval]
-            bias = count_weight * np.log(into.counts.clip(1, _COMMON_COUNT), dtype=np.float32)
-            bias -= closeness_weight * self._closeness_of("source" if reverse else "target")
-            rows, scores = top_k(2 * unit_rows(queries), into.matrix, k, bias, into.inverse_norms)
-            scores -= closeness_weight * _closeness(queries, into)[:, None]
-        pairs = zip(rows.tolist(), scores.tolist(), strict=True)
-        return [list(zip(into.vocabulary.words_at(best, written), values, strict=True)) for best, values in pairs]
+        words_at = self.direction(settings.reverse)[1].vocabulary.words_at
+        rankings = self._retriever.rank(queries, rows, settings, allowed)
+        return [list(zip(words_at(best, written), scores, strict=True)) for best, scores in rankings]
+
+
+def _is_dictionary_word(token: str) -> bool:
+    return any(map(str.isalpha, token)) and not token.startswith(_FORMULA_SIGNS)
 
 
 def load(folder: StrPath) -> Any:
     """Open a saved model: Vectors, or BilingualVectors if it has two languages."""
-    return BilingualVectors.load(folder) if artefact_kind(folder) == KIND else Vectors.load(folder)
+    return read_consistently(
+        folder, lambda: (BilingualVectors if artefact_kind(folder) == KIND else Vectors).load(folder)
+    )

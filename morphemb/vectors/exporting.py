@@ -1,33 +1,23 @@
 """Write Vectors in other tools' formats."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Literal, get_args
+from typing import BinaryIO
 
 import numpy as np
 import orjson
 
 from morphemb.io.compression import open_for_writing
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import StrPath, staged_file
+from morphemb.runtime.outputs import staged_file
+from morphemb.runtime.storage import StrPath
+from morphemb.vectors.data import VectorData
 from morphemb.vectors.formats import fasttext_binary
 from morphemb.vectors.formats.contents import first_unusable_row
-from morphemb.vectors.tables import row_blocks
-
-if TYPE_CHECKING:
-    from morphemb.vectors.vectors import Vectors
-
-FileFormat = Literal["vec", "word2vec-bin", "glove", "fasttext-bin"]
-FILE_FORMATS: tuple[FileFormat, ...] = get_args(FileFormat)
+from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.settings import ExportSettings, FileFormat
 
 _ENDS_A_WORD = re.compile(r"[ \t\n\r\0]")
-
-
-def check_format(name: str) -> None:
-    if name not in FILE_FORMATS:
-        raise MorphembError(f"Unknown format {name!r}. Use one of {', '.join(FILE_FORMATS)}.")
 
 
 def default_format(path: StrPath) -> FileFormat:
@@ -36,10 +26,10 @@ def default_format(path: StrPath) -> FileFormat:
     return "vec"
 
 
-def export_vectors(vectors: Vectors, path: StrPath, format: FileFormat | None = None, force: bool = False) -> None:
+def export_vectors(vectors: VectorData, path: StrPath, format: FileFormat | None = None, force: bool = False) -> None:
     """Write one file, compressed if its name ends in .gz, .bz2 or .xz."""
+    ExportSettings(format)
     format = format or default_format(path)
-    check_format(format)
     if format != "fasttext-bin":
         _check_words(vectors.words, format)
     if (row := first_unusable_row(vectors.matrix)) is not None:

@@ -1,10 +1,8 @@
 """The stored form of Vectors. docs/vectors.md describes each file."""
 
-from __future__ import annotations
-
 import zlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,23 +13,32 @@ from morphemb.runtime.storage import (
     load_array,
     read_manifest,
     reading_artefact,
+    stored_text,
     write_array,
     write_manifest,
     write_strings,
 )
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.data import VectorData
 from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
 from morphemb.vectors.word_index import StoredLines, WordIndex
 
-if TYPE_CHECKING:
-    from morphemb.vectors.vectors import Vectors
-
 KIND = "vectors"
 FORMAT_VERSION = 1
 
+_Vectors = TypeVar("_Vectors", bound=VectorData)
 
-def write_folder(vectors: Vectors, folder: Path) -> None:
+
+def stored_size(vectors: VectorData) -> int:
+    """About how many bytes the folder takes."""
+    matrices = [vectors.matrix, *(table.matrix for table in (vectors.lemmas, vectors.ngrams) if table is not None)]
+    if vectors.training is not None:
+        matrices += [vectors.training.word_rows, vectors.training.output_rows]
+    return 4 * sum(matrix.size for matrix in matrices)
+
+
+def write_folder(vectors: VectorData, folder: Path) -> None:
     write_strings(folder / "words.txt", vectors.words)
     write_array(folder / "counts.npy", vectors.counts, "<i8")
     write_array(folder / "vectors.npy", vectors.matrix, "<f4")
@@ -78,7 +85,7 @@ def write_folder(vectors: Vectors, folder: Path) -> None:
     write_manifest(folder, KIND, FORMAT_VERSION, fields)
 
 
-def read_folder(cls: type[Vectors], folder: Path) -> Vectors:
+def read_folder(cls: type[_Vectors], folder: Path) -> _Vectors:
     """Every shape and index is checked here, so that no later code can read out of bounds."""
     if artefact_kind(folder) == "bilingual":
         raise MorphembError(f"{folder} holds two languages. Name one: {folder / 'source'} or {folder / 'target'}.")
@@ -156,14 +163,15 @@ def _checksum(path: Path) -> int:
 
 
 def _read_lines(path: Path, count: int, checksum: int) -> StoredLines:
+    # An edit would silently change which row a word gets. Only git's conversion of line ends can be undone.
     lines = path.read_bytes()
-    # An editor, or git's conversion of line ends, would otherwise silently change which row a word gets.
-    if zlib.crc32(lines) != checksum or lines[-1:] not in b"\n":
+    is_intact = zlib.crc32(lines) == checksum or zlib.crc32(lines := stored_text(path)) == checksum
+    if not is_intact or lines[-1:] not in b"\n":
         raise damaged(path, "it has changed since it was written")
-    vocabulary = StoredLines(lines)
-    if len(vocabulary) != count:
-        raise damaged(path, f"it has {len(vocabulary):,} lines, not {count:,}")
-    return vocabulary
+    stored = StoredLines(lines)
+    if len(stored) != count:
+        raise damaged(path, f"it has {len(stored):,} lines, not {count:,}")
+    return stored
 
 
 def _whole(record: dict[str, Any], key: str, highest: int = 2**63 - 1, lowest: int = 0) -> int:

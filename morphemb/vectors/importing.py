@@ -7,28 +7,25 @@ from pathlib import Path
 import numpy as np
 
 from morphemb.io.lines import STANDARD_INPUT, open_binary
-from morphemb.runtime.errors import check_range
+from morphemb.languages.registry import guess_language
 from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
-from morphemb.vectors.exporting import FileFormat, check_format
 from morphemb.vectors.formats.contents import (
     MAX_DIM,
     MAX_WORD_BYTES,
-    MAX_WORDS,
-    Contents,
-    Source,
-    UnicodeErrors,
+    FileContents,
+    VectorFile,
     first_unusable_row,
 )
 from morphemb.vectors.formats.fasttext_binary import MAGIC, read_fasttext_binary
 from morphemb.vectors.formats.text import HEADER, read_text
 from morphemb.vectors.formats.word2vec_binary import read_word2vec_binary
+from morphemb.vectors.settings import MAX_WORDS, FileFormat, ImportSettings, UnicodeErrors
 from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
 from morphemb.vectors.word_index import WordIndex
 
-_UNDETERMINED_LANGUAGE = "und"
-_ARABIC_LETTER = re.compile("[\u0621-\u064a]")
+_WORDS_THAT_TELL_THE_LANGUAGE = 1000
 _PICKLE_OR_NPY = re.compile(rb"\x80[\x02-\x05]|\x93NUMPY")
 _OLD_FASTTEXT = re.compile(rb"(?:..\0\0){8}", re.DOTALL)  # it starts with eight small int32 settings
 _NOT_PRINTABLE = re.compile(rb"[^ -~\t\r\n]")
@@ -49,9 +46,8 @@ def import_vectors(
     Words are kept, and found, as the file spells them. Other queries go through `pipeline`, which by default
     changes nothing. `limit` keeps only the file's first words. Of a repeated word, the first vector is kept.
     """
-    if limit is not None:
-        check_range("limit", limit, 1, MAX_WORDS)
-    source = Source(path, limit or MAX_WORDS, encoding, unicode_errors)
+    limit = ImportSettings(format, limit, unicode_errors).limit
+    source = VectorFile(path, limit or MAX_WORDS, encoding, unicode_errors)
     contents = _read(source, format)
     _check(source, contents)
     if len(set(contents.words)) < len(contents.words):
@@ -60,7 +56,7 @@ def import_vectors(
         WordIndex(contents.words, aliases=None if pipeline is None else _aliases(contents.words, pipeline)),
         np.zeros(len(contents.words), np.int64) if contents.counts is None else contents.counts,
         contents.matrix,
-        pipeline=pipeline or Pipeline(lang=_language(contents.words), normalize="none", pretokenized=True),
+        pipeline=pipeline or _as_typed(contents.words),
         model=contents.model,
         settings=contents.settings,
         ngrams=contents.ngrams,
@@ -68,9 +64,7 @@ def import_vectors(
     )
 
 
-def _read(source: Source, format: FileFormat | None) -> Contents:
-    if format is not None:
-        check_format(format)
+def _read(source: VectorFile, format: FileFormat | None) -> FileContents:
     format = format or _binary_format(source)
     if format not in ("fasttext-bin", "word2vec-bin"):
         return read_text(source, header=None if format is None else format == "vec")
@@ -78,7 +72,7 @@ def _read(source: Source, format: FileFormat | None) -> Contents:
     return replace(contents, settings={"format": format, **contents.settings})
 
 
-def _binary_format(source: Source) -> FileFormat | None:
+def _binary_format(source: VectorFile) -> FileFormat | None:
     """Which binary format the file has, or None for text."""
     if source.path == STANDARD_INPUT or Path(source.path).is_fifo():
         raise source.error("a pipe can be read only once, so name its format with --format.")
@@ -105,7 +99,7 @@ def _is_text_record(record: bytes, dim: int) -> bool:
     return bool(is_numeric or _TEXT_RECORD.match(record))
 
 
-def _check(source: Source, contents: Contents) -> None:
+def _check(source: VectorFile, contents: FileContents) -> None:
     if (row := first_unusable_row(contents.matrix)) is not None:
         raise source.error(f"the vector of {contents.words[row][:40]!r} holds NaN, infinite or huge values.")
     if max(map(len, contents.words)) > MAX_WORD_BYTES:
@@ -115,7 +109,7 @@ def _check(source: Source, contents: Contents) -> None:
         raise source.error(f"the word {word[:40]!r} holds a line feed or NUL, so the file is damaged.")
 
 
-def _without_repeats(contents: Contents) -> Contents:
+def _without_repeats(contents: FileContents) -> FileContents:
     first_rows: dict[str, int] = {}
     for row, word in enumerate(contents.words):
         first_rows.setdefault(word, row)
@@ -130,10 +124,9 @@ def _without_repeats(contents: Contents) -> Contents:
     )
 
 
-def _language(words: list[str]) -> str:
-    frequent = words[:1000]
-    is_arabic = 2 * sum(_ARABIC_LETTER.search(word) is not None for word in frequent) > len(frequent)
-    return "ar" if is_arabic else _UNDETERMINED_LANGUAGE
+def _as_typed(words: list[str]) -> Pipeline:
+    language = guess_language(words[:_WORDS_THAT_TELL_THE_LANGUAGE])
+    return Pipeline(lang=language.code, normalize="none", pretokenized=True)
 
 
 def _aliases(words: list[str], pipeline: Pipeline) -> dict[str, int]:

@@ -1,40 +1,21 @@
 """Sentence vectors: the mean of the tokens' vectors, or SIF (Arora, Liang and Ma 2017)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from itertools import islice
-from typing import TYPE_CHECKING, Literal
+from itertools import chain, count, islice
+from typing import Literal
 
 import numpy as np
 
+from morphemb.runtime.arguments import each_string
 from morphemb.runtime.errors import MorphembError
-from morphemb.vectors.tables import row_blocks, segment_counts, sum_rows
-
-if TYPE_CHECKING:
-    from morphemb.vectors.vectors import Vectors
+from morphemb.runtime.ragged import Ragged
+from morphemb.vectors.lookup import VectorLookup
+from morphemb.vectors.rows import mean_rows
 
 SentenceMethod = Literal["mean", "sif"]
 
 _SIF_SMOOTHING = 1e-3
 _SENTENCES_PER_BATCH = 4096
-
-
-def embed_sentences(vectors: Vectors, sentences: Iterable[str], method: SentenceMethod, compose: bool) -> np.ndarray:
-    if isinstance(sentences, str):
-        raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
-    if method not in ("mean", "sif"):
-        raise MorphembError(f"The method must be mean or sif, not {method!r}.")
-    remaining = iter(sentences)
-    results = [np.empty((0, vectors.dim), np.float32)]
-    while batch := list(islice(remaining, _SENTENCES_PER_BATCH)):
-        results.append(_weighted_means(vectors, batch, method, compose))
-    result = np.concatenate(results)
-    if method == "sif":
-        direction = vectors.sif.common_direction
-        for rows in row_blocks(result):
-            result[rows] -= np.outer(result[rows] @ direction, direction)
-    return result
 
 
 class SifWeights:
@@ -54,19 +35,34 @@ class SifWeights:
         self.common_direction = expected / (np.linalg.norm(expected) or 1)
 
 
-def _weighted_means(vectors: Vectors, sentences: list[str], method: SentenceMethod, compose: bool) -> np.ndarray:
+def embed_sentences(
+    vectors: VectorLookup, sentences: Iterable[str], sif: SifWeights | None, compose: bool
+) -> np.ndarray:
+    if isinstance(sentences, str):
+        raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
+    remaining = each_string(sentences, "sentences")
+    # The buffer grows in place, where a list of batches would need the result's memory twice.
+    values = bytearray()
+    while batch := list(islice(remaining, _SENTENCES_PER_BATCH)):
+        values += _embed_batch(vectors, batch, sif, compose).data
+    return np.frombuffer(values, np.float32).reshape(-1, vectors.dim)
+
+
+def _embed_batch(vectors: VectorLookup, sentences: list[str], sif: SifWeights | None, compose: bool) -> np.ndarray:
     """Tokens with no vector are left out; a sentence with none gets zeros."""
-    distinct: dict[str, int] = {}
-    ids: list[int] = []
-    ends = [0]
-    for sentence in vectors.pipeline.tokenize_lines(sentences):
-        ids += [distinct.setdefault(token, len(distinct)) for token in sentence]
-        ends.append(len(ids))
-    matrix, found = vectors.token_vectors(list(distinct), compose)
-    if method == "sif":
-        rows = vectors.vocabulary.rows(list(distinct))
-        matrix *= np.where(rows >= 0, vectors.sif.weights[rows], 1)[:, None]
-    offsets, tokens = np.array(ends), np.array(ids, np.int64)
-    means = sum_rows(matrix, offsets, tokens)
-    means /= np.maximum(segment_counts(found[tokens], offsets), 1)[:, None]
+    # As in training, each distinct string is processed once, unless the analyser reads whole sentences.
+    split = (
+        [[sentence] for sentence in sentences] if vectors.pipeline.needs_context else list(map(str.split, sentences))
+    )
+    strings = list(dict.fromkeys(chain.from_iterable(split)))
+    numbers = np.fromiter(map(dict(zip(strings, count())).__getitem__, chain.from_iterable(split)), np.int64)
+    token_lists = vectors.pipeline.tokenize_lines(strings)
+    matrix, found, rows = vectors.typed_token_vectors(strings, token_lists, compose)
+    if sif is not None:
+        matrix *= np.where(rows >= 0, sif.weights[rows], 1)[:, None]
+    of_strings = Ragged.from_lengths(list(map(len, token_lists)), np.arange(len(matrix))).where(found)
+    tokens = Ragged.from_lengths(list(map(len, split)), numbers).through(of_strings)
+    means = mean_rows(matrix, tokens.offsets, tokens.values, tokens.lengths)
+    if sif is not None:
+        means -= np.outer(means @ sif.common_direction, sif.common_direction)
     return means

@@ -1,17 +1,19 @@
 """The tables that a model keeps beside its final vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
+from morphemb.vectors.rows import row_blocks as row_blocks
+from morphemb.vectors.rows import sum_rows as sum_rows
 from morphemb.vectors.word_index import WordIndex
 
-# Gathered rows are summed while they are still in the L2 cache.
-_GATHERED_VALUES = 1 << 17
-_BLOCK_VALUES = 1 << 19
+# Below this many words, hashing them one at a time beats NumPy's cost per call.
+_FEW_WORDS = 8
 # Up to this many buckets, a table of all their rows (4 bytes each) replaces a binary search.
 _MAX_DIRECT_BUCKETS = 1 << 24
 
@@ -30,9 +32,15 @@ class NgramTable:
         """Return the sum of each word's n-gram rows, and how many n-grams each word has."""
         offsets, ids = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
         rows = self._rows(ids)
-        stored = rows >= 0
-        stored_before = np.concatenate([[0], np.cumsum(stored)])
-        return sum_rows(self.matrix, stored_before[offsets], rows[stored]), np.diff(offsets)
+        stored = Ragged(offsets, rows).where(rows >= 0)
+        return sum_rows(self.matrix, stored.offsets, stored.values), np.diff(offsets)
+
+    def means(self, words: Sequence[str]) -> np.ndarray:
+        if 0 < len(words) < _FEW_WORDS:
+            return np.array([self.mean(word) for word in words])
+        sums, counts = self.sums(words)
+        sums /= np.maximum(counts, 1).astype(np.float32)[:, None]
+        return sums
 
     def mean(self, word: str) -> np.ndarray:
         """The mean of one word's n-gram rows; zeros if it has none."""
@@ -42,7 +50,7 @@ class NgramTable:
             rows = rows[rows >= 0]
         # take() is quicker than indexing, but copies the whole of a matrix that is not contiguous.
         gathered = self.matrix.take(rows, axis=0) if self.matrix.flags.c_contiguous else self.matrix[rows]
-        total: np.ndarray = np.add.reduce(gathered)
+        total: np.ndarray = np.add.reduce(gathered, dtype=np.float32)
         total /= len(ids) or 1
         return total
 
@@ -91,45 +99,17 @@ class LemmaTable:
         """The lemmas of the vocabulary word in `row`, with their counts, most frequent first."""
         pairs = np.flatnonzero(self.pair_words == row)
         pairs = pairs[np.argsort(-self.pair_counts[pairs], kind="stable")]
-        return {self.lemmas[self.pair_lemmas[pair]]: int(self.pair_counts[pair]) for pair in pairs}
+        lemmas = self.vocabulary.words_at(self.pair_lemmas[pairs].tolist())
+        return dict(zip(lemmas, self.pair_counts[pairs].tolist(), strict=True))
 
 
 @dataclass(eq=False)
 class TrainingRows:
     """What training needs to go on: each word's own input row, and the output rows.
 
-    A hybrid's rows were changed after training. `undo` has three means and then a square matrix, which reverse that.
+    A hybrid's rows are centred and whitened after training. `undo` holds the three means and the inverse whitening.
     """
 
     word_rows: np.ndarray
     output_rows: np.ndarray
     undo: np.ndarray | None = None
-
-
-def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Sum `matrix[rows[offsets[i]:offsets[i + 1]]]` for each i."""
-    lengths = np.diff(offsets)
-    sums = np.zeros((len(lengths), matrix.shape[1]), np.float32)
-    budget = max(1, _GATHERED_VALUES // max(1, matrix.shape[1]))
-    # Lists of equal length are gathered together, which is several times as fast as reduceat.
-    for length in np.unique(lengths[lengths > 0]):
-        lists = np.flatnonzero(lengths == length)
-        step = max(1, budget // length)
-        for start in range(0, len(lists), step):
-            chosen = lists[start : start + step]
-            for first in range(0, length, budget):
-                positions = offsets[chosen] + np.arange(first, min(first + budget, length))[:, None]
-                sums[chosen] += matrix[rows[positions]].sum(axis=0)
-    return sums
-
-
-def segment_counts(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """How many of `flags[offsets[i]:offsets[i + 1]]` are set, for each i."""
-    counts: np.ndarray = np.diff(np.concatenate([[0], np.cumsum(flags)])[offsets])
-    return counts
-
-
-def row_blocks(array: np.ndarray) -> Iterator[slice]:
-    """Slices of a few megabytes each, for work that would otherwise copy a whole table."""
-    step = max(1, _BLOCK_VALUES // max(1, array[:1].size))
-    return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))

@@ -11,6 +11,7 @@ from morphemb.runtime.errors import MorphembError
 
 # Splitting and indexing a stored list takes about as long as this many searches of its bytes.
 _SEARCHES_BEFORE_INDEXING = 30
+_MOST_LINES_READ_SINGLY = 1000
 
 
 class StoredLines:
@@ -119,15 +120,22 @@ class WordIndex:
         rows = zip(self.words, range(len(self)), strict=True)
         return dict(rows) if self._spellings is None else _RowsBySpelling(rows, self._spelled_rows())
 
+    def token(self, word: str) -> str | None:
+        """The word that a spelling stands for. A word or an alias stands for itself, and anything else gives None."""
+        row = self.row(word)
+        if row is None or self._spellings is None or not self._spellings[row]:
+            return None if row is None else word
+        return self._words[row] if word == self._spellings[row] else word
+
     def rows(self, words: Sequence[str]) -> np.ndarray:
         """The row of each word, spelling or alias, or -1."""
         if len(words) <= self._searches_left:
             return np.array([-1 if (row := self.row(word)) is None else row for word in words], np.int64)
         return np.fromiter(map(self._all_rows.get, words, repeat(-1)), np.int64, len(words))
 
-    def words_at(self, rows: Iterable[int], written: bool = False) -> list[str]:
+    def words_at(self, rows: Sequence[int], written: bool = False) -> list[str]:
         """The rows' words, or with `written` their spellings."""
-        if self._searches_left <= 0:
+        if len(rows) > _MOST_LINES_READ_SINGLY or isinstance(self._words, list):
             return list(map((self.spellings if written else self.words).__getitem__, rows))
         spellings = self._spellings if written else None
         return [(spellings and spellings[row]) or self._words[row] for row in rows]
@@ -142,16 +150,18 @@ class WordIndex:
             rows.update(zip(self.words, range(len(self)), strict=True))
         else:
             rows = self.index
+        self._words, self._spellings = self.words, self.differing_spellings
         self.row, self._searches_left = rows.get, 0
         return rows
 
     def _search(self, word: str) -> int | None:
-        if self._searches_left <= 0 or not isinstance(self._words, StoredLines):
+        words, spellings = self._words, self._spellings
+        if self._searches_left <= 0 or isinstance(words, list) or isinstance(spellings, list):
             return self._all_rows.get(word)
         self._searches_left -= 1
-        row = self._words.find(word)
-        if row is None and word and isinstance(self._spellings, StoredLines):
-            row = self._spellings.find(word)
+        row = words.find(word)
+        if row is None and word and spellings is not None:
+            row = spellings.find(word)
         return self.aliases.get(word) if row is None else row
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from morphemb.kernels.decimals import parse_rows
 from morphemb.runtime.errors import MorphembError
-from morphemb.vectors.exporting import FILE_FORMATS
 from morphemb.vectors.importing import import_vectors
+from morphemb.vectors.settings import FILE_FORMATS
 from morphemb.vectors.tables import NgramTable
 
 

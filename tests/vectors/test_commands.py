@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 from morphemb.cli import main
 from morphemb.cli.vector_options import format_choice
 from morphemb.runtime.storage import write_manifest
-from morphemb.vectors.exporting import FILE_FORMATS
 from morphemb.vectors.importing import import_vectors
+from morphemb.vectors.settings import FILE_FORMATS
 from morphemb.vectors.vectors import Vectors
 
 

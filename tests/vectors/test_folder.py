@@ -65,10 +65,12 @@ def test_a_newer_format_says_so(word2vec, tmp_path):
         Vectors.load(path.parent)
 
 
-def test_a_vocabulary_with_changed_line_ends_is_reported(word2vec, tmp_path):
+def test_converted_line_ends_change_nothing_and_an_edit_is_reported(word2vec, tmp_path):
     word2vec.save(tmp_path / "model")
     path = tmp_path / "model" / "words.txt"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert Vectors.load(path.parent).index == word2vec.index
+    path.write_bytes(path.read_bytes().replace(b"Paris", b"Tunis"))
     with pytest.raises(MorphembError, match="damaged"):
         Vectors.load(path.parent)
 

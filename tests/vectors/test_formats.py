@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from morphemb.kernels.decimals import parse_rows
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
-from morphemb.vectors.exporting import FILE_FORMATS
 from morphemb.vectors.formats import text
 from morphemb.vectors.importing import import_vectors
+from morphemb.vectors.settings import FILE_FORMATS
 from morphemb.vectors.vectors import Vectors
 
 UNSEEN = ["كتابها", "والمفتاح", "Parisian"]

@@ -5,7 +5,8 @@ import pytest
 from gensim.models.fasttext import ft_ngram_hashes
 
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
-from morphemb.vectors.tables import NgramTable, sum_rows
+from morphemb.vectors.rows import sum_rows
+from morphemb.vectors.tables import NgramTable
 
 
 def random_words(count):

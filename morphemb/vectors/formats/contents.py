@@ -1,24 +1,23 @@
 """What every reader is given and gives back, and the limits that they all enforce."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from morphemb.io.lines import display_name
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.storage import StrPath
-from morphemb.vectors.tables import NgramTable, TrainingRows, row_blocks
+from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.settings import MAX_WORDS, UnicodeErrors
+from morphemb.vectors.tables import NgramTable, TrainingRows
 
-MAX_WORDS = 100_000_000
 MAX_DIM = 65_536
 MAX_WORD_BYTES = 10_000
 
-UnicodeErrors = Literal["strict", "replace"]
-
 
 @dataclass
-class Contents:
+class FileContents:
     words: list[str]
     matrix: np.ndarray
     counts: np.ndarray | None = None
@@ -29,7 +28,7 @@ class Contents:
 
 
 @dataclass(frozen=True)
-class Source:
+class VectorFile:
     """A vector file and how to read it."""
 
     path: StrPath

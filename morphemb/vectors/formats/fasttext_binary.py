@@ -1,27 +1,24 @@
 """fastText's .bin: its settings, the dictionary, the input rows (words, then buckets) and the output rows."""
 
-from __future__ import annotations
-
 import io
 import struct
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import numpy as np
 
 from morphemb.io.lines import open_binary
+from morphemb.vectors.data import VectorData
 from morphemb.vectors.formats.contents import (
     MAX_DIM,
     MAX_WORD_BYTES,
-    MAX_WORDS,
-    Contents,
-    Source,
+    FileContents,
+    VectorFile,
     first_unusable_row,
 )
 from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH
-from morphemb.vectors.tables import NgramTable, TrainingRows, row_blocks
-
-if TYPE_CHECKING:
-    from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.settings import MAX_WORDS
+from morphemb.vectors.tables import NgramTable, TrainingRows
 
 MAGIC = struct.pack("<i", 793712314)
 
@@ -50,7 +47,7 @@ class _Arguments(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, source: Source, stream: BinaryIO) -> None:
+    def __init__(self, source: VectorFile, stream: BinaryIO) -> None:
         self.source = source
         self.stream = cast(io.BufferedReader, stream)
         self.section = "header"
@@ -144,7 +141,7 @@ class _Reader:
         return NgramTable(arguments.min_n, arguments.max_n, arguments.buckets, np.concatenate(ids), matrix[:kept])
 
 
-def read_fasttext_binary(source: Source) -> Contents:
+def read_fasttext_binary(source: VectorFile) -> FileContents:
     with open_binary(source.path) as stream:
         reader = _Reader(source, stream)
         arguments = reader.arguments()
@@ -169,15 +166,15 @@ def read_fasttext_binary(source: Source) -> Contents:
     for name in ("word_ngrams", "loss", "model", "lr_update_rate"):
         del settings[name]
     training = TrainingRows(word_rows, output_rows) if resumable else None
-    return Contents(words, matrix, np.maximum(counts[:kept], 0), ngrams, training, "fasttext", settings)
+    return FileContents(words, matrix, np.maximum(counts[:kept], 0), ngrams, training, "fasttext", settings)
 
 
-def keeps_ngrams(vectors: Vectors) -> bool:
+def keeps_ngrams(vectors: VectorData) -> bool:
     """Whether fastText composes unseen words as this model does, so that its n-grams belong in a .bin."""
     return vectors.ngrams is not None and vectors.model == "fasttext"
 
 
-def write_fasttext_binary(file: BinaryIO, vectors: Vectors, words: list[bytes]) -> None:
+def write_fasttext_binary(file: BinaryIO, vectors: VectorData, words: list[bytes]) -> None:
     ngrams = vectors.ngrams if keeps_ngrams(vectors) else None
     buckets, min_n, max_n = (ngrams.buckets, ngrams.min_n, ngrams.max_n) if ngrams else (0, 0, 0)
     recorded = [int(_setting(vectors, name, 5)) for name in ("window", "epochs", "min_count", "negative")]
@@ -191,7 +188,7 @@ def write_fasttext_binary(file: BinaryIO, vectors: Vectors, words: list[bytes]) 
 
     file.write(struct.pack("<b2q", 0, len(words) + buckets, vectors.dim))
     for rows in row_blocks(vectors.matrix):
-        file.write(np.ascontiguousarray(own_rows(vectors, ngrams, rows), "<f4").data)
+        file.write(np.ascontiguousarray(input_rows(vectors, ngrams, rows), "<f4").data)
     if ngrams:
         _write_scattered(file, buckets, ngrams.bucket_ids, ngrams.matrix)
 
@@ -202,7 +199,7 @@ def write_fasttext_binary(file: BinaryIO, vectors: Vectors, words: list[bytes]) 
     _write_scattered(file, len(words), np.arange(len(outputs)), outputs)
 
 
-def _setting(vectors: Vectors, name: str, default: float) -> float:
+def _setting(vectors: VectorData, name: str, default: float) -> float:
     """These only describe the training, so fastText's default stands in where a model records none that fits."""
     value = vectors.settings.get(name)
     return value if isinstance(value, int | float) and 0 <= value < 2**31 else default
@@ -216,7 +213,7 @@ def _ngram_sums(ngrams: NgramTable, words: list[str]) -> tuple[np.ndarray, np.nd
     return sums, (counts + 1).astype(np.float32)[:, None]
 
 
-def own_rows(vectors: Vectors, ngrams: NgramTable | None, rows: slice) -> np.ndarray:
+def input_rows(vectors: VectorData, ngrams: NgramTable | None, rows: slice) -> np.ndarray:
     """The rows from which fastText will compose the model's final vectors."""
     if ngrams is None:
         return vectors.matrix[rows]

@@ -9,7 +9,8 @@ import numpy as np
 from morphemb.io.lines import read_lines
 from morphemb.io.tables import parse_number
 from morphemb.runtime.errors import MorphembError
-from morphemb.vectors.formats.contents import MAX_DIM, MAX_WORD_BYTES, MAX_WORDS, Contents, Source
+from morphemb.vectors.formats.contents import MAX_DIM, MAX_WORD_BYTES, FileContents, VectorFile
+from morphemb.vectors.settings import MAX_WORDS
 
 # word2vec_morph adds a third number, the width of its word part.
 HEADER = r"[ \t]*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+\d{1,18})?[ \t\r]*"
@@ -23,7 +24,7 @@ _FIELD = re.compile(r"[^ \t]+")
 _Line = tuple[int, str]
 
 
-def read_text(source: Source, header: bool | None) -> Contents:
+def read_text(source: VectorFile, header: bool | None) -> FileContents:
     """`header` says whether the first line gives the sizes; None lets the file tell."""
     numbered = enumerate(read_lines(source.path, source.encoding, source.unicode_errors), 1)
     lines: Iterator[_Line] = (line for line in numbered if line[1] and not line[1].isspace())
@@ -46,14 +47,14 @@ def read_text(source: Source, header: bool | None) -> Contents:
         cause = "that its first line declares. Correct that line" if declared else "allowed. Use --limit"
         raise _line_error(source, extra[0], f"there are more words than the {len(words):,} {cause}.")
     matrix = np.frombuffer(values, np.float32).reshape(-1, dim)
-    return Contents(words, matrix, settings={"format": "vec" if declared else "glove"})
+    return FileContents(words, matrix, settings={"format": "vec" if declared else "glove"})
 
 
-def _line_error(source: Source, number: int, problem: str) -> MorphembError:
+def _line_error(source: VectorFile, number: int, problem: str) -> MorphembError:
     return MorphembError(f"{source.name}, line {number}: {problem}")
 
 
-def _sizes(source: Source, top: list[_Line], header: bool | None) -> tuple[int | None, int]:
+def _sizes(source: VectorFile, top: list[_Line], header: bool | None) -> tuple[int | None, int]:
     """Return the number of words, if the file declares it, and the dimension."""
     if not top:
         raise source.error("it is empty.")
@@ -96,7 +97,7 @@ def _parse_regular(batch: list[_Line], dim: int, is_large: bool) -> tuple[list[s
 
 
 def _parse_irregular(
-    source: Source, batch: list[_Line], dim: int, following: Iterator[_Line]
+    source: VectorFile, batch: list[_Line], dim: int, following: Iterator[_Line]
 ) -> tuple[list[str], np.ndarray]:
     """Parse line by line, allowing tabs, decimal commas and words with spaces, or say what is wrong."""
     words = []

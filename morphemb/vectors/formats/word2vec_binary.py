@@ -6,13 +6,14 @@ from typing import BinaryIO
 import numpy as np
 
 from morphemb.io.lines import open_binary
-from morphemb.vectors.formats.contents import MAX_DIM, MAX_WORD_BYTES, MAX_WORDS, Contents, Source
+from morphemb.vectors.formats.contents import MAX_DIM, MAX_WORD_BYTES, FileContents, VectorFile
 from morphemb.vectors.formats.text import HEADER
+from morphemb.vectors.settings import MAX_WORDS
 
 _BLOCK_BYTES = 1 << 19
 
 
-def read_word2vec_binary(source: Source) -> Contents:
+def read_word2vec_binary(source: VectorFile) -> FileContents:
     with open_binary(source.path) as stream:
         sizes = re.fullmatch(HEADER.encode() + b"\n?", stream.readline(100))
         if not sizes:
@@ -24,10 +25,10 @@ def read_word2vec_binary(source: Source) -> Contents:
         words, rest = _read_records(source, stream, matrix, declared)
         if len(words) == declared and (rest + stream.read(100)).strip():
             raise source.error(f"it goes on after the {declared:,} words that it declares, so it is damaged.")
-    return Contents(source.decode(words), matrix)
+    return FileContents(source.decode(words), matrix)
 
 
-def _read_records(source: Source, stream: BinaryIO, matrix: np.ndarray, declared: int) -> tuple[list[bytes], bytes]:
+def _read_records(source: VectorFile, stream: BinaryIO, matrix: np.ndarray, declared: int) -> tuple[list[bytes], bytes]:
     """Fill the matrix, and return its words and the bytes that were read past the last one."""
     row_bytes = matrix[0].nbytes
     record = re.compile(rb"\n?+([^ ]{0,%d}+) (.{%d})" % (MAX_WORD_BYTES, row_bytes), re.DOTALL)

@@ -1,0 +1,91 @@
+"""Exact search for the rows of a matrix that are nearest to a query, by cosine."""
+
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+
+from morphemb.runtime.errors import MorphembError
+from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.search import inverse_norms, top_k
+
+Ranking = tuple[list[int], list[float]]
+
+# A smaller matrix stays in the cache, and a narrower one costs more for each row than for its values.
+_MIN_QUANTIZED_VALUES = 1 << 22
+_MIN_QUANTIZED_DIM = 100
+# Making the 8-bit copy takes about as long as it saves on this many queries.
+_QUERIES_BEFORE_QUANTIZING = 24
+
+
+class CosineIndex:
+    """Row j scores `query · matrix[j] / |matrix[j]| + bias[j]`. The best comes first, and of equals the lower row.
+
+    `limit` searches only that many of the first rows.
+    """
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        self._matrix = matrix
+        self._inverse_norms = inverse_norms(matrix)
+        self._single_queries = count(1)
+        self._approximate: Callable[[np.ndarray, int], tuple[np.ndarray, float]] | None = None
+
+    def rank_each(
+        self, queries: np.ndarray, k: int, limit: int | None = None, bias: np.ndarray | None = None
+    ) -> list[Ranking]:
+        if len(queries) == 1:
+            return [self.rank(queries[0], k, limit, bias)]
+        rows, scores = top_k(queries, self._matrix[:limit], k, bias, self._inverse_norms[:limit])
+        return list(zip(rows.tolist(), scores.tolist(), strict=True))
+
+    def rank(self, query: np.ndarray, k: int, limit: int | None = None, bias: np.ndarray | None = None) -> Ranking:
+        """The best `k` rows for one query, and their scores."""
+        matrix, scale = self._matrix, self._inverse_norms
+        if limit is not None:
+            matrix, scale = matrix[:limit], scale[:limit]
+        k = min(k, len(matrix))
+        if k == 0:
+            return [], []
+        if matrix.size < _MIN_QUANTIZED_VALUES or len(query) < _MIN_QUANTIZED_DIM:
+            scores = matrix @ query
+            scores *= scale
+            rows = _contenders(scores, k, bias, 0)
+            scores = scores.take(rows)
+        else:
+            rows = self._shortlist(query, k, len(matrix), bias)
+            # Each row is scored on its own, so that its score is the same whichever pass listed it.
+            blocks = row_blocks(matrix[: len(rows)])
+            scores = np.concatenate([np.vecdot(matrix[rows[block]], query) for block in blocks]) * scale[rows]
+            if bias is not None:
+                scores += bias[rows]
+        best = (-scores).argsort(kind="stable")[:k]
+        return rows.take(best).tolist(), scores.take(best).tolist()
+
+    def _shortlist(self, query: np.ndarray, k: int, size: int, bias: np.ndarray | None) -> np.ndarray:
+        """Rows that are certain to include the best `k`."""
+        # Only one thread draws this number, and the others go on without the copy until it is ready.
+        if next(self._single_queries) == _QUERIES_BEFORE_QUANTIZING:
+            from morphemb.vectors.quantization import QuantizedRows
+
+            self._approximate = QuantizedRows(self._matrix, self._inverse_norms).products
+        # The most that float32's rounding can part two computations of one score, for a bias of at most a few units.
+        rounding = (len(query) + 16) * float(np.finfo(np.float32).eps) * float(np.linalg.norm(query))
+        if self._approximate is not None:
+            scores, error = self._approximate(query, size)
+            rows = _contenders(scores, k, bias, error + rounding)
+            # Where most rows are nearly alike, reading all of them in order is quicker than gathering many.
+            if len(rows) < size // 8:
+                return rows
+        return _contenders(self._matrix[:size] @ query * self._inverse_norms[:size], k, bias, rounding)
+
+
+def _contenders(scores: np.ndarray, k: int, bias: np.ndarray | None, error: float) -> np.ndarray:
+    """The rows that could be among the best `k`, if no score is wrong by more than `error`. It adds the bias."""
+    if bias is not None:
+        scores += bias
+    ordered = scores.copy()
+    ordered.partition(-k)
+    rows = (scores >= ordered.item(-k) - 2 * error).nonzero()[0]
+    if len(rows) < k:
+        raise MorphembError("The query holds NaN, infinite or huge values, so nothing can be ranked.")
+    return rows

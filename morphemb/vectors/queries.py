@@ -1,0 +1,67 @@
+"""Which tokens stand for a query: a word or phrase as a user types it.
+
+A query that is in the vocabulary stands for itself, and the rest goes through the Pipeline. Clitics and punctuation are
+then left out unless nothing else remains: they are frequent, and say little about meaning.
+"""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from morphemb.runtime.errors import MorphembError
+from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.word_index import WordIndex
+
+MAX_QUERY_LENGTH = 10_000
+
+
+class UnknownWordError(MorphembError, KeyError):
+    """A word has no vector. It is a KeyError too, as in gensim."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def tokenize_queries(queries: Sequence[str], pipeline: Pipeline, vocabulary: WordIndex) -> list[list[str]]:
+    """For each query, the tokens whose mean is its vector."""
+    known = list(map(vocabulary.token, queries))
+    split = {query: _pieces(query, vocabulary) for query, token in zip(queries, known, strict=True) if token is None}
+    # One call for all, since starting the analyser costs as much as analysing many words.
+    raw = list({piece: None for pieces in split.values() for piece in pieces if vocabulary.row(piece) is None})
+    tokenize = dict(zip(raw, pipeline.tokenize_lines(raw) if raw else (), strict=True)).__getitem__
+    return [
+        _content(_tokens(split[query], vocabulary, tokenize), pipeline) if token is None else [token]
+        for query, token in zip(queries, known, strict=True)
+    ]
+
+
+def tokenize_unknown(query: str, pipeline: Pipeline, vocabulary: WordIndex) -> list[str]:
+    """`tokenize_queries` for one query that is not in the vocabulary."""
+    pieces = _pieces(query, vocabulary)
+    tokens = pipeline.tokens(query) if pieces == [query] else _tokens(pieces, vocabulary, pipeline.tokens)
+    return tokens if len(tokens) == 1 else _content(tokens, pipeline)
+
+
+def _pieces(query: str, vocabulary: WordIndex) -> list[str]:
+    if len(query) > MAX_QUERY_LENGTH:
+        raise MorphembError(f"A word or phrase has {len(query):,} characters; the limit is {MAX_QUERY_LENGTH:,}.")
+    pieces = query.split()
+    # Other tools' vocabularies join phrases with underscores, and their Pipeline may leave accents decomposed.
+    whole = unicodedata.normalize("NFC", "_".join(pieces))
+    return [whole] if whole != query and pieces and whole in vocabulary else pieces
+
+
+def _tokens(pieces: list[str], vocabulary: WordIndex, tokenize: Callable[[str], list[str]]) -> list[str]:
+    tokens = []
+    for piece in pieces:
+        token = vocabulary.token(piece)
+        tokens += tokenize(piece) if token is None else [token]
+    return tokens
+
+
+def _content(tokens: list[str], pipeline: Pipeline) -> list[str]:
+    if len(tokens) < 2:
+        return tokens
+    words = [token for token in tokens if any(map(str.isalnum, token))]
+    if pipeline.splits_clitics:
+        words = [word for word in words if not pipeline.language.is_clitic(word)]
+    return words or tokens

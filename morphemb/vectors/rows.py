@@ -1,0 +1,42 @@
+"""Work on the rows of large matrices, in pieces that stay in the cache."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+# Gathered rows are summed while they are still in the L2 cache.
+_GATHERED_VALUES = 1 << 17
+_BLOCK_VALUES = 1 << 19
+
+
+def row_blocks(array: np.ndarray) -> Iterator[slice]:
+    """Slices of a few megabytes each, for work that would otherwise copy a whole table."""
+    step = max(1, _BLOCK_VALUES // max(1, array[:1].size))
+    return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))
+
+
+def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Sum `matrix[rows[offsets[i]:offsets[i + 1]]]` for each i.
+
+    This is a product with a sparse matrix, but importing scipy.sparse takes longer than most queries do.
+    """
+    lengths = np.diff(offsets)
+    sums = np.zeros((len(lengths), matrix.shape[1]), np.float32)
+    budget = max(1, _GATHERED_VALUES // max(1, matrix.shape[1]))
+    # Lists of equal length are gathered together, which is several times as fast as reduceat.
+    for length in set(lengths.tolist()) - {0}:
+        lists = np.flatnonzero(lengths == length)
+        step = max(1, budget // length)
+        for start in range(0, len(lists), step):
+            chosen = lists[start : start + step]
+            for first in range(0, length, budget):
+                positions = offsets[chosen] + np.arange(first, min(first + budget, length))[:, None]
+                sums[chosen] += matrix[rows[positions]].sum(axis=0, dtype=np.float32)
+    return sums
+
+
+def mean_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """`sum_rows` divided by `counts`, with zeros where the count is 0."""
+    sums = sum_rows(matrix, offsets, rows)
+    sums /= np.maximum(counts, 1).astype(np.float32)[:, None]
+    return sums

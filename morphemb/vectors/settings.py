@@ -1,0 +1,52 @@
+"""The choices and settings of queries, import and export. This module is light, so that `--help` can import it."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from morphemb.runtime.settings import Validated, setting
+
+FileFormat = Literal["vec", "word2vec-bin", "glove", "fasttext-bin"]
+UnicodeErrors = Literal["strict", "replace"]
+VectorPart = Literal["word", "lemma", "both"]
+
+FILE_FORMATS: tuple[FileFormat, ...] = get_args(FileFormat)
+RETRIEVALS = ("cosine", "csls", "csls-frequency")
+MAX_WORDS = 100_000_000
+
+_MOST_RESULTS = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class ViewSettings(Validated):
+    part: str = setting("both", "Which part of morph vectors to use.", *get_args(VectorPart))
+    lemmas: bool = setting(False, "Use the model's table of lemmas in place of its words.")
+
+
+@dataclass(frozen=True)
+class NeighborSettings(Validated):
+    topn: int = setting(10, "Neighbours to list.", 0, _MOST_RESULTS, flag="k")
+    restrict_vocab: int | None = setting(
+        None, "Search only the N most frequent words.", 1, _MOST_RESULTS, flag="restrict", metavar="N"
+    )
+
+
+@dataclass(frozen=True)
+class LexiconSettings(Validated):
+    k: int = setting(5, "Translations of each word.", 1, _MOST_RESULTS)
+    reverse: bool = setting(False, "Translate from the target language into the source language.")
+    retrieval: str | None = setting(None, "How translations are ranked.", *RETRIEVALS, automatic="the model's own")
+    top: int | None = setting(None, "With no WORD, only the N most frequent words.", 1, _MOST_RESULTS, metavar="N")
+
+
+@dataclass(frozen=True)
+class ImportSettings(Validated):
+    format: str | None = setting(None, "The file's format.", *FILE_FORMATS, automatic="told from the content")
+    limit: int | None = setting(None, "Keep only the file's first N words.", 1, MAX_WORDS, metavar="N")
+    unicode_errors: str = setting(
+        "strict", "What to do with words that were cut in the middle of a character.", *get_args(UnicodeErrors)
+    )
+
+
+@dataclass(frozen=True)
+class ExportSettings(Validated):
+    format: str | None = setting(None, "The format to write.", *FILE_FORMATS, automatic="vec, unless FILE ends in .bin")
