@@ -44,12 +44,12 @@ class RootGroup(LazyGroup):
     """Turns a user's mistake into one or two lines and a non-zero exit status."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
-        with standard_streams():
+        with standard_streams(), showing_notes():
             return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with exit_on_termination(), showing_notes():
+            with exit_on_termination():
                 result = super().invoke(ctx)
             sys.stdout.flush()
             return result

@@ -1,15 +1,17 @@
 """`morphemb demo`: each step is a real command, shown as it would be typed in the demo's folder."""
 
 import shlex
-import shutil
+from collections.abc import Mapping
 from contextlib import chdir
 from pathlib import Path
 
 import click
 
-from morphemb.cli import main
 from morphemb.cli.common import force_option
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import hiding_notes
 
+_KIND = "demo"
 _SAMPLE = Path(__file__).parents[1] / "sample"
 # The paper's settings suit millions of words; the sample has 25,000.
 _SMALL_TEXT = {"dim": 100, "epochs": 40, "sample": 0.001, "min-count": 2}
@@ -41,6 +43,7 @@ _STEPS = {
         f"--vectors {','.join(f'{name}={value}' for name, value in _SMALL_TEXT.items())}"
     ],
 }
+_TRAINING = ("train", "nmt train", "compare")
 _LINE = "أغلق الطلاب حقائبهم وذهبوا إلى المدرسة.\n"
 
 
@@ -54,17 +57,41 @@ def command(output: str, force: bool) -> None:
     Example:
       morphemb demo -o demo
     """
-    from morphemb.runtime.storage import staged_folder, write_manifest
+    from morphemb.runtime.outputs import staged_folder
+    from morphemb.runtime.storage import write_manifest
 
-    with staged_folder(output, force) as folder, chdir(folder):
-        for file in filter(Path.is_file, _SAMPLE.iterdir()):
-            shutil.copyfile(file, file.name)
-        Path("line.ar").write_text(_LINE, encoding="utf-8")
-        for title, lines in _STEPS.items():
-            click.secho(f"\n# {title}", bold=True)
-            for line in lines:
-                click.secho(f"$ morphemb {line}", fg="cyan")
-                main.main(shlex.split(line), prog_name="morphemb", standalone_mode=False)
-        write_manifest(folder, "demo", 1, {})
+    inputs = {file.name: file.read_bytes() for file in _SAMPLE.iterdir() if file.is_file()} | {
+        "line.ar": _LINE.encode()
+    }
+    with staged_folder(output, force, kind=_KIND) as folder:
+        _check_unedited(Path(output), inputs)
+        for name, data in inputs.items():
+            (folder / name).write_bytes(data)
+        with chdir(folder):
+            for title, lines in _STEPS.items():
+                click.secho(f"\n# {title}", bold=True)
+                for line in lines:
+                    _run(line)
+        write_manifest(folder, _KIND, 1, {})
     click.echo(f"\nThe sample and the models are in {output}, where the commands above were run.")
     click.echo(f"Open the report in a browser: {Path(output).absolute() / 'comparison' / 'similarity.html'}")
+
+
+def _check_unedited(folder: Path, inputs: Mapping[str, bytes]) -> None:
+    """People try the demo's commands on text of their own by putting it in the sample's place."""
+    from morphemb.runtime.storage import MANIFEST
+
+    for name, data in inputs.items():
+        file = folder / name
+        if file.exists() and file.stat().st_mtime > (folder / MANIFEST).stat().st_mtime and file.read_bytes() != data:
+            raise MorphembError(
+                f"{file} has been edited, so {folder} is not replaced. Move it out, or use another name."
+            )
+
+
+def _run(line: str) -> None:
+    """Training shows its progress bar, and not the loss of every epoch."""
+    click.secho(f"$ morphemb {line}", fg="cyan")
+    root = click.get_current_context().find_root().command
+    with hiding_notes(line.startswith(_TRAINING)), root.make_context("morphemb", shlex.split(line)) as context:
+        root.invoke(context)
