@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from morphemb.vectors.word_index import WordIndex
 _FEW_WORDS = 8
 # Up to this many buckets, a table of all their rows (4 bytes each) replaces a binary search.
 _MAX_DIRECT_BUCKETS = 1 << 24
+# Comparing with an array takes half the time of comparing with Python's 0.
+_ZERO = np.array(0, np.int32)
 
 
 @dataclass(eq=False)
@@ -45,19 +47,17 @@ class NgramTable:
     def mean(self, word: str) -> np.ndarray:
         """The mean of one word's n-gram rows; zeros if it has none."""
         ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
-        rows = self._rows(np.array(ids, np.intp))
-        if -1 in rows.tolist():
-            rows = rows[rows >= 0]
+        rows = self._rows(ids)
+        rows = rows[rows >= _ZERO]
         # take() is quicker than indexing, but copies the whole of a matrix that is not contiguous.
-        gathered = self.matrix.take(rows, axis=0) if self.matrix.flags.c_contiguous else self.matrix[rows]
-        total: np.ndarray = np.add.reduce(gathered, dtype=np.float32)
-        total /= len(ids) or 1
-        return total
+        gathered = self.matrix.take(rows, 0) if self.matrix.flags.c_contiguous else self.matrix[rows]
+        mean: np.ndarray = _shares(len(ids), len(rows)).dot(gathered)
+        return mean
 
     def _rows(self, ids: np.ndarray) -> np.ndarray:
         """The row of each bucket, or -1."""
         if self.buckets <= _MAX_DIRECT_BUCKETS:
-            return self._bucket_rows.take(ids)
+            return self._bucket_rows[ids]  # type: ignore[no-any-return]
         ids = ids.astype(self.bucket_ids.dtype)
         rows = self.bucket_ids.searchsorted(ids)
         return np.where(self.bucket_ids.searchsorted(ids, "right") > rows, rows, -1)
@@ -67,6 +67,12 @@ class NgramTable:
         rows = np.full(self.buckets, -1, np.int32)
         rows[self.bucket_ids] = np.arange(len(self.bucket_ids), dtype=np.int32)
         return rows
+
+
+@lru_cache(maxsize=1024)
+def _shares(ngrams: int, stored: int) -> np.ndarray:
+    """The weights of a mean. A product with them is several times as fast as a sum and a division."""
+    return np.full(stored, 1 / max(ngrams, 1), np.float32)
 
 
 class LemmaTable:

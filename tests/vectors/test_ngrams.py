@@ -16,11 +16,11 @@ def random_words(count):
 
 @pytest.mark.parametrize(("min_n", "max_n"), [(3, 6), (1, 1), (1, 4), (2, 2), (5, 30), (20, 30)])
 def test_buckets_are_gensims(min_n, max_n):
-    words = ["المفاتيح", "كِتَابٌ", *random_words(4200)]
+    words = ["المفاتيح", "كِتَابٌ", "ب" * 50, "ب" * 51, "中文é😀", "kitaplarımızdan", *random_words(4200)]
     expected = [ft_ngram_hashes(word, min_n, max_n, 2_000_000) for word in words]
     offsets, ids = ngram_buckets(words, min_n, max_n, 2_000_000)
     assert [part.tolist() for part in np.split(ids, offsets[1:-1])] == expected
-    assert [word_buckets(word, min_n, max_n, 2_000_000) for word in words[:300]] == expected[:300]
+    assert [word_buckets(word, min_n, max_n, 2_000_000).tolist() for word in words[:300]] == expected[:300]
 
 
 def test_bytes_are_sign_extended_unlike_textbook_fnv():
