@@ -1,37 +1,19 @@
-"""`morphemb corpus`, and the options of every command that reads running text."""
+"""`morphemb corpus`."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, force_option, json_option, threads_option
-from morphemb.cli.options import stack
+from morphemb.cli.common import emit, force_option, json_option, threads_option
+from morphemb.cli.input_options import input_options as input_options
+from morphemb.cli.options import SectionedCommand
 from morphemb.cli.pipeline_options import pipeline_options
-from morphemb.io.formats import INPUT_FORMATS
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
 
 
-# `open_corpus` takes these as keywords.
-input_options = stack(
-    encoding_option,
-    click.option(
-        "--input-format",
-        type=click.Choice(INPUT_FORMATS),
-        default="auto",
-        help="auto tells them apart by a file's first lines.",
-    ),
-    click.option(
-        "--tag",
-        metavar="COLUMN",
-        help="In CoNLL-U or .mada input, what stands in for the lemma, such as pos or root.  [default: lemma]",
-    ),
-    click.option("--from-buckwalter", is_flag=True, help="The input is in Buckwalter transliteration."),
-)
-
-
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("text", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="CORPUS", required=True, help="The folder to write.")
 @click.option(
@@ -39,21 +21,23 @@ input_options = stack(
     default=None,
     help="Store each token's lemma, which morph needs.  [default: where the language has an analyser]",
 )
-@pipeline_options
-@input_options
 @threads_option
 @force_option
 @json_option
+@pipeline_options
+@input_options
 def command(
     text: tuple[str, ...], output: str, lemmas: bool | None, pipeline: "Pipeline | None", as_json: bool, **options: Any
 ) -> None:
     """Analyse and encode TEXT once, to train on it many times.
 
-    TEXT is files (plain, .gz, .bz2 or .xz), folders of them, other corpora, or - for standard input.
+    TEXT is files (text, CSV, TSV, JSONL, subtitles, TMX and more, plain or compressed), folders of them, other
+    corpora, or - for standard input.
 
     \b
-    Example:
+    Examples:
       morphemb corpus wiki.txt.xz news.txt -o corpus
+      morphemb corpus tweets.csv --column tweet -o tweets
       morphemb train morph corpus -o model
     """
     from morphemb.corpus.build import build_corpus

@@ -1,84 +1,125 @@
 """`morphemb preprocess`."""
 
+import os
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from morphemb.cli.common import force_option, length_options, threads_option
-from morphemb.cli.corpus import input_options
+from morphemb.cli.common import command_inputs, force_option, length_options, threads_option
+from morphemb.cli.input_options import input_options
+from morphemb.cli.options import SectionedCommand, section, setting_options
 from morphemb.cli.pipeline_options import like_option, pipeline_options, side_pipeline_options, stored_or_given
-from morphemb.io.compression import open_for_writing
-from morphemb.io.formats import join_lines
-from morphemb.io.lines import STANDARD_INPUT
-from morphemb.io.sources import Sentences
+from morphemb.io.encodings import STANDARD_INPUT
+from morphemb.io.options import InputOptions, ParallelOptions
 from morphemb.runtime.progress import note
-from morphemb.runtime.storage import check_output, staged_file
-from morphemb.text.pipeline import Pipeline
-from morphemb.text.preprocess import OUTPUTS, preprocess_blocks, preprocess_parallel
+from morphemb.runtime.settings import sort_settings
+from morphemb.text.preprocess_settings import PreprocessSettings
+
+if TYPE_CHECKING:
+    from morphemb.text.pipeline import Pipeline
+
+_PARALLEL_ONLY = (
+    *("min_length", "max_length", "max_ratio"),
+    *("source_pipeline", "target_pipeline", "source_column", "target_column"),
+)
 
 
-def _write(contents: Sequence[Iterable[bytes]], paths: Sequence[str], force: bool) -> None:
-    """No file appears until all of them are whole."""
+def _stamp(file: Path) -> int:
+    """The fraction of a second, in nanoseconds, that marks a file's time as set by this command.
+
+    It tells an earlier output inside an input folder from the user's text, until the file is edited.
+    """
+    return zlib.crc32(os.fsencode(f"{file.name} {file.stat().st_size}")) % 9_999_999 * 100 + 100
+
+
+def _is_earlier_output(file: Path, outputs: Sequence[str]) -> bool:
+    is_output = any(Path(output).exists() and file.samefile(output) for output in outputs)
+    return is_output and file.stat().st_mtime_ns % 10**9 == _stamp(file.resolve())
+
+
+def _without_outputs(text: Sequence[str], outputs: Sequence[str]) -> list[Any]:
+    from morphemb.io.sources import list_files
+
+    if not any(Path(output).exists() for output in outputs):
+        return list(text)
+    found = ([f for f in list_files(path) if f == path or not _is_earlier_output(Path(f), outputs)] for path in text)
+    return [file for files in found for file in files]
+
+
+def _write(
+    contents: Callable[[], Sequence[Iterable[bytes]]], paths: Sequence[str], force: bool, inputs: object
+) -> None:
+    """The outputs are checked before the work, and no file appears until all of them are whole."""
+    from morphemb.io.compression import open_for_writing
+    from morphemb.runtime.output_checks import check_standard_output
+    from morphemb.runtime.outputs import staged_file
+
     if not paths:
-        for block in contents[0]:
+        check_standard_output(inputs)
+        for block in contents()[0]:
             sys.stdout.buffer.write(block)
             sys.stdout.buffer.flush()
         return
     with ExitStack() as stack:
-        for blocks, path in zip(contents, paths, strict=True):
-            with open_for_writing(stack.enter_context(staged_file(path, force)), Path(path).suffix) as stream:
+        staged = [stack.enter_context(staged_file(path, force, inputs=inputs)) for path in paths]
+        for blocks, path, staging in zip(contents(), paths, staged, strict=True):
+            with open_for_writing(staging, Path(path).suffix) as stream:
                 stream.writelines(blocks)
 
 
-def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, **options: Any) -> None:
-    if len(text) > 2 or len({Path(file).resolve() for file in files}) < len(files) or len(files) > 2:
-        raise click.UsageError("--parallel reads two files or one TSV, and writes two different files or one TSV.")
-    if options.pop("tag"):
+def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, options: dict[str, Any]) -> None:
+    from morphemb.io.lines import join_lines
+    from morphemb.text.preprocess import preprocess_parallel
+
+    if len(text) > 2 or len({os.path.realpath(file) for file in files}) < len(files) or len(files) > 2:
+        raise click.UsageError("--parallel reads two files or one table, and writes two different files or one TSV.")
+    if "tag" in options:
         raise click.UsageError("--tag does not apply to parallel text.")
-    pairs = preprocess_parallel(text[0], text[-1], **options)
-    sides = [pairs.source, pairs.target]
-    contents = sides if len(files) == 2 else [map("\t".join, zip(*sides, strict=True))]
-    _write([join_lines(lines) for lines in contents], files, force)
-    note(f"Kept {len(pairs.source):,} of {len(pairs.kept):,} pairs.")
+
+    def contents() -> list[Iterable[bytes]]:
+        pairs = preprocess_parallel(text[0], text[-1], **options)
+        note(f"Kept {len(pairs.source):,} of {len(pairs.kept):,} pairs.")
+        sides = [pairs.source, pairs.target]
+        return [
+            join_lines(lines) for lines in (sides if len(files) == 2 else [map("\t".join, zip(*sides, strict=True))])
+        ]
+
+    _write(contents, files, force, [text, command_inputs()])
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("text", nargs=-1)
-@click.option(
-    "--output",
-    type=click.Choice(OUTPUTS),
-    default="tokens",
-    help="What to print. joined turns segmented text back into words; detokenized also reattaches punctuation.",
-)
 @click.option(
     "-o", "files", metavar="FILE", multiple=True, help="Write here, compressed if it ends in .gz, .bz2 or .xz."
 )
-@click.option("--to-buckwalter", is_flag=True, help="Print Buckwalter transliteration.")
-@pipeline_options
+@setting_options(PreprocessSettings)
 @like_option
-@click.option(
-    "--learn/--no-learn",
-    default=True,
-    help="Let the analyser learn names and spelling habits from the first 8 MB. Without it, no line affects another.",
-)
-@input_options
 @threads_option
 @force_option
-@click.option("--parallel", is_flag=True, help="TEXT is two aligned files or one TSV. Give -o twice, or get a TSV.")
-@length_options
+@pipeline_options
+@input_options
+@section(
+    "Parallel text",
+    click.option(
+        "--parallel", is_flag=True, help="TEXT is two aligned files or one table. Give -o twice, or get a TSV."
+    ),
+    length_options,
+    setting_options(ParallelOptions, "source_column", "target_column"),
+)
 @side_pipeline_options
 def command(
     text: tuple[str, ...],
     files: tuple[str, ...],
-    pipeline: Pipeline | None,
+    pipeline: "Pipeline | None",
     like: str | None,
     force: bool,
     parallel: bool,
-    **options: Any,
+    **given: Any,
 ) -> None:
     """Normalise, tokenise, segment or lemmatise TEXT (default: standard input), one line out for each line in.
 
@@ -86,26 +127,32 @@ def command(
     Examples:
       echo "وسيكتبونها بالقلم" | morphemb preprocess --scheme D3
       morphemb preprocess wiki.txt.xz --output lemmas -o wiki.lemmas
+      morphemb preprocess reviews.csv --column review
       morphemb preprocess wiki.d3 --output joined
       morphemb preprocess --parallel train.ar train.en --src-scheme ATB --max-length 80 -o out.ar -o out.en
     """
-    text = text or (STANDARD_INPUT,)
+    from morphemb.text.preprocess import preprocess_blocks
+
+    options = {name: value for name, value in given.items() if value is not None}
     files = () if files == ("-",) else files
-    for file in files:
-        check_output(file, force, folder=False)
     if parallel:
         if pipeline or like:
             raise click.UsageError("With --parallel, name the side of each text option, as in --src-scheme.")
-        _run_parallel(text, files, force, **options)
+        _run_parallel(text or [STANDARD_INPUT], files, force, options)
         return
-
-    names = ("min_length", "max_length", "max_ratio", "source_pipeline", "target_pipeline")
-    if [name for name in names if options.pop(name) is not None] or len(files) > 1:
+    if options.keys() & _PARALLEL_ONLY or len(files) > 1:
         raise click.UsageError("Length limits, --src-* and --tgt-* options and a second -o need --parallel.")
-    pipeline = stored_or_given(like, pipeline)
-    if text == (STANDARD_INPUT,) and not files and sys.stdin and sys.stdin.isatty():
-        for line in sys.stdin:
-            _write([preprocess_blocks(Sentences([line]), pipeline, **options)], files, force)
-    else:
-        progress = bool(files) or not sys.stdout.isatty()
-        _write([preprocess_blocks(text, pipeline, progress=progress, **options)], files, force)
+    threads, pipeline = options.pop("threads", None), stored_or_given(like, pipeline)
+    settings, reading = sort_settings(
+        {**options, "learn": False} if like else options, PreprocessSettings, InputOptions
+    )
+    inputs = _without_outputs(text or [STANDARD_INPUT], files)
+    progress = bool(files) or not sys.stdout.isatty()
+    arguments = pipeline, PreprocessSettings(**settings), InputOptions(**reading), threads, progress
+    others = [value for value in command_inputs() if value != text]
+    _write(lambda: [preprocess_blocks(inputs, *arguments)], files, force, [inputs, others])
+    if files and any(Path(path).is_dir() for path in text):
+        status = Path(files[0]).stat()
+        with suppress(OSError):
+            modified = status.st_mtime_ns // 10**9 * 10**9 + _stamp(Path(files[0]).resolve())
+            os.utime(files[0], ns=(status.st_atime_ns, modified))

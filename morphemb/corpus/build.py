@@ -1,34 +1,44 @@
 """Building a corpus, and opening whatever a user gives for training as one."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, fields, replace
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 from morphemb.corpus.corpus import KIND, Corpus
-from morphemb.io.formats import InputOptions
-from morphemb.io.sources import Sentences, Text, TextFiles, list_inputs
+from morphemb.io.options import InputKeywords, InputOptions
+from morphemb.io.sources import Sentences, TextFiles, TextInput, list_inputs
+from morphemb.languages.language import GIVEN
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import StrPath, artefact_kind, staged_folder
+from morphemb.runtime.outputs import staged_folder
+from morphemb.runtime.progress import showing_notes
+from morphemb.runtime.scratch import scratch_folder
+from morphemb.runtime.settings import declared
+from morphemb.runtime.storage import StrPath, artefact_kind
 from morphemb.runtime.threads import thread_count
 from morphemb.text.entries import pipeline_for
-from morphemb.text.pipeline import GIVEN, Pipeline
+from morphemb.text.pipeline import Pipeline
 
-Sources: TypeAlias = Text | Corpus | Sequence[Corpus | Sentences | StrPath]
+Sources: TypeAlias = TextInput | Corpus
 
 
 def _is_corpus(item: object) -> bool:
     return isinstance(item, Corpus) or (isinstance(item, str | os.PathLike) and artefact_kind(item) == KIND)
 
 
+def input_paths(inputs: Sequence[Any]) -> list[object]:
+    """The files and folders behind the items of `list_inputs`, which no output may replace."""
+    held = (item.items if isinstance(item, Sentences) else item for item in inputs)
+    return [item.folder if isinstance(item, Corpus) else item for item in held if not isinstance(item, list | tuple)]
+
+
 def _differences(first: Pipeline, second: Pipeline, ignore: Sequence[str] = ()) -> str:
-    pairs = {f.name: (getattr(first, f.name), getattr(second, f.name)) for f in fields(Pipeline) if f.compare}
+    pairs = {f.name: (getattr(first, f.name), getattr(second, f.name)) for f in declared(Pipeline)}
     return ", ".join(
-        f"{name.strip('_').replace('_', ' ')} {str(one)[:40]} and {str(other)[:40]}"
+        f"{name.replace('_', ' ')} {str(one)[:40]} and {str(other)[:40]}"
         for name, (one, other) in pairs.items()
         if one != other and name not in ignore
     )
@@ -81,8 +91,9 @@ class _Request:
         if any(map(_is_corpus, inputs)):
             self._merge(inputs, folder)
             return
-        text = TextFiles(inputs, self.options, self.threads)
-        pipeline = pipeline_for(text, self.pipeline, self.lemmas)
+        pipeline = self.pipeline or Pipeline()
+        text = TextFiles(inputs, self.options, pipeline.lang, self.threads)
+        pipeline = pipeline_for(text, pipeline, self.lemmas)
         # Numba loads only now, while the first file is already being decompressed.
         from morphemb.corpus.encoding import encode_text
 
@@ -109,9 +120,10 @@ class _Request:
 
     @contextmanager
     def temporary_corpus(self, inputs: Sequence[Any], parent: Path | None = None) -> Iterator[Corpus]:
-        with tempfile.TemporaryDirectory(prefix="morphemb-", dir=parent, ignore_cleanup_errors=True) as folder:
-            self.encode(inputs, Path(folder))
-            yield Corpus.load(folder)
+        with scratch_folder(parent) as folder:
+            self.encode(inputs, folder)
+            with closing(Corpus.load(folder)) as corpus:
+                yield corpus
 
 
 def build_corpus(
@@ -123,19 +135,19 @@ def build_corpus(
     threads: int | None = None,
     force: bool = False,
     progress: bool = False,
-    encoding: str | None = None,
-    input_format: str = "auto",
-    tag: str | None = None,
-    from_buckwalter: bool = False,
+    **options: Unpack[InputKeywords],
 ) -> Corpus:
-    """Encode files, folders, Sentences or other corpora into the folder `output`.
+    """Encode text or other corpora into the folder `output`.
+
+    A string, alone or in a list, is the path of a file, folder or corpus. Text in memory is Sentences, a Series, an
+    array, a generator, lists of tokens, or a DataFrame with `column`.
 
     By default it has lemmas if the language has an analyser; `lemmas=False` adds none, and `lemmas=True` insists.
     """
-    options = InputOptions(encoding, input_format, tag, from_buckwalter)
-    request = _Request(pipeline, lemmas, options, thread_count(threads), progress)
-    with staged_folder(output, force) as folder:
-        request.encode(list_inputs(sources), folder)
+    request = _Request(pipeline, lemmas, InputOptions.given(options), thread_count(threads), progress)
+    inputs = list_inputs(sources)
+    with showing_notes(progress), staged_folder(output, force, kind=KIND, inputs=input_paths(inputs)) as folder:
+        request.encode(inputs, folder)
     return Corpus.load(output)
 
 
@@ -148,13 +160,13 @@ def open_corpus(
     threads: int | None = None,
     progress: bool = False,
     learn: bool = True,
-    **input_options: Any,
+    **options: Unpack[InputKeywords],
 ) -> Iterator[Corpus]:
     """One stored corpus as it is; anything else encoded in a temporary folder.
 
-    `learn=False` keeps what `pipeline` has learnt, as for a test set. `input_options` are as in `build_corpus`.
+    `learn=False` keeps what `pipeline` has learnt, as for a test set.
     """
-    request = _Request(pipeline, lemmas, InputOptions(**input_options), thread_count(threads), progress, learn)
+    request = _Request(pipeline, lemmas, InputOptions.given(options), thread_count(threads), progress, learn)
     inputs = list_inputs(sources)
     if len(inputs) == 1 and _is_corpus(inputs[0]):
         yield request.load(inputs[0])

@@ -2,22 +2,37 @@
 
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from morphemb.runtime.storage import StrPath, damaged, load_array, read_manifest, read_strings, reading_artefact
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.outputs import read_consistently
+from morphemb.runtime.storage import (
+    StrPath,
+    damaged,
+    load_array,
+    read_manifest,
+    read_strings,
+    reading_artefact,
+    stored_text,
+)
 from morphemb.text.pipeline import Pipeline
 
 KIND = "corpus"
 FORMAT_VERSION = 1
+# An optional file. Each line has a word, a space and its spelling.
+SPELLINGS = "spellings.txt"
 
 _CHUNK = 1 << 22
 
 
 def checksum(path: Path) -> int:
+    if path.suffix == ".txt":
+        return zlib.crc32(stored_text(path))
     value = 0
     with path.open("rb") as stream:
         while chunk := stream.read(1 << 20):
@@ -81,10 +96,15 @@ class Corpus:
     entry_analyzed: np.ndarray
     tokens: np.ndarray
     sentence_starts: np.ndarray
+    _spellings: str
+    _location: Path  # `folder`, wherever the working directory is later
 
     @classmethod
     def load(cls, folder: StrPath) -> "Corpus":
-        folder = Path(folder)
+        return read_consistently(folder, lambda: cls._read(Path(folder)))
+
+    @classmethod
+    def _read(cls, folder: Path) -> "Corpus":
         manifest = read_manifest(folder, KIND, FORMAT_VERSION)
         with reading_artefact(folder):
             sums = dict(manifest["crc32"])
@@ -92,7 +112,8 @@ class Corpus:
                 if path.name in sums and checksum(path) != sums[path.name]:
                     raise damaged(path, "it has changed since it was written")
             pipeline, tag = Pipeline.load(folder, manifest["pipeline"]), manifest["tag"]
-            same = (folder / "lemmas.txt").read_bytes() == (folder / "words.txt").read_bytes()
+            same = stored_text(folder / "lemmas.txt") == stored_text(folder / "words.txt")
+            spellings = stored_text(folder / SPELLINGS).decode() if SPELLINGS in sums else ""
 
         words = read_strings(folder / "words.txt")
         lemmas = words if same else read_strings(folder / "lemmas.txt")
@@ -120,7 +141,35 @@ class Corpus:
             entry_analyzed=load_array(folder / "entry_analyzed.npy", np.bool_, counts.shape),
             tokens=tokens,
             sentence_starts=starts,
+            _spellings=spellings,
+            _location=folder.absolute(),
         )
+
+    @cached_property
+    def respellings(self) -> dict[str, str]:
+        """The commonest spelling of each word for which that is not the word itself."""
+        strings = self._spellings.split()
+        return dict(zip(strings[0::2], strings[1::2], strict=False))
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """How each of `words` is most often written, in its case and with its hamzas, but without diacritics."""
+        return list(map(self.respellings.get, self.words, self.words)) if self.respellings else self.words
+
+    def close(self) -> None:
+        """Let go of the mapped files, so that Windows can delete them. The corpus is of no use afterwards."""
+        arrays = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        vars(self).update({name: np.empty(0, array.dtype) for name, array in arrays.items() if array.base is not None})
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickle names the folder, so that workers map the same files and none gets a copy of the text."""
+        return _reopen, (self._location, self.digest)
+
+    def __copy__(self) -> "Corpus":
+        return replace(self)
+
+    def __deepcopy__(self, memo: object) -> "Corpus":
+        return replace(self, words=self.words[:], lemmas=self.lemmas[:], lemma_roots=self.lemma_roots[:])
 
     def __len__(self) -> int:
         return len(self.sentence_starts) - 1
@@ -134,3 +183,10 @@ class Corpus:
         by_entry = np.array(strings, object)[ids]
         for line in range(len(self)):
             yield by_entry[self.tokens[self.sentence_starts[line] : self.sentence_starts[line + 1]]].tolist()
+
+
+def _reopen(folder: Path, digest: int) -> Corpus:
+    corpus = Corpus.load(folder)
+    if corpus.digest != digest:
+        raise MorphembError(f"The corpus in {folder} has been replaced since it was pickled. Load it again.")
+    return corpus

@@ -1,16 +1,18 @@
 """Writing a corpus's files, from text or from other corpora."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from morphemb.corpus.corpus import FORMAT_VERSION, KIND, Corpus, checksum
-from morphemb.corpus.scanning import Scan, scan_sources
+from morphemb.corpus.corpus import FORMAT_VERSION, KIND, SPELLINGS, Corpus, checksum
+from morphemb.corpus.scanning import Scan, scan_streams
 from morphemb.corpus.vocabulary import build_vocabulary
-from morphemb.io.sources import Source, TextFiles
+from morphemb.io.sources import BlockStream, TextFiles
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note, progress_bar
 from morphemb.runtime.storage import write_manifest, write_strings
@@ -31,6 +33,10 @@ def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | Non
     (folder / "words.txt").write_bytes(vocabulary.words)
     (folder / "lemmas.txt").write_bytes(vocabulary.lemmas)
     write_strings(folder / "lemma_roots.txt", vocabulary.lemma_roots)
+    if expansion.spellings:
+        write_strings(
+            folder / SPELLINGS, [f"{word} {spelling}" for word, spelling in sorted(expansion.spellings.items())]
+        )
     for name in ("entry_words", "entry_lemmas", "entry_counts", "entry_analyzed"):
         np.save(folder / f"{name}.npy", getattr(vocabulary, name))
 
@@ -54,13 +60,16 @@ def encode_text(
 ) -> None:
     with ExitStack() as stack:
         with progress_bar("Reading", text.size and text.size / 1e6, "MB", progress) as advance:
-            sources = entries.text_sources(text, pipeline, lambda size: advance(size / 1e6))
-            scan = stack.enter_context(scan_sources(sources, threads, folder))
+            streams = entries.text_streams(text, pipeline, lambda size: advance(size / 1e6))
+            scan = stack.enter_context(scan_streams(streams, threads, folder))
+        text.report_columns()
         if not scan.strings:
             raise MorphembError(f"There are no words in {text.name}.")
-        if progress and pipeline.has_lemmas and len(scan.strings) > _STRINGS_WORTH_A_NOTE:
+        if pipeline.has_lemmas and len(scan.strings) > _STRINGS_WORTH_A_NOTE:
             note(f"Analysing {len(scan.strings):,} distinct strings.")
-        expansion = entries.expand_strings(text, pipeline, scan.strings, scan.counts, threads, learn=learn)
+        expansion = entries.expand_strings(
+            text, pipeline, scan.strings, scan.counts, threads, learn=learn, spellings=True
+        )
         if not len(expansion.entry_ids):
             raise MorphembError(f"No words are left in {text.name} after normalising and dropping stop words.")
         if needs_tags:
@@ -85,8 +94,20 @@ def _packed_blocks(corpus: Corpus) -> Iterator[bytes]:
         yield gather(ids, runs, values)[0].tobytes()
 
 
+def _merged_spellings(corpora: Sequence[Corpus]) -> dict[str, str]:
+    """Each corpus votes for its spelling of a word with the word's count."""
+    respelt = set().union(*(corpus.respellings for corpus in corpora))
+    votes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for corpus in corpora:
+        for word, count in zip(corpus.words, corpus.word_counts.tolist(), strict=True):
+            if word in respelt:
+                votes[word][corpus.respellings.get(word, word)] += count
+    return {word: best for word, tally in votes.items() if (best := max(tally, key=tally.__getitem__)) != word}
+
+
 def merge_corpora(corpora: Sequence[Corpus], folder: Path, threads: int) -> None:
     """Every token keeps its lemma. What the first corpus's Pipeline learnt applies to later queries."""
-    sources = [Source(_packed_blocks(corpus), len(corpus.tokens)) for corpus in corpora]
-    with scan_sources(sources, threads, folder) as scan:
-        _write_corpus(folder, scan, entries.expand_packed(corpora[0].pipeline, scan.strings), corpora[0].tag)
+    streams = [BlockStream(_packed_blocks(corpus), len(corpus.tokens)) for corpus in corpora]
+    with scan_streams(streams, threads, folder) as scan:
+        expansion = entries.expand_packed(corpora[0].pipeline, scan.strings)
+        _write_corpus(folder, scan, replace(expansion, spellings=_merged_spellings(corpora)), corpora[0].tag)

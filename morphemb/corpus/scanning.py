@@ -1,6 +1,6 @@
 """One pass over the text on all cores: its distinct strings, and its tokens as ids in scratch files.
 
-Each worker takes the next block of any source that no other worker is reading, so one file's decompression overlaps
+Each worker takes the next block of any stream that no other worker is reading, so one file's decompression overlaps
 another's and the scanning. Workers keep their own tables, merged at the end and ordered by first appearance, so
 nothing depends on which worker got which block.
 """
@@ -17,15 +17,15 @@ from typing import IO
 
 import numpy as np
 
-from morphemb.io.sources import Source
+from morphemb.io.sources import BlockStream
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.strings import StringTable, gather
 
 # Decoding holds Python's lock, which caps the use of more workers; each would only add a table.
 _MAX_WORKERS = 8
-# A token's place is its source's number above a bound on the tokens before it in that source.
-_SOURCE_SHIFT = 40
-_MAX_SOURCES = 1 << 21
+# A token's place is its stream's number above a bound on the tokens before it in that stream.
+_STREAM_SHIFT = 40
+_MAX_STREAMS = 1 << 21
 
 
 @dataclass
@@ -43,12 +43,12 @@ class _Block:
 
 
 class _Dispatcher:
-    """Hands each worker the next block of the largest source that is free."""
+    """Hands each worker the next block of the largest stream that is free."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        largest_first = sorted(enumerate(sources), key=lambda numbered: -(numbered[1].size or 0))
-        self._free = deque(_Reader(source.blocks, number << _SOURCE_SHIFT) for number, source in largest_first)
-        self._unfinished = len(sources)
+    def __init__(self, streams: Sequence[BlockStream]) -> None:
+        largest_first = sorted(enumerate(streams), key=lambda numbered: -(numbered[1].size or 0))
+        self._free = deque(_Reader(stream.blocks, number << _STREAM_SHIFT) for number, stream in largest_first)
+        self._unfinished = len(streams)
         self._changed = threading.Condition()
 
     def stop(self) -> None:
@@ -147,12 +147,12 @@ def _run(workers: list[_Worker], dispatcher: _Dispatcher) -> list[StringTable]:
 
 
 @contextmanager
-def scan_sources(sources: Sequence[Source], threads: int, scratch: Path | None = None) -> Iterator[Scan]:
+def scan_streams(streams: Sequence[BlockStream], threads: int, scratch: Path | None = None) -> Iterator[Scan]:
     """Scratch files take four bytes a token, in `scratch` or the system's temporary folder, and have no name."""
-    if len(sources) > _MAX_SOURCES:
-        raise MorphembError(f"{len(sources):,} files are more than the limit of {_MAX_SOURCES:,}. Join some of them.")
+    if len(streams) > _MAX_STREAMS:
+        raise MorphembError(f"{len(streams):,} files are more than the limit of {_MAX_STREAMS:,}. Join some of them.")
     # A user's iterator may belong to the calling thread, as a database cursor does.
-    count = min(threads, _MAX_WORKERS) if all(source.any_thread for source in sources) else 1
+    count = min(threads, _MAX_WORKERS) if all(stream.any_thread for stream in streams) else 1
     with ExitStack() as stack:
         workers = [_Worker(n, stack.enter_context(tempfile.TemporaryFile(dir=scratch))) for n in range(count)]
-        yield Scan(workers, _run(workers, _Dispatcher(sources)))
+        yield Scan(workers, _run(workers, _Dispatcher(streams)))

@@ -1,44 +1,41 @@
-"""The one place where files are decompressed, decoded and cut into lines."""
+"""Opening files and cutting them into blocks and lines.
 
-from __future__ import annotations
+A "live" reader hands on what has arrived on a pipe or a terminal without waiting for more. It marks each such pause
+with an empty block, so that the stages after it know not to hold anything back.
+"""
 
 import codecs
 import io
 import os
 import re
+import select
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, AnyStr, BinaryIO, Literal, TypeAlias, cast
 
 from morphemb.io.compression import decompressed
+from morphemb.io.encodings import STANDARD_INPUT as STANDARD_INPUT
+from morphemb.io.encodings import UTF8_ONLY, Encoding, decode_blocks
+from morphemb.io.encodings import display_name as display_name
 from morphemb.runtime.errors import MorphembError
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Errors: TypeAlias = Literal["strict", "replace"]
 
-STANDARD_INPUT = "-"
 MAX_LINE_CHARACTERS = 100_000_000
 MAX_TOKEN_BYTES = 1 << 20
 BLOCK_BYTES = 1 << 20
 
 # Text this long with carriage returns and no line feed has the line ends of the old Mac OS.
 _CR_ONLY_LENGTH = 1 << 23
+# A writer that is silent for this long is taken to be waiting for an answer. The first lines also show the format.
+_PAUSE_SECONDS, _FIRST_PAUSE_SECONDS = 0.002, 0.05
+_PEEKED_CHARACTERS = 1 << 22
 _SPACE = re.compile(rb"\s")
-_OTHER_ARCHIVES = rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
-_MARKED_ENCODINGS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-
-
-def display_name(path: PathLike) -> str:
-    """What a message calls the file."""
-    return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
+_OTHER_ARCHIVES = rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|PAR1\x15|\xd0\xcf\x11\xe0|%PDF-\d"
 
 
 def _open_stored(path: PathLike) -> io.BufferedReader:
@@ -66,8 +63,13 @@ class _Borrowed(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
     def readinto(self, buffer: Any) -> int:
-        size = self._stream.readinto(buffer)
+        data = self._stream.read1(len(buffer))  # readinto1 may wait on a pipe although it has bytes to give
+        size = len(data)
+        buffer[:size] = data
         if self._advance:
             self._advance(size)
         return size
@@ -85,8 +87,8 @@ def open_binary(
         head = stored.peek(16)
         if re.match(_OTHER_ARCHIVES, head):
             raise MorphembError(
-                f"{display_name(path)} is an archive or an office document. Unpack it or save it "
-                "as plain text; only .gz, .bz2 and .xz are read as they are."
+                f"{display_name(path)} is an archive or a binary document. Unpack it or save it "
+                "as plain text or CSV; only .gz, .bz2 and .xz are read as they are."
             )
         stream = io.BufferedReader(_Borrowed(stored, advance)) if advance else stored
         # A thread that waits on a pipe could not be stopped.
@@ -94,68 +96,41 @@ def open_binary(
             yield plain
 
 
-def _codec(head: bytes, encoding: str | None) -> codecs.CodecInfo:
-    marked = (name for mark, name in _MARKED_ENCODINGS.items() if head.startswith(mark))
+def _has_paused(stream: BinaryIO, seconds: float) -> bool:
     try:
-        "".encode(encoding or "utf-8")  # also refuses codecs that are not for text, such as base64
-    except LookupError:
-        raise MorphembError(
-            f"Unknown encoding {encoding!r}. Give --encoding a name such as windows-1256 or utf-16."
-        ) from None
-    return codecs.lookup(next(marked, encoding or "utf-8"))
+        return not select.select([stream], [], [], seconds)[0]
+    except (OSError, ValueError):  # Windows cannot ask a pipe, and a decompressed stream has no descriptor
+        return True
 
 
-def _decoded_blocks(
-    stream: BinaryIO, name: str, encoding: str | None, errors: Errors
-) -> Iterator[tuple[str, bytes | None]]:
-    """Each block's text, and its bytes too if the file is UTF-8."""
-    data = stream.read(BLOCK_BYTES)
-    codec = _codec(data, encoding)
-    decoder = codec.incrementaldecoder(errors)
-    mark = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-    line_feeds = returns = 0
-    while True:
-        state = decoder.getstate()
-        problem = ""
-        try:
-            text = decoder.decode(data, final=not data)
-        except UnicodeDecodeError as error:
-            decoder.setstate(state)
-            decoder.errors = "ignore"
-            text = decoder.decode(data[: max(0, len(data) - len(error.object) + error.start)])
-            problem = (
-                f"not valid {(encoding or error.encoding).upper()}. If the file has another "
-                "encoding, name it, as in --encoding windows-1256."
-                if data
-                else "the file is truncated in the middle of a character, or needs --encoding."
-            )
-        except UnicodeError as error:
-            text, problem = "", f"{error}. Name the byte order, as in --encoding utf-16-le."
-        if "\0" in text:
-            text = text[: text.index("\0")]
-            problem = (
-                "a NUL byte, so this is not text. For UTF-16 with no byte-order mark, give --encoding utf-16-le; "
-                "remove stray ones with tr -d '\\0'."
-            )
-        line_feeds += text.count("\n")
-        returns += 0 if line_feeds else text.count("\r")
-        if problem:
-            raise MorphembError(f"{name}, line {(line_feeds or returns) + 1}: {problem}")
-        if not data:
-            return
-        yield text, data[mark:] if codec.name in ("utf-8", "utf-8-sig") else None
-        data, mark = stream.read(BLOCK_BYTES), 0
+def _stored_blocks(stream: BinaryIO, live: bool) -> Iterator[bytes]:
+    if not live:
+        yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
+        return
+    arrived, patience = bytearray(), _FIRST_PAUSE_SECONDS
+    while piece := cast(io.BufferedReader, stream).read1(BLOCK_BYTES):
+        arrived += piece
+        paused = _has_paused(stream, patience)
+        if paused or len(arrived) >= BLOCK_BYTES:
+            yield bytes(arrived)
+            arrived, patience = bytearray(), _PAUSE_SECONDS
+        if paused:
+            yield b""
+    if arrived:
+        yield bytes(arrived)
 
 
 def _with_line_feeds(blocks: Iterable[AnyStr], feed: AnyStr, ret: AnyStr) -> Iterator[AnyStr]:
-    """Turn CRLF into LF, and a lone CR too if the text has no LF at all; end the last line."""
+    """Turn CRLF into LF, and a lone CR too if the text has no LF before its end. End the last line."""
     held = nothing = feed[:0]
     last = feed
     lone_return = nothing  # what a lone CR becomes, once that is known
     for block in blocks:
         text, held = held + block, nothing
         if not lone_return and feed in text:
-            lone_return = ret
+            body = text.rstrip(feed + ret)
+            if feed in body or ret not in body or not block:
+                lone_return = ret
         if ret in text:
             if not lone_return and len(text) < _CR_ONLY_LENGTH:
                 held = text
@@ -168,30 +143,31 @@ def _with_line_feeds(blocks: Iterable[AnyStr], feed: AnyStr, ret: AnyStr) -> Ite
             last = text[-1:]
             yield text
     if held or last != feed:
-        yield held.removesuffix(ret).replace(ret, feed) + feed
+        yield held.replace(ret + feed, feed).replace(ret, feed).removesuffix(feed) + feed
 
 
-def read_blocks(path: PathLike, encoding: str | None = None, errors: Errors = "strict") -> Iterator[str]:
-    """The text in pieces of about a megabyte, cut anywhere, with every line ended by "\\n".
-
-    A byte-order mark decides the encoding; without one it is `encoding`, or UTF-8.
-    """
-    with open_binary(path) as stream:
-        blocks = _decoded_blocks(stream, display_name(path), encoding, errors)
-        yield from _with_line_feeds((text for text, _ in blocks), "\n", "\r")
+def is_stream(path: PathLike) -> bool:
+    """Whether more may arrive later, as on standard input or a named pipe."""
+    return os.fspath(path) == STANDARD_INPUT or not Path(path).is_file()
 
 
-def read_utf8_blocks(
-    path: PathLike, encoding: str | None = None, advance: Callable[[int], None] | None = None, read_ahead: bool = False
+def read_blocks(
+    path: PathLike,
+    encoding: Encoding = UTF8_ONLY,
+    *,
+    advance: Callable[[int], None] | None = None,
+    read_ahead: bool = False,
+    live: bool = False,
 ) -> Iterator[bytes]:
-    """`read_blocks` as valid UTF-8, cut even inside a character. A UTF-8 file's bytes are checked, not remade."""
+    """The text as valid UTF-8, in pieces of about a megabyte that are cut anywhere, with every line ended by LF."""
     with open_binary(path, advance, read_ahead) as stream:
-        blocks = _decoded_blocks(stream, display_name(path), encoding, "strict")
-        yield from _with_line_feeds((text.encode() if utf8 is None else utf8 for text, utf8 in blocks), b"\n", b"\r")
+        blocks = decode_blocks(_stored_blocks(stream, live and is_stream(path)), os.fspath(path), encoding)
+        # The bytes of a UTF-8 file have been checked, and need not be made again.
+        utf8 = (text.encode() if data is None else data for text, data in blocks)
+        yield from _with_line_feeds(utf8, b"\n", b"\r")
 
 
-def split_lines(blocks: Iterable[str], name: str) -> Iterator[list[str]]:
-    """The lines that each of `read_blocks`' pieces completes."""
+def _cut_lines(blocks: Iterable[str], name: str) -> Iterator[list[str]]:
     pieces: list[str] = []
     length = number = 0
     for block in blocks:
@@ -211,10 +187,64 @@ def split_lines(blocks: Iterable[str], name: str) -> Iterator[list[str]]:
             yield lines
 
 
-def read_lines(path: PathLike, encoding: str | None = None, errors: Errors = "strict") -> Iterator[str]:
-    """Lines without their ends. A stray CR, U+2028 or U+0085 stays inside its line."""
-    for lines in split_lines(read_blocks(path, encoding, errors=errors), display_name(path)):
-        yield from lines
+def split_lines(blocks: Iterable[bytes], name: str) -> Iterator[list[str]]:
+    """The lines that each block of UTF-8 completes."""
+    return _cut_lines(codecs.iterdecode(blocks, "utf-8"), name)
+
+
+def read_lines(
+    path: PathLike, encoding: Encoding = UTF8_ONLY, errors: Literal["strict", "replace"] = "strict"
+) -> Iterator[str]:
+    """Lines without their ends. A stray CR, U+2028 or U+0085 stays inside its line.
+
+    Pass `encoding`, even if it is None, wherever the user can name one: errors then advise that.
+    """
+    with open_binary(path) as stream:
+        blocks = decode_blocks(_stored_blocks(stream, live=False), os.fspath(path), encoding, errors)
+        for lines in _cut_lines(_with_line_feeds((text for text, _ in blocks), "\n", "\r"), display_name(path)):
+            yield from lines
+
+
+def join_lines(lines: Iterable[str], is_waiting: Callable[[], bool] = bool) -> Iterator[bytes]:
+    """Lines without ends, as UTF-8 blocks of lines with them. A block also ends when the source `is_waiting`."""
+    batch: list[str] = []
+    size = 0
+    for line in lines:
+        batch.append(line)
+        size += len(line) + 1
+        if 2 * size >= BLOCK_BYTES or is_waiting():
+            yield "\n".join([*batch, ""]).encode()
+            batch, size = [], 0
+    if batch:
+        yield "\n".join([*batch, ""]).encode()
+
+
+class LineQueue:
+    """An iterator over lines that lets a reader look at the first ones before it starts."""
+
+    def __init__(self, blocks: Iterable[bytes], name: str, live: bool = False) -> None:
+        self._batches = split_lines(blocks, name)
+        self._ready: deque[str] = deque()
+        self._live = live
+
+    def __iter__(self) -> Iterator[str]:
+        while self._ready or self._read_more():
+            yield self._ready.popleft()
+
+    def _read_more(self) -> bool:
+        self._ready.extend(batch := next(self._batches, []))
+        return bool(batch)
+
+    def is_waiting(self) -> bool:
+        """Whether the next line has yet to arrive on a live input."""
+        return self._live and not self._ready
+
+    def peek(self, count: int) -> list[str]:
+        """Up to `count` lines; fewer if they are very long, or if only those have arrived."""
+        while len(self._ready) < count and not (self._live and self._ready):
+            if sum(map(len, self._ready)) > _PEEKED_CHARACTERS or not self._read_more():
+                break
+        return list(islice(self._ready, count))
 
 
 def whole_tokens(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:

@@ -1,55 +1,197 @@
-"""Parallel text: reading it, checking its sides and filtering it by length."""
-
-from __future__ import annotations
+"""Parallel text: loading it from whatever holds it, checking its sides and filtering it by length."""
 
 import os
-import re
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
-from morphemb.io.formats import read_sentences
-from morphemb.io.lines import PathLike, display_name, read_lines
+from morphemb.io.columns import TextTable, one_line
+from morphemb.io.encodings import Encoding
+from morphemb.io.formats.tmx import tmx_segments
+from morphemb.io.lines import display_name
+from morphemb.io.memory import Sentences, is_table, memory_table
+from morphemb.io.options import TABLE_FORMATS, Column, ParallelKeywords, ParallelOptions
+from morphemb.io.reading import OpenFile
+from morphemb.languages.registry import DEFAULT_SOURCE, DEFAULT_TARGET, get_language
+from morphemb.runtime.arguments import each_item
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import note
+from morphemb.runtime.storage import StrPath
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
-_ARABIC_SCRIPT_LANGUAGES = frozenset(
-    "ar ara arb arz ary apc ajp acm afb aeb fa fas ur urd ps pus ckb sd ug".split()  # noqa: SIM905
-)
-_ARABIC_LETTER = re.compile("[\u0621-\u064a\u066e-\u06d3\ufb50-\ufdff\ufe70-\ufefc]")
-_LETTER = re.compile(r"[^\W\d_]")
-_COLUMN_NAME = re.compile(
-    r"(src|tgt|trg|source|target|ar|ara|arabic|en|eng|english)([ _](text|sentence))?|(ال)?(عربي|[اإ]ن[جك]ليزي)ة?"
-)
-_TITLE_LINES = 5
-_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
+# A file, or text in memory. Given alone: a file or table with both sides, a pair of sides, or a list of pairs.
+ParallelInput: TypeAlias = StrPath | Sentences | Iterable[Any]
+# None stands for a language that the text need not look like, as when it is transliterated.
+Languages: TypeAlias = tuple[str | None, str | None]
+
+_COLUMN_OPTIONS = ("--src-column", "--tgt-column")
+
+
+class ParallelLines(NamedTuple):
+    source: list[str]
+    target: list[str]
+
+
+def is_one_file(first: object, second: object) -> bool:
+    """Whether two paths name the same file, in any spelling or through links."""
+    if not (isinstance(first, str | os.PathLike) and isinstance(second, str | os.PathLike)):
+        return False
+    try:
+        return os.fspath(first) == os.fspath(second) or Path(first).samefile(second)
+    except (OSError, ValueError):
+        return False
 
 
 def read_parallel(
-    source: PathLike, target: PathLike | None = None, encoding: str | None = None, input_format: str = "auto"
-) -> tuple[list[str], list[str]]:
-    """Two files, line for line once any WIT3 markup is off, or one file of `source TAB target` given once or twice."""
-    if target is None or os.fspath(source) == os.fspath(target):
-        return _read_tab_separated(source, encoding)
-    texts = {path: list(read_sentences(path, encoding, input_format)) for path in (source, target)}
-    align_lines(texts)
-    return texts[source], texts[target]
+    source: ParallelInput,
+    target: ParallelInput | None = None,
+    *old: Encoding,
+    languages: Languages | None = None,
+    role: str = "parallel",
+    **options: Unpack[ParallelKeywords],
+) -> ParallelLines:
+    """The two sides of a parallel text, line for line.
+
+    Give two files or two collections of sentences; or one table or TMX, once or twice; or a list of pairs.
+    `languages`, such as ("ar", "en"), finds each side among a table's columns, and refuses sides that look swapped.
+    `role` is what messages call the text.
+    """
+    settings = ParallelOptions.given({**options, **dict(zip(["encoding"], old, strict=False))})
+    langs = languages or (None, None)
+    if target is None and not isinstance(source, str | os.PathLike) and not is_table(source):
+        source, target = _sides(source, role)
+    if target is None or is_one_file(source, target) or (source is target and is_table(source)):
+        lines = _both_sides(source, settings, langs, role)
+    else:
+        given = zip(("source", "target"), (source, target), _columns(settings), langs, strict=True)
+        sides = [_one_side(text, settings, column, lang, f"the {role} {side}") for side, text, column, lang in given]
+        _align(sides)
+        lines = ParallelLines(sides[0][1], sides[1][1])
+    check_languages(*lines, *langs)
+    return lines
 
 
-def align_lines(texts: Mapping[PathLike, list[str]]) -> None:
-    """Drop, in place, the blank lines that editors leave at a file's end; then refuse texts of unequal length."""
-    shortest = min(map(len, texts.values()))
-    for lines in texts.values():
+def _columns(options: ParallelOptions) -> tuple[Column, Column]:
+    return options.source_column, options.target_column
+
+
+def _sides(text: Any, role: str) -> tuple[Any, Any]:
+    """From (source, target), or from pairs of sentences."""
+    items = [] if isinstance(text, Sentences) else list(each_item(text, f"The {role} text"))
+    is_list_of_pairs = not isinstance(text, tuple) and all(isinstance(item, tuple) for item in items)
+    if len(items) == 2 and not is_list_of_pairs and getattr(text, "ndim", 1) == 1:
+        return items[0], items[1]
+    if items and all(not isinstance(item, str) and hasattr(item, "__len__") and len(item) == 2 for item in items):
+        pairs = [list(each_item(item, f"A pair of the {role} text")) for item in items]
+        return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    raise MorphembError(
+        f"Give the {role} text as a source and a target (two files or two lists of lines), as a table, or as pairs."
+    )
+
+
+def _one_side(
+    text: Any, options: ParallelOptions, column: Column, lang: str | None, role: str
+) -> tuple[str, list[str]]:
+    """What messages call the side, and its lines."""
+    own = replace(options, column=options.column if column is None else column)
+    if is_table(text):
+        table = memory_table(text, role)
+        index = table.choose(own.column, lang)
+        return role, [one_line(row[index]) for row in table.rows]
+    if not isinstance(text, str | os.PathLike):
+        return role, list((text if isinstance(text, Sentences) else Sentences(text)).lines(role))
+    opened = OpenFile.open(text, own, [own.column], is_table=column is not None)
+    return opened.name, list(chain.from_iterable(opened.batches(own, lang)))
+
+
+def _both_sides(text: Any, options: ParallelOptions, langs: Languages, role: str) -> ParallelLines:
+    columns = _columns(options)
+    table: TextTable | None
+    if is_table(text):
+        table = memory_table(text, f"the {role} table")
+    else:
+        opened = OpenFile.open(text, options, [*columns, options.column], is_table=True)
+        table = opened.table
+        if opened.format == "tmx":
+            codes = [str(c or lang or d) for c, lang, d in zip(columns, langs, _DEFAULT_LANGUAGES, strict=True)]
+            return _from_pairs(tmx_segments(opened.blocks, opened.name, codes))
+        if table is None or (table.width < 2 and table.sample):
+            found = "has one column" if opened.format in TABLE_FORMATS else f"is read as {opened.format}"
+            raise MorphembError(
+                f"{opened.name} {found}, so it cannot hold both sides. Give two files, or a table or TMX with both."
+            )
+    if not table.sample:
+        return ParallelLines([], [])
+    source, target = _choose_columns(table, options, langs)
+    return _from_pairs((one_line(row[source]), one_line(row[target])) for row in table.rows)
+
+
+_DEFAULT_LANGUAGES = DEFAULT_SOURCE, DEFAULT_TARGET
+
+
+def _from_pairs(pairs: Iterable[Sequence[str]]) -> ParallelLines:
+    lines = ParallelLines([], [])
+    for source, target in pairs:
+        if source or target:
+            lines.source.append(source)
+            lines.target.append(target)
+    return lines
+
+
+def _choose_columns(table: TextTable, options: ParallelOptions, langs: Languages) -> tuple[int, int]:
+    chosen = [None if column is None else table.index(column) for column in _columns(options)]
+    if options.column is not None and (shared := table.find(options.column)) is not None:
+        # --column may be meant for other inputs, so it counts here only where it fits a side.
+        side = next((side for side in (0, 1) if chosen[side] is None and table.holds(shared, langs[side])), None)
+        if side is not None and shared not in chosen:
+            chosen[side] = shared
+    given = list(chosen)
+    texts = [index for index in range(table.width) if table.holds(index, None)]
+    if len(texts) > 2:
+        langs = (langs[0] or DEFAULT_SOURCE, langs[1] or DEFAULT_TARGET) if langs == (None, None) else langs
+    for side in (0, 1, 0):
+        if chosen[side] is None:
+            found, named = table.candidates(langs[side], chosen[1 - side]), table.named_side(side)
+            chosen[side] = found[0] if len(found) == 1 else named if named in found else None
+    if chosen == [None, None] and 2 in (len(texts), table.width):
+        chosen = list(texts if len(texts) == 2 else range(2))  # nothing tells them apart but their order
+    for side in (0, 1):
+        if chosen[side] is None:
+            other = chosen[1 - side]
+            is_pair = table.width == 2 and other is not None
+            chosen[side] = 1 - other if is_pair else table.choose(None, langs[side], _COLUMN_OPTIONS[side], other)
+    source, target = chosen
+    if source == target:
+        raise MorphembError(f"Both sides would be the column {table.label(source)} of {table.name}. Choose two.")
+    if given != chosen and (table.width > 2 or source > target):
+        note(
+            f"Reading the source from the column {table.label(source)} of {table.name}, "
+            f"and the target from {table.label(target)}."
+        )
+    return source, target
+
+
+def _align(texts: Sequence[tuple[str, list[str]]]) -> None:
+    shortest = min(len(lines) for _, lines in texts)
+    for _, lines in texts:
         if not "".join(lines[shortest:]).strip():
             del lines[shortest:]
-    first, *others = texts
-    for other in others:
-        check_line_counts(first, len(texts[first]), other, len(texts[other]))
+    (first, first_lines), *others = texts
+    for other, lines in others:
+        check_line_counts(first, len(first_lines), other, len(lines))
 
 
-def check_line_counts(source: PathLike, source_count: int, target: PathLike, target_count: int) -> None:
+def align_lines(texts: Mapping[StrPath, list[str]]) -> None:
+    """Drop, in place, the blank lines that editors leave at a file's end; then refuse texts of unequal length."""
+    _align([(display_name(path), lines) for path, lines in texts.items()])
+
+
+def check_line_counts(source: StrPath, source_count: int, target: StrPath, target_count: int) -> None:
     """Refuse sides of unequal length, with both counts."""
     if source_count != target_count:
         raise MorphembError(
@@ -58,76 +200,38 @@ def check_line_counts(source: PathLike, source_count: int, target: PathLike, tar
         )
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    names = [cell.strip().strip('"').lower() for cell in cells if cell.strip()]
-    return len(set(names)) == len(names) == 2 and all(map(_COLUMN_NAME.fullmatch, names))
+def _script_share(lines: Sequence[str], lang: str | None) -> float | None:
+    sample = [line[:200] for line in lines[:: max(1, len(lines) // 500)]]
+    return get_language(lang).script_share(sample) if lang else None
 
 
-def _read_tab_separated(path: PathLike, encoding: str | None) -> tuple[list[str], list[str]]:
-    rows = [line.split("\t") for line in read_lines(path, encoding)]
-    while rows and not "".join(rows[-1]).strip():
-        rows.pop()
-    header = next((number for number, cells in enumerate(rows[: _TITLE_LINES + 1], 1) if _is_header(cells)), 0)
-    if any(len([cell for cell in cells if cell.strip()]) > 1 for cells in rows[: max(0, header - 1)]):
-        header = 0  # what stands above it is a pair, not a title
-    del rows[:header]
-    for number, cells in enumerate(rows, header + 1):
-        while len(cells) > 2 and not cells[-1].strip():
-            cells.pop()
-        if len(cells) == 1 and not cells[0].strip():
-            cells.append("")
-        if len(cells) != 2:
-            found = "no tab" if len(cells) == 1 else f"{len(cells)} columns"
-            raise MorphembError(
-                f"{display_name(path)}, line {number}: {found}. Parallel text in one file is "
-                "source, tab, target: keep two columns (cut -f), or give two files."
-            )
-    cells = [cell for row in rows for cell in row]
-    # A spreadsheet wraps every cell that holds a quotation mark; plain TSV wraps none.
-    quoted = [cell for cell in cells if '"' in cell]
-    if all(map(_QUOTED_CELL.fullmatch, quoted)) and (
-        len(quoted) == sum(map(bool, cells)) or any('""' in cell for cell in quoted)
-    ):
-        cells = [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
-    return cells[0::2], cells[1::2]
-
-
-def _is_arabic_script(lines: Sequence[str]) -> bool | None:
-    """None where a sample of the lines does not tell."""
-    sample = " ".join(line[:200] for line in lines[:: max(1, len(lines) // 500)])
-    letters = len(_LETTER.findall(sample))
-    arabic = len(_ARABIC_LETTER.findall(sample))
-    if arabic > 0.5 * letters:
-        return True
-    return False if arabic < 0.2 * letters else None
-
-
-def look_swapped(source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str, target_lang: str) -> bool:
-    """Whether each side is in the script of the other's language."""
-    expected = [re.split("[-_]", lang.lower())[0] in _ARABIC_SCRIPT_LANGUAGES for lang in (source_lang, target_lang)]
-    found = [_is_arabic_script(lines) for lines in (source_lines, target_lines)]
-    return expected[0] != expected[1] and found == expected[::-1]
+def look_swapped(
+    source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str | None, target_lang: str | None
+) -> bool:
+    """Whether each side is in the script of the other's language, and not in that of its own."""
+    sides = (source_lines, source_lang, target_lang), (target_lines, target_lang, source_lang)
+    shares = [(_script_share(lines, own), _script_share(lines, other)) for lines, own, other in sides]
+    return all(own is not None and other is not None and own < 0.5 < other for own, other in shares)
 
 
 def check_languages(
-    source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str, target_lang: str
+    source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str | None, target_lang: str | None
 ) -> None:
     if look_swapped(source_lines, target_lines, source_lang, target_lang):
-        arabic_side = "source" if _is_arabic_script(source_lines) else "target"
         raise MorphembError(
-            f"The sides look swapped: the {arabic_side} is in Arabic script, but the languages are "
+            f"The sides look swapped: the source is in the script of {target_lang}, but the languages are "
             f"{source_lang} to {target_lang}. Swap the sides, or give --src-lang {target_lang} "
             f"--tgt-lang {source_lang}."
         )
 
 
 def within_length(
-    source_lengths: ArrayLike,
-    target_lengths: ArrayLike,
+    source_lengths: "ArrayLike",
+    target_lengths: "ArrayLike",
     max_length: int | None = None,
     min_length: int = 1,
     max_ratio: float | None = None,
-) -> NDArray[np.bool_]:
+) -> "NDArray[np.bool_]":
     """Which pairs to keep, given each side's tokens after preprocessing. Bounds are inclusive."""
     import numpy as np
 

@@ -1,24 +1,30 @@
 """From a text's distinct strings to its entries, for each kind of input."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from morphemb.io.analyzed import FIELD_SEPARATOR, MADA_LATIN_MARK, TaggedWord, pack, split_word_lemma
-from morphemb.io.formats import join_lines, utf8_lines
-from morphemb.io.sources import Source, TextFiles
+from morphemb.io.formats.mada import MADA_LATIN_MARK
+from morphemb.io.formats.tagged import FIELD_SEPARATOR, TaggedWord, pack, split_word_lemma
+from morphemb.io.lines import join_lines, split_lines
+from morphemb.io.sources import BlockStream, TextFiles
+from morphemb.languages.language import GIVEN, UNSEGMENTED, Transliteration
+from morphemb.languages.scripts import count_scripts
 from morphemb.runtime.errors import MorphembError
-from morphemb.text.buckwalter import from_buckwalter
-from morphemb.text.pipeline import GIVEN, Expansion, Pipeline, Token
+from morphemb.text.pipeline import Expansion, Pipeline, Token
+
+_JUDGED_STRINGS = 1000
+_LEAST_SCRIPT_SHARE = 0.05
 
 
-def pipeline_for(text: TextFiles, pipeline: Pipeline | None, lemmas: bool | None) -> Pipeline:
+def pipeline_for(text: TextFiles, pipeline: Pipeline, lemmas: bool | None) -> Pipeline:
     """The Pipeline that applies to the text. `lemmas` is True where they are needed, and None where welcome."""
-    pipeline = pipeline or Pipeline()
     if text.analyzed:
-        if pipeline.scheme != "D0" or pipeline.analyzer not in (None, GIVEN):
+        if pipeline.scheme != UNSEGMENTED or pipeline.analyzer not in (None, GIVEN):
             raise MorphembError(
                 f"The tokens and tags of {text.name} are given, so --scheme and --analyzer do not apply."
             )
@@ -31,21 +37,30 @@ def pipeline_for(text: TextFiles, pipeline: Pipeline | None, lemmas: bool | None
     return pipeline.with_lemmas() if lemmas else pipeline
 
 
-def _arabic_word(word: str, buckwalter: bool) -> str:
-    if word.startswith(MADA_LATIN_MARK):
-        return word.removeprefix(MADA_LATIN_MARK) or word
-    return from_buckwalter(word) if buckwalter else word
+def transliteration(pipeline: Pipeline, option: str) -> Transliteration:
+    if (found := pipeline.language.transliteration) is None:
+        raise MorphembError(f"{option} does not apply to the language {pipeline.lang}.")
+    return found
+
+
+def in_script(text: TextFiles, pipeline: Pipeline) -> Callable[[str], str]:
+    """What turns the input into the language's own script."""
+    return transliteration(pipeline, "--from-buckwalter").from_ascii if text.options.from_buckwalter else str
 
 
 def _expand_analyzed(
-    pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray, threads: int, *, buckwalter: bool
+    pipeline: Pipeline,
+    strings: Sequence[str],
+    expand: Callable[[Sequence[str]], Expansion],
+    convert: Callable[[str], str],
 ) -> Expansion:
     """The strings are packed TaggedWords or word:lemma."""
     tagged = [
         TaggedWord(*string.split(FIELD_SEPARATOR)) if FIELD_SEPARATOR in string else split_word_lemma(string)
         for string in strings
     ]
-    plain = pipeline.expand([_arabic_word(item.word, buckwalter) for item in tagged], counts, threads, learn=False)
+    marked = (item.word.partition(MADA_LATIN_MARK) for item in tagged)
+    plain = expand([convert(before + mark + latin) if before or not latin else latin for before, mark, latin in marked])
     owners = [tagged[index] for index in np.repeat(np.arange(len(tagged)), np.diff(plain.offsets)).tolist()]
     words = [plain.words[index] for index in plain.entry_ids.tolist()]
     return Expansion(
@@ -56,6 +71,7 @@ def _expand_analyzed(
         lemmas=[owner.tag or word for owner, word in zip(owners, words, strict=True)],
         roots=[owner.root for owner in owners],
         analyzed=np.array([bool(owner.tag) for owner in owners], bool),
+        spellings=plain.spellings,
     )
 
 
@@ -63,10 +79,12 @@ def pack_token(token: Token) -> str:
     return pack((token.word, token.lemma, token.root, "+" if token.analyzed else ""))
 
 
-def _analyze_in_context(pipeline: Pipeline, blocks: Iterable[bytes], name: str, *, buckwalter: bool) -> Iterator[bytes]:
+def _analyze_in_context(
+    pipeline: Pipeline, batches: Iterable[list[str]], convert: Callable[[str], str]
+) -> Iterator[bytes]:
     """Raw text as packed Tokens, analysed sentence by sentence."""
-    for lines in utf8_lines(blocks, name):
-        sentences = pipeline.analyze_lines(list(map(from_buckwalter, lines)) if buckwalter else lines)
+    for lines in batches:
+        sentences = pipeline.analyze_lines(list(map(convert, lines)))
         yield from join_lines(" ".join(map(pack_token, sentence)) for sentence in sentences)
 
 
@@ -84,26 +102,52 @@ def expand_packed(pipeline: Pipeline, strings: Sequence[str]) -> Expansion:
     )
 
 
-def text_sources(text: TextFiles, pipeline: Pipeline, advance: Callable[[int], None] | None = None) -> list[Source]:
+def text_streams(
+    text: TextFiles, pipeline: Pipeline, advance: Callable[[int], None] | None = None
+) -> list[BlockStream]:
     """The text as strings that `expand_strings` understands."""
-    sources = text.sources(advance)
+    streams, convert = text.streams(advance), in_script(text, pipeline)
     if not pipeline.needs_context:
-        return sources
-    blocks = (block for source in sources for block in source.blocks)
-    analyzed = _analyze_in_context(pipeline, blocks, text.name, buckwalter=text.options.from_buckwalter)
-    return [Source(analyzed, any_thread=False)]
+        return streams
+    batches = split_lines((block for stream in streams for block in stream.blocks), text.name)
+    return [BlockStream(_analyze_in_context(pipeline, batches, convert), any_thread=False)]
 
 
 def expand_strings(
-    text: TextFiles, pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray, threads: int, *, learn: bool
+    text: TextFiles,
+    pipeline: Pipeline,
+    strings: Sequence[str],
+    counts: np.ndarray,
+    threads: int,
+    *,
+    learn: bool,
+    spellings: bool = False,
 ) -> Expansion:
-    if text.analyzed:
-        return _expand_analyzed(pipeline, strings, counts, threads, buckwalter=text.options.from_buckwalter)
     if pipeline.needs_context:
         return expand_packed(pipeline, strings)
-    if text.options.from_buckwalter:
-        strings = list(map(from_buckwalter, strings))
-    return pipeline.expand(strings, counts, threads, learn=learn)
+    convert = in_script(text, pipeline)
+    expand = partial(pipeline.expand, counts=counts, threads=threads, spellings=spellings)
+    if text.analyzed:
+        return _expand_analyzed(pipeline, strings, partial(expand, learn=False), convert)
+    return expand(list(map(convert, strings)) if text.options.from_buckwalter else strings, learn=learn)
+
+
+def check_language(text: TextFiles, pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray) -> None:
+    """Refuse raw text that has almost no letters of its language, judged by its commonest strings."""
+    language = pipeline.language
+    if text.analyzed or text.options.from_buckwalter or pipeline.pretokenized or not language.scripts:
+        return
+    letters: Counter[str] = Counter()
+    commonest = np.argpartition(counts, max(0, len(counts) - _JUDGED_STRINGS))[-_JUDGED_STRINGS:]
+    for count in np.unique(counts[commonest]).tolist():
+        alike = (strings[index][:30].partition(FIELD_SEPARATOR)[0] for index in commonest[counts[commonest] == count])
+        letters.update({script: count * found for script, found in count_scripts(alike).items()})
+    if sum(letters[script] for script in language.scripts) <= _LEAST_SCRIPT_SHARE * letters.total():
+        found = f"its letters are {letters.most_common(1)[0][0].capitalize()}" if letters else "it has none at all"
+        raise MorphembError(
+            f"{text.name} has almost no letters of the language {pipeline.lang}: {found}. Name its language with "
+            "--lang (in parallel text, --src-lang or --tgt-lang), or give --pretokenized to take it as it is."
+        )
 
 
 def check_tags(text: TextFiles, expansion: Expansion) -> None:

@@ -6,13 +6,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-# Distinct strings to one line for each, in which every token is followed by a space.
+# Turns distinct strings into one line for each, in which every token is followed by a space.
 Render: TypeAlias = Callable[[Sequence[str]], str]
 
 # Below this, plain Python is done before Numba would have loaded.
 _SMALL_BYTES = 1 << 23
-# New strings are rendered together after this much text: often enough for a pipe, seldom enough to use all cores.
+# New strings are rendered together after this much text, which is seldom enough to use all cores.
 _SEGMENT_BYTES = 1 << 28
+# On a live input, a block this short is an answer that someone waits for, however much came before.
+_ANSWER_BYTES = 1 << 13
+_MOST_CACHED = 1 << 20
 
 
 def take_bytes(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
@@ -24,37 +27,63 @@ def take_bytes(blocks: Iterator[bytes], size: int) -> Iterator[bytes]:
             return
 
 
-def _render_small(text: str, render: Render) -> Iterator[bytes]:
-    strings = list(dict.fromkeys(text.split()))
-    rendered = dict(zip(strings, render(strings).split("\n"), strict=False)) if strings else {}
-    yield "\n".join(["".join(map(rendered.__getitem__, line.split())) for line in text.split("\n")]).encode()
+class _DictRenderer:
+    def __init__(self, render: Render) -> None:
+        self._render = render
+        self._known: dict[str, str] = {}
+
+    def __call__(self, blocks: Sequence[bytes]) -> Iterator[bytes]:
+        text, known = b"".join(blocks).decode(), self._known
+        if len(known) > _MOST_CACHED:
+            known.clear()
+        if new := [string for string in dict.fromkeys(text.split()) if string not in known]:
+            known.update(zip(new, self._render(new).split("\n"), strict=False))
+        yield "\n".join(["".join(map(known.__getitem__, line.split())) for line in text.split("\n")]).encode()
 
 
-def _render_large(blocks: Iterator[bytes], render: Render) -> Iterator[bytes]:
-    from morphemb.text.strings import StringTable, gather
+class _KernelRenderer:
+    def __init__(self, render: Render) -> None:
+        from morphemb.text.strings import StringTable
 
-    table = StringTable()
-    values, runs = np.array([ord("\n")], np.uint8), np.array([[0, 1]])
-    size = _SMALL_BYTES
-    while segment := [table.add(block) for block in take_bytes(blocks, size)]:
-        if len(table) > len(runs):
-            lines = np.frombuffer(render(table.strings(np.arange(len(runs), len(table)))).encode(), np.uint8)
-            stops = len(values) + np.flatnonzero(lines == ord("\n"))
-            starts = np.concatenate([[len(values)], stops[:-1] + 1])
-            values, runs = np.concatenate([values, lines]), np.concatenate([runs, np.stack([starts, stops], axis=1)])
+        self._render, self._table = render, StringTable()
+        self._values, self._runs = np.array([ord("\n")], np.uint8), np.array([[0, 1]])
+
+    def __call__(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        from morphemb.text.strings import gather
+
+        table, segment = self._table, list(map(self._table.add, blocks))
+        if len(table) > len(self._runs):
+            new = table.strings(np.arange(len(self._runs), len(table)))
+            lines = np.frombuffer(self._render(new).encode(), np.uint8)
+            stops = len(self._values) + np.flatnonzero(lines == ord("\n"))
+            starts = np.concatenate([[len(self._values)], stops[:-1] + 1])
+            self._values = np.concatenate([self._values, lines])
+            self._runs = np.concatenate([self._runs, np.stack([starts, stops], axis=1)])
         for ids in segment:
-            yield gather(ids, runs, values)[0].tobytes()
-        size = _SEGMENT_BYTES
+            yield gather(ids, self._runs, self._values)[0].tobytes()
 
 
-def render_blocks(blocks: Iterator[bytes], render: Render) -> Iterator[bytes]:
-    """UTF-8 with one line for each line of `blocks`, which are cut at whitespace. Memory follows the vocabulary."""
-    head = list(take_bytes(blocks, _SMALL_BYTES))
-    is_small = sum(map(len, head)) < _SMALL_BYTES
+def _pieces(blocks: Iterator[bytes], render: Render, live: bool) -> Iterator[bytes]:
+    small, large, total = _DictRenderer(render), None, 0
+    while head := list(take_bytes(blocks, 1 if live else _SMALL_BYTES)):
+        size = sum(map(len, head))
+        total += size
+        if total < _SMALL_BYTES or (live and size < _ANSWER_BYTES):
+            yield from small(head)
+            continue
+        # The first segment is short, so that the output begins soon.
+        rest = take_bytes(blocks, _SEGMENT_BYTES) if large and not live else ()
+        large = large or _KernelRenderer(render)
+        yield from large(chain(head, rest))
+
+
+def render_blocks(blocks: Iterator[bytes], render: Render, live: bool = False) -> Iterator[bytes]:
+    """UTF-8 with one line for each line of `blocks`, which are cut at whitespace. Memory follows the vocabulary.
+
+    With `live`, each block is answered before the next is read.
+    """
     space = b""
-    for piece in (
-        _render_small(b"".join(head).decode(), render) if is_small else _render_large(chain(head, blocks), render)
-    ):
+    for piece in _pieces(blocks, render, live):
         # A last space waits to see whether the line ends.
         text = (space + piece).replace(b" \n", b"\n")
         space = b" " if text.endswith(b" ") else b""

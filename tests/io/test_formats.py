@@ -3,9 +3,12 @@ import random
 
 import pytest
 
-from morphemb.io.analyzed import read_conllu, split_word_lemma, tag_conllu, tag_mada
-from morphemb.io.formats import INPUT_FORMATS, InputOptions, convert_blocks, detect_format, read_sentences
+from morphemb.io.formats.conllu import read_conllu, tag_conllu
+from morphemb.io.formats.mada import tag_mada
+from morphemb.io.formats.tagged import split_word_lemma
+from morphemb.io.options import INPUT_FORMATS, InputOptions
 from morphemb.io.parallel import read_parallel
+from morphemb.io.reading import OpenFile, detect_format, read_sentences
 from morphemb.runtime.errors import MorphembError
 
 CONLLU = """\
@@ -225,7 +228,15 @@ def test_mangled_files_give_text_or_a_message():
             text = text[:start] + junk + text[start + generator.randrange(8) :]
         try:
             options = InputOptions(input_format=generator.choice(INPUT_FORMATS))
-            outcomes.add(type(b"".join(convert_blocks(iter([f"{text}\n".encode()]), "name", options)[1]).decode()))
+            outcomes.add(
+                type(
+                    b"".join(
+                        OpenFile.of_blocks(iter([f"{text}\n".encode()]), "name", options.input_format).text(
+                            options, None
+                        )
+                    ).decode()
+                )
+            )
         except MorphembError:
             outcomes.add(MorphembError)
     assert outcomes == {str, MorphembError}

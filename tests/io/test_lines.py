@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from morphemb.io import lines as reading
-from morphemb.io.lines import read_lines, read_utf8_blocks, whole_tokens
+from morphemb.io.lines import read_blocks, read_lines, whole_tokens
 from morphemb.runtime.errors import MorphembError
 
 LINES = ["أين المفاتيح؟", "", "the keys 🔑", "  على الطاولة"]
@@ -36,7 +36,7 @@ def any_block_size(request, monkeypatch):
 def test_files_as_editors_save_them(saved, encoding, end, last_end):
     path = saved((end.join(LINES) + end * last_end).encode(encoding))
     assert list(read_lines(path)) == LINES
-    assert b"".join(read_utf8_blocks(path)).decode() == "\n".join([*LINES, ""])
+    assert b"".join(read_blocks(path)).decode() == "\n".join([*LINES, ""])
 
 
 def test_a_mark_outranks_the_named_encoding(saved):
@@ -62,8 +62,8 @@ def test_a_long_file_with_only_carriage_returns_streams(saved, monkeypatch):
 @pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
 def test_another_encoding_is_named_by_file_and_line(saved, end, mark):
     path = saved(mark + b"one" + end + b"two" + end + "مفتاح".encode("cp1256") + end)
-    with pytest.raises(MorphembError, match=r"text, line 3: .*--encoding"):
-        list(read_lines(path))
+    with pytest.raises(MorphembError, match="text, line 3: .*" + ("byte-order mark" if mark else "--encoding")):
+        list(read_lines(path, None))
     assert mark or list(read_lines(path, "windows-1256")) == ["one", "two", "مفتاح"]
 
 
@@ -98,7 +98,7 @@ def test_a_zip_file_is_named(saved):
 def test_joined_and_padded_archives_are_read_whole(saved, compress, read_ahead):
     text = "word " * 1_000_000 + "\n"
     path = saved(compress(b"first\n") + compress(b"") + compress(text.encode()) + b"\0" * 8)
-    assert b"".join(read_utf8_blocks(path, read_ahead=read_ahead)).decode() == "first\n" + text
+    assert b"".join(read_blocks(path, read_ahead=read_ahead)).decode() == "first\n" + text
 
 
 @pytest.mark.parametrize("compress", COMPRESSORS)
@@ -107,9 +107,9 @@ def test_broken_archives(saved, compress, read_ahead):
     whole = compress("\n".join(LINES * 50).encode())
     for size in range(10, len(whole), 7):
         with pytest.raises(MorphembError, match="text is truncated"):
-            list(read_utf8_blocks(saved(whole[:size]), read_ahead=read_ahead))
+            list(read_blocks(saved(whole[:size]), read_ahead=read_ahead))
     with pytest.raises(MorphembError, match="text is damaged"):
-        list(read_utf8_blocks(saved(whole + b"XX" + whole[2:]), read_ahead=read_ahead))
+        list(read_blocks(saved(whole + b"XX" + whole[2:]), read_ahead=read_ahead))
 
 
 def test_standard_input_may_be_compressed(monkeypatch):

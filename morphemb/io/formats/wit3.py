@@ -1,46 +1,16 @@
-"""The text inside corpora as they are distributed: wikiextractor's output and WIT3's files."""
+"""TED talks as WIT3 distributes them."""
 
-import html
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from morphemb.io.formats.entities import unescape
 from morphemb.runtime.errors import MorphembError
 
-_ENTITY = re.compile(r"&#?\w{1,32};")
 _WIT3_METADATA = re.compile(r"</?(doc|url|keywords|speaker|talkid|reviewer|translator)[ >/]")
 _WIT3_TEXT_TAG = re.compile(r"</?(?:title|description|transcript)>")
 _WIT3_SEGMENT = re.compile(r"<(?:seg|seekvideo)\b[^<>]*>")
 _WIT3_SEGMENT_END = re.compile(r"</(?:seg|seekvideo)>")
-
-
-def _unescape(text: str) -> str:
-    """Only complete entities: `html.unescape` alone would also rewrite the "&copy=1" of a URL."""
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]).replace("\n", " "), text) if "&" in text else text
-
-
-def _article_text(line: str, name: str, number: int) -> str:
-    try:
-        text = json.loads(line)["text"]
-        text.encode()  # refuses what is no string, and half a surrogate pair
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise MorphembError(f'{name}, line {number}: not a whole JSON object with a "text" string.') from None
-    return str(text).replace("\0", " ")
-
-
-def wikiextractor_lines(lines: Iterable[str], name: str) -> Iterator[str]:
-    """The paragraphs of <doc> elements, or of JSON objects one a line."""
-    inside = False
-    for number, line in enumerate(lines, 1):
-        line = line.strip()
-        if line.startswith("<doc ") or line == "</doc>":
-            inside = line != "</doc>"
-        elif line.startswith("{") and not inside:
-            paragraphs = _article_text(line, name, number).split("\n")
-            yield from (_unescape(paragraph) for paragraph in paragraphs if paragraph.strip())
-        elif line:
-            yield _unescape(line)
 
 
 def _wit3_segments(lines: Iterable[str], name: str) -> Iterator[str]:
@@ -59,7 +29,7 @@ def _wit3_segments(lines: Iterable[str], name: str) -> Iterator[str]:
             unclosed.append(line[position : closing.start() if closing else None].strip())
             if closing is None:
                 break
-            yield _unescape(" ".join(unclosed).strip())
+            yield unescape(" ".join(unclosed).strip())
             unclosed, position, segments = [], closing.end(), segments + 1
     if unclosed:
         raise MorphembError(f"{name} is truncated: its last segment is not closed.")
@@ -76,5 +46,5 @@ def wit3_lines(lines: Iterable[str], name: str) -> Iterator[str]:
         if not started and line.startswith(("<?xml", "<xml", "<mteval", "<srcset", "<refset", "<seg")):
             yield from _wit3_segments(chain([line], remaining), name)
         elif (started or line) and not _WIT3_METADATA.match(line):
-            yield _unescape(_WIT3_TEXT_TAG.sub("", line)).strip()
+            yield unescape(_WIT3_TEXT_TAG.sub("", line)).strip()
         started = started or bool(line)
