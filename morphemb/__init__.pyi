@@ -8,8 +8,8 @@ from .corpus.statistics import describe_corpus as describe_corpus
 from .embeddings.training.bilingual import train_bilbowa as train_bilbowa
 from .embeddings.training.checkpoints import Checkpoints as Checkpoints
 from .embeddings.training.monolingual import train as train
+from .io.memory import Sentences as Sentences
 from .io.parallel import read_parallel as read_parallel
-from .io.sources import Sentences as Sentences
 from .languages.arabic.segmentation.joining import join_clitics as join_clitics
 from .metrics.lemmas import evaluate_lemmas as evaluate_lemmas
 from .metrics.lexicon import evaluate_lexicon as evaluate_lexicon
@@ -25,8 +25,8 @@ from .text.preprocess import preprocess as preprocess
 from .text.preprocess import preprocess_parallel as preprocess_parallel
 from .vectors.bilingual import BilingualVectors as BilingualVectors
 from .vectors.bilingual import load as load
-from .vectors.entries import UnknownWordError as UnknownWordError
 from .vectors.importing import import_vectors as import_vectors
+from .vectors.queries import UnknownWordError as UnknownWordError
 from .vectors.vectors import Vectors as Vectors
 
 __version__: str

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -25,6 +26,20 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the real data beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def commands():
+    """Every command and group, by the words that call it."""
+
+    def walk(group, path):
+        context = click.Context(group)
+        for name in group.list_commands(context):
+            yield (*path, name), (command := group.get_command(context, name))
+            if isinstance(command, click.Group):
+                yield from walk(command, (*path, name))
+
+    return dict(walk(main, ()))
 
 
 @pytest.fixture(scope="session")

@@ -2,24 +2,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
-import pytest
-
 import morphemb
-from morphemb.cli import main
 
 
-def every_command(group=main, path=()):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        yield (*path, name)
-        if isinstance(command := group.get_command(context, name), click.Group):
-            yield from every_command(command, (*path, name))
-
-
-@pytest.mark.parametrize("path", list(every_command()), ids=" ".join)
-def test_every_command_has_an_example(path, cli):
-    assert f"morphemb {' '.join(path)}" in cli(*path, "--help").stdout.partition("Example")[2]
+def test_every_command_has_an_example(commands, cli):
+    for path in commands:
+        assert f"morphemb {' '.join(path)}" in cli(*path, "--help").stdout.partition("Example")[2], path
 
 
 def modules_loaded_by(code):

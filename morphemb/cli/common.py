@@ -33,9 +33,9 @@ def emit(as_json: bool, record: Mapping[str, Any], text: str) -> None:
 
 
 def command_inputs() -> list[object]:
-    """What the running command reads: its arguments, and the options that take files or folders, `-o` aside."""
+    """What the running command reads: standard input, its arguments, and its options for files, `-o` aside."""
     context = click.get_current_context()
-    return [
+    return [sys.stdin] + [
         context.params.get(parameter.name or "")
         for parameter in context.command.params
         if "-o" not in parameter.opts

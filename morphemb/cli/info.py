@@ -1,21 +1,26 @@
+"""`morphemb info`."""
+
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, json_option
+from morphemb.cli.common import emit, json_option
+from morphemb.cli.input_options import input_options
+from morphemb.cli.options import SectionedCommand
+from morphemb.io.options import InputKeywords
 from morphemb.runtime.errors import MorphembError
 
 _LONGEST_LIST = 12
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("artefact", type=click.Path(path_type=Path))
 @click.option("--test", multiple=True, metavar="TEXT", help="For a corpus: say how much of this text it has not seen.")
-@encoding_option
 @json_option
-def command(artefact: Path, test: tuple[str, ...], encoding: str | None, as_json: bool) -> None:
+@input_options
+def command(artefact: Path, test: tuple[str, ...], as_json: bool, **options: Unpack[InputKeywords]) -> None:
     """Describe a corpus, vectors, bilingual vectors or a translator: its size, settings and preprocessing.
 
     \b
@@ -23,13 +28,15 @@ def command(artefact: Path, test: tuple[str, ...], encoding: str | None, as_json
       morphemb info model
       morphemb info corpus --test test.ar
     """
-    record = _describe(artefact, test, encoding)
+    from morphemb.runtime.outputs import read_consistently
+
+    record = read_consistently(artefact, lambda: _describe(artefact, test, **options))
     rows = list(_rows(record))
     width = max(len(label) for label, _ in rows)
     emit(as_json, record, "\n".join(f"{label:<{width}}  {value}".rstrip() for label, value in rows))
 
 
-def _describe(folder: Path, test: tuple[str, ...] = (), encoding: str | None = None) -> dict[str, Any]:
+def _describe(folder: Path, test: tuple[str, ...] = (), **options: Unpack[InputKeywords]) -> dict[str, Any]:
     """The manifest, with figures that only the data gives, and the same for the artefacts inside the folder."""
     from morphemb.runtime.storage import artefact_kind, read_manifest
 
@@ -49,7 +56,7 @@ def _describe(folder: Path, test: tuple[str, ...] = (), encoding: str | None = N
         from morphemb.corpus.corpus import Corpus
         from morphemb.corpus.statistics import describe_corpus
 
-        record |= describe_corpus(Corpus.load(folder), list(test) or None, encoding=encoding)
+        record |= describe_corpus(Corpus.load(folder), list(test) or None, **options)
     elif kind == "vectors":
         from morphemb.vectors.vectors import Vectors
 
@@ -60,7 +67,9 @@ def _describe(folder: Path, test: tuple[str, ...] = (), encoding: str | None = N
             record["tables"]["ngrams"]["buckets_in_use"] = len(vectors.ngrams.bucket_ids)
     record["bytes"] = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     inner = {
-        path.name: _describe(path) for path in sorted(folder.iterdir()) if not path.is_symlink() and artefact_kind(path)
+        path.name: _describe(path)
+        for path in sorted(folder.glob("[!.]*"))
+        if not path.is_symlink() and artefact_kind(path)
     }
     return {**record, "contains": inner} if inner else record
 

@@ -15,7 +15,7 @@ FILES = "files"
 _EXPERIMENTS = ("similarity", "translation", "bilingual")
 _ADDED_LATER = {
     "translator": "weights.safetensors checkpoint.safetensors metrics.jsonl unfinished .lock",
-    "comparison": "cells/*/cell.json cells/*/.lock "
+    "comparison": "cells/*/cell.json cells/*/test.output cells/*/.lock "
     + " ".join(f"{name}.{suffix}" for name in _EXPERIMENTS for suffix in ("json", "md", "tex", "html")),
 }
 _ANALYZER = "analyzer_word_hashes.npy analyzer_word_counts.npy"
