@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from morphemb.runtime.environment import temporary_environment
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.interrupts import is_interrupted
 from morphemb.runtime.threads import thread_count
@@ -29,6 +30,7 @@ _TIMEOUT_SECONDS = 1800
 # torchrun answers a worker's death by sending the others SIGTERM, and kills them 30 seconds later.
 _SECONDS_AFTER_SIGNAL = 10
 # By default, NCCL's watchdog thread aborts the process when a peer is lost. With these, the waiting call raises.
+# torch takes them from the environment alone, and only while it makes the process group.
 _NCCL_RAISES = {"TORCH_NCCL_BLOCKING_WAIT": "1", "TORCH_NCCL_ASYNC_ERROR_HANDLING": "0"}
 
 
@@ -120,7 +122,7 @@ def join_workers(cuda: bool = False) -> Workers:
     if not distributed.is_initialized():
         timeout = timedelta(seconds=_timeout_seconds())
         try:
-            with _environment(_NCCL_RAISES if cuda else {}):
+            with temporary_environment(_NCCL_RAISES if cuda else {}):
                 distributed.init_process_group("cpu:gloo,cuda:nccl" if cuda else "gloo", timeout=timeout)
         except (RuntimeError, ValueError) as error:
             reason = str(error).partition("\n")[0]
@@ -144,19 +146,6 @@ def _finish(work: Any, on_gpu: bool) -> None:
             work.wait(timedelta(milliseconds=1))
             return
     work.wait()
-
-
-@contextmanager
-def _environment(values: Mapping[str, str]) -> Iterator[None]:
-    """torch has no other way to take these settings, and reads them only while it makes a process group."""
-    before = {name: os.environ[name] for name in values if name in os.environ}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name in values:
-            del os.environ[name]
-        os.environ.update(before)
 
 
 def _timeout_seconds() -> int:
