@@ -1,48 +1,61 @@
 """What every analyser offers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-import numpy as np
-
-from morphemb.languages.arabic.analysis.evidence import Evidence
-from morphemb.languages.arabic.segmentation.schemes import UNSEGMENTED, Scheme
-
-
-@dataclass(frozen=True)
-class Style:
-    """How analyses are written out."""
-
-    scheme: Scheme = UNSEGMENTED
-    restores_spelling: bool = False
-    vocalizes_lemmas: bool = False
-
-    @property
-    def rewrites(self) -> bool:
-        return self.restores_spelling or self.scheme != UNSEGMENTED
+if TYPE_CHECKING:
+    import numpy as np
 
 
-@dataclass(frozen=True)
-class Readings:
-    """One item for each word. The first two are arrays of strings."""
+class Evidence(Protocol):
+    """What an analyser has learnt from unlabelled text."""
 
-    lemmas: np.ndarray  # empty for a word that is its own lemma
-    roots: np.ndarray
-    analyzed: np.ndarray
-    # If the style rewrites words: each one's tokens, joined by spaces.
-    forms: list[str] | None = None
-    # What was learnt from the words, if they came with counts.
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write its arrays into the folder, and return its record for the manifest."""
+
+
+class AnalyzerState(NamedTuple):
+    """An analyser as an artefact knows it: its name, what identifies its data, and what it has learnt."""
+
+    name: str
+    fingerprint: str
     evidence: Evidence | None = None
 
+
+@dataclass
+class Analyses:
+    """Columns with one item for each word."""
+
+    lemmas: list[str]  # empty for a word that is its own lemma
+    roots: list[str]
+    analyzed: list[bool]
+    # If the scheme or the normalisation rewrites words: each word's tokens, joined by spaces.
+    forms: list[str] | None = None
+
     @classmethod
-    def blank(cls, count: int, forms: list[str] | None = None) -> "Readings":
-        return cls(np.full(count, "", object), np.full(count, "", object), np.zeros(count, bool), forms)
+    def blank(cls, count: int, forms: list[str] | None = None) -> "Analyses":
+        return cls([""] * count, [""] * count, [False] * count, forms)
 
 
-class WordAnalyzer(Protocol):
-    """Gives a word the same reading wherever it stands."""
+class Analyzer(ABC):
+    """Safe to share among threads."""
 
-    def analyze(
-        self, words: Sequence[str], style: Style, evidence: Evidence, counts: np.ndarray | None, threads: int
-    ) -> Readings: ...
+    @abstractmethod
+    def analyze(self, words: Sequence[str], threads: int | None = None) -> Analyses:
+        """Analyse each word alone, as it was typed."""
+
+    def analyze_sentences(self, sentences: Sequence[Sequence[str]]) -> Analyses:
+        """The analyses of all the words, in order. Only an analyser that reads context needs the sentences."""
+        return self.analyze(list(chain.from_iterable(sentences)))
+
+    def analyze_tokens(self, tokens: Sequence[str]) -> Analyses:
+        """Find the lemmas of tokens that a Pipeline has already segmented and normalised."""
+        return self.analyze(tokens)
+
+    def learn(self, words: Sequence[str], counts: "np.ndarray", threads: int) -> tuple[Analyses, Evidence | None]:
+        """Learn from a text's words and their counts, and analyse the words with what was learnt."""
+        return self.analyze(words, threads), None

@@ -1,28 +1,38 @@
 """Lemmas from simplemma's dictionaries, for some fifty languages."""
 
 from collections.abc import Sequence
+from importlib.metadata import version
 
-import numpy as np
-import simplemma
+from simplemma.strategies import DefaultStrategy
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from morphemb.languages.analyzer import Readings, Style
-from morphemb.languages.arabic.analysis.evidence import Evidence
+from morphemb.languages.analyzer import Analyses, Analyzer
+from morphemb.runtime.errors import MorphembError
 
 _DICTIONARY_OF = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
-LANGUAGES = frozenset({*SUPPORTED_LANGUAGES, *_DICTIONARY_OF})
+_LANGUAGES = frozenset({*SUPPORTED_LANGUAGES, *_DICTIONARY_OF})
 
 
-class SimplemmaAnalyzer:
+def check_dictionary(lang: str) -> None:
+    if lang not in _LANGUAGES:
+        raise MorphembError(
+            f"There is no analyser for --lang {lang}: give CoNLL-U text, or train word2vec or fasttext."
+            f"\nsimplemma has {' '.join(sorted(_LANGUAGES))}."
+        )
+
+
+def dictionary_version() -> str:
+    return version("simplemma")
+
+
+class SimplemmaAnalyzer(Analyzer):
     def __init__(self, lang: str) -> None:
         self._lang = _DICTIONARY_OF.get(lang, lang)
-        self._strategy = simplemma.strategies.DefaultStrategy()
+        self._strategy = DefaultStrategy()
 
-    def analyze(
-        self, words: Sequence[str], style: Style, evidence: Evidence, counts: np.ndarray | None, threads: int
-    ) -> Readings:
-        lemmas = np.array([self._lemma(word) for word in words], object)
-        return Readings(lemmas, np.full(len(words), "", object), lemmas != "")
+    def analyze(self, words: Sequence[str], threads: int | None = None) -> Analyses:
+        lemmas = list(map(self._lemma, words))
+        return Analyses(lemmas, [""] * len(words), list(map(bool, lemmas)))
 
     def _lemma(self, word: str) -> str:
         # Numbers and punctuation are their own lemmas, and no word is this long.

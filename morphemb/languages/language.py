@@ -1,15 +1,21 @@
 """What a language decides. The base class serves any language that has no folder of its own."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
+from morphemb.languages.analyzer import Analyzer, AnalyzerState, Evidence
 from morphemb.languages.scripts import RIGHT_TO_LEFT, count_scripts, scripts_of
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import warn
 
 SIMPLEMMA = "simplemma"
 # Not an analyser: the lemmas came with the text.
 GIVEN = "given"
 UNSEGMENTED = "D0"
+# Written so, these are names and initials, though they are stop words in lower case.
+_ACRONYMS = frozenset({"US", "IT", "WHO", *"STDM"})
 
 
 class Transliteration(NamedTuple):
@@ -43,6 +49,16 @@ class Language:
     # For text that people will read, such as a translator's output.
     target_normalization: ClassVar[str] = "full"
     default_analyzer: ClassVar[str] = SIMPLEMMA
+    # The analysers that read whole sentences.
+    contextual_analyzers: ClassVar[frozenset[str]] = frozenset()
+    # The scheme whose clitics `gold_clitics` finds.
+    gold_scheme: ClassVar[str | None] = None
+    # Letters besides ASCII's that neither cleaning nor `strip_marks` changes, for a character class.
+    plain_letters: ClassVar[str] = ""
+    # Words after which a full stop ends no sentence, besides single letters and Moses's abbreviations.
+    abbreviations: ClassVar[frozenset[str]] = frozenset()
+    # Words with an apostrophe that Moses would cut into pieces that are no words.
+    contractions: ClassVar[frozenset[str]] = frozenset()
     transliteration: ClassVar[Transliteration | None] = None
     romanizer: ClassVar[Romanizer | None] = None
 
@@ -73,6 +89,14 @@ class Language:
         """Reduce the ways of encoding a letter to one. The analyser reads the result."""
         return text
 
+    def strip_marks(self, text: str, scheme: str) -> str:
+        """Drop the marks that writers usually leave out, unless the scheme is one that adds them."""
+        return text
+
+    def unify_letters(self, text: str) -> str:
+        """Make one letter of those that writers confuse. Only full normalisation does."""
+        return text
+
     def lowercase(self, text: str) -> str:
         # str.lower() turns İ into i and a combining dot.
         return text.replace("İ", "i").lower()
@@ -80,6 +104,27 @@ class Language:
     def fold(self, text: str) -> str:
         """The text without the differences that a comparison with gold lemmas ignores."""
         return text.casefold()
+
+    def rejoin_contractions(self, text: str) -> str:
+        """Undo Moses's cuts in words such as won't. Each line holds the tokens of one string."""
+        return text
+
+    def stop_word_test(self, words: Collection[str], keep_contractions: bool) -> Callable[[str], bool]:
+        """A function that says whether a typed token is one of these words."""
+        listed = set(map(self._stop_word_key, words))
+        if keep_contractions and "n't" in listed:
+            listed |= self.contractions
+        return lambda token: self._stop_word_key(token) in listed and token not in _ACRONYMS
+
+    def _stop_word_key(self, word: str) -> str:
+        return self.lowercase(word).replace("’", "'")
+
+    def default_normalization(self, scheme: str) -> str:
+        return "full"
+
+    def rewrites_words(self, scheme: str, normalization: str) -> bool:
+        """Whether these settings need an analyser to write the tokens."""
+        return False
 
     def splits_clitics(self, scheme: str) -> bool:
         return False
@@ -90,3 +135,36 @@ class Language:
 
     def join_clitics(self, tokens: Sequence[str]) -> list[str]:
         return list(tokens)
+
+    def gold_clitics(self, segments: str) -> frozenset[str]:
+        """The clitics of a word whose pieces are joined by plus signs, for a comparison with gold data."""
+        return frozenset()
+
+    def analyzer_name(self, name: str) -> str:
+        """Check an analyser's name, and return it as an artefact stores it."""
+        if name == SIMPLEMMA:
+            from morphemb.languages.generic import check_dictionary
+
+            check_dictionary(self.code)
+        elif name != GIVEN:
+            raise MorphembError(f"There is no analyser {name} for --lang {self.code}. Use --analyzer simplemma.")
+        return name
+
+    def analyzer_fingerprint(self, name: str) -> str:
+        """What identifies the analyser's data: a file's SHA-256, or a package's version."""
+        from morphemb.languages.generic import dictionary_version
+
+        return dictionary_version()
+
+    def open_analyzer(self, state: AnalyzerState, scheme: str, normalization: str) -> Analyzer:
+        from morphemb.languages.generic import SimplemmaAnalyzer
+
+        self._warn_if_changed(state)
+        return SimplemmaAnalyzer(self.code)
+
+    def load_evidence(self, folder: Path, record: dict[str, Any]) -> Evidence:
+        raise ValueError(f"no analyser for {self.code} learns from text")
+
+    def _warn_if_changed(self, state: AnalyzerState) -> None:
+        if self.analyzer_fingerprint(state.name) != state.fingerprint:
+            warn(f"{state.name} has changed since this model was built, so words new to it may get other lemmas.")

@@ -5,11 +5,27 @@ The chance that two of a million distinct tokens share a hash is 1 in 40 million
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from itertools import chain, compress
+from operator import ne
 
 import numpy as np
 
 from morphemb.runtime.ragged import Ragged
+
+
+@dataclass(frozen=True)
+class Entries:
+    """String i is the entries entry_ids[offsets[i]:offsets[i + 1]]. An entry is a distinct (word, lemma) pair."""
+
+    offsets: np.ndarray
+    entry_ids: np.ndarray
+    words: list[str]
+    lemmas: list[str]
+    roots: list[str]
+    analyzed: np.ndarray
+    # If asked for: the commonest written spelling of each word for which that is not the word itself.
+    spellings: dict[str, str] = field(default_factory=dict)
 
 
 def chunks(strings: Sequence[str], size: int = 20_000) -> Iterable[Sequence[str]]:
@@ -61,3 +77,18 @@ def number_tokens(texts: Iterable[str], threads: int = 1) -> tuple[Ragged, list[
     ids, is_first = number_hashes(np.concatenate([np.zeros(0, np.uint64), *(hashes for _, hashes in hashed)]))
     rows = Ragged.from_lengths(np.concatenate([np.zeros(0, int), *(lengths for lengths, _ in hashed)]), ids)
     return rows, list(compress(chain.from_iterable(map(str.split, texts)), is_first.tolist()))
+
+
+def commonest_spellings(
+    written: list[str], words: list[str], word_ids: np.ndarray, counts: np.ndarray
+) -> dict[str, str]:
+    """The words that are most often written in another way, with that spelling. Each argument has an item a token."""
+    differs = np.fromiter(map(ne, written, words), bool, len(words))
+    unchanged = np.bincount(word_ids, counts * ~differs)
+    rows = np.flatnonzero(differs)
+    spelling_ids, is_first = number_hashes(hash_words(list(compress(written, differs.tolist()))))
+    totals, rows = np.bincount(spelling_ids, counts[rows]), rows[is_first]
+    wins = totals > unchanged[word_ids[rows]]
+    # A later item replaces an earlier one, so the commonest comes last, and of equals the first seen.
+    rows = rows[wins][np.argsort(-totals[wins], kind="stable")[::-1]]
+    return {words[row]: written[row] for row in rows.tolist()}

@@ -9,16 +9,15 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
-from morphemb.languages.arabic.script import DIACRITICS, LETTERS
-
-_ARABIC = f"{LETTERS}{DIACRITICS}\u0640\u0671\u067e\u0686\u06a4\u06af"
+# The letters that the regular expressions settle: those of the commonest scripts, without case and with it.
+_CASELESS = "\u0621-\u063a\u0640-\u0652\u0670\u0671\u067e\u0686\u06a4\u06af"
 _CASED = "A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-ώЀ-џ"
 # Moses never splits between these, and always splits around those.
-_WORD = f"{_ARABIC}{_CASED}0-9\\-"
+_WORD = f"{_CASELESS}{_CASED}0-9\\-"
 _SYMBOLS = re.escape('!"#$%&()*+/:;<=>?[\\]^_{|}~«»،؛؟٪–—‘’“”„…•·°')
 
 # A stop inside a word or number, or one after it that can belong to no abbreviation.
-_PLAIN_STOP = rf"(?<=\.)(?:[{_ARABIC}0-9][{_WORD},]*+(?!\.)|(?<![{_CASED}0-9\-]\.)(?![^{_SYMBOLS}\s]))"
+_PLAIN_STOP = rf"(?<=\.)(?:[{_CASELESS}0-9][{_WORD},]*+(?!\.)|(?<![{_CASED}0-9\-]\.)(?![^{_SYMBOLS}\s]))"
 # A character that makes its string more than words, symbols and plain stops and commas. : is one only in a URL.
 _IRREGULAR = re.compile(rf"[^{_WORD}{_SYMBOLS.replace(':', '')}\s](?!{_PLAIN_STOP}|(?<=,)(?![.,])|(?<=:)(?!//))")
 _SEPARATE = re.compile(rf"([{_SYMBOLS}.,](?!(?<=\.)[{_WORD}]|(?<=[0-9],)[0-9]))")
@@ -39,7 +38,7 @@ _UNBREAKABLE = (
     "[^\\w.,']\ufe0f",
 )
 _WHOLE_OR_SYMBOL = re.compile(f"({'|'.join(_UNBREAKABLE)}|[{_SYMBOLS}])")
-_RUN = re.compile(f"([{_ARABIC}{_CASED}]+|[0-9]+)")
+_RUN = re.compile(f"([{_CASELESS}{_CASED}]+|[0-9]+)")
 _ONE_WORD = re.compile(f"[{_WORD}]*")
 # Moses makes a token of the joiner that Persian and Indic words hold; it treats this letter as any other.
 _JOINERS, _JOINER_STAND_IN = re.compile("[\u200c\u200d]"), "\u02b0"

@@ -6,150 +6,155 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from morphemb.languages import analyzers as registry
-from morphemb.languages.arabic.analysis.evidence import Evidence
-from morphemb.languages.arabic.script import ARABIC_LANGUAGES
-from morphemb.languages.arabic.segmentation.joining import join_clitics
-from morphemb.languages.arabic.segmentation.schemes import SCHEMES, UNSEGMENTED, scheme_name
-from morphemb.languages.language import GIVEN
+from morphemb.languages.analyzer import AnalyzerState, Evidence
+from morphemb.languages.language import GIVEN, SIMPLEMMA, UNSEGMENTED
+from morphemb.runtime.arguments import check_string, each_string, string_list
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.settings import declared
 from morphemb.runtime.storage import reading_artefact
 from morphemb.runtime.threads import thread_count
-from morphemb.text.moses import moses
-from morphemb.text.normalization import normalization_name
+from morphemb.text.detokenization import detokenize
+from morphemb.text.expansion import Entries
 from morphemb.text.processor import Processor, Token
-from morphemb.text.settings import PipelineSettings
+from morphemb.text.settings import PipelineSettings, is_automatic
 from morphemb.text.stop_words import stop_word_list
 
 __all__ = ["GIVEN", "RULES_VERSION", "Expansion", "Pipeline", "Token"]
 
-# Raise this with any change to what a text becomes, and keep the earlier rules for the artefacts that name them.
+# Raise this with any change to the tokens or lemmas that given settings make of a text.
 RULES_VERSION = 1
-
-
-class _Automatic(str):
-    """A normalisation that nobody asked for. Unlike a flag beside it, this mark follows dataclasses.replace."""
-
-
-class Memory(NamedTuple):
-    """The analyser's data as it was when a corpus was read, and what it learnt there."""
-
-    analyzer: str
-    fingerprint: str
-    evidence: Evidence | None
+# Settings that release 0.1.0 did not store. Its artefacts have their defaults.
+_LATER_SETTINGS = {"keep_contractions": False}
 
 
 @dataclass(frozen=True)
-class Expansion:
-    """String i is the entries entry_ids[offsets[i]:offsets[i + 1]]. An entry is a distinct (word, lemma) pair."""
+class Expansion(Entries):
+    """A text's entries, with the Pipeline that has learnt from the text."""
 
-    pipeline: "Pipeline"
-    offsets: np.ndarray
-    entry_ids: np.ndarray
-    words: list[str]
-    lemmas: list[str]
-    roots: list[str]
-    analyzed: np.ndarray
-    # If asked for: the commonest written spelling of each word for which that is not the word itself.
-    spellings: dict[str, str] = field(default_factory=dict)
+    pipeline: "Pipeline" = field(kw_only=True)
 
 
 @dataclass(frozen=True)
 class Pipeline(PipelineSettings):
-    """Normalisation, tokenisation, segmentation and lemmas. docs/preprocessing.md describes each setting.
+    """Normalisation, tokenisation, segmentation and lemmas.
 
-    Pipelines are equal when their settings are, whatever they have learnt.
+    A Pipeline never changes, and is safe to share among threads, to pickle and to copy. Two are equal when their
+    settings are, whatever they have learnt.
     """
 
-    memory: Memory | None = field(default=None, compare=False, repr=False)
+    analyzer_state: AnalyzerState | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        lang, scheme = self.language.code, scheme_name(self.scheme)
-        as_typed = self.pretokenized or SCHEMES[scheme].diacritizes
-        normalize = normalization_name(self.normalize, default="none" if as_typed else "full")
-        if self.normalize == "auto" or isinstance(self.normalize, _Automatic):
-            normalize = _Automatic(normalize)
-        analyzer = None if self.analyzer is None else registry.analyzer_name(self.analyzer, lang)
-        if SCHEMES[scheme] != UNSEGMENTED or normalize == "enr":
-            setting = "--normalize enr" if normalize == "enr" else f"--scheme {scheme}"
-            if lang not in ARABIC_LANGUAGES:
-                raise MorphembError(f"{setting} is for Arabic, not --lang {lang}.")
-            if analyzer in (GIVEN, registry.SIMPLEMMA):
-                raise MorphembError(f"{setting} needs a camel-tools analyser, not {analyzer} lemmas.")
-            analyzer = analyzer or registry.default_analyzer(lang)
-        stop_words = stop_word_list(self.stop_words, lang) or None if self.stop_words else None
-        memory = self.memory if self.memory and self.memory.analyzer == analyzer else None
-        settled = {"lang": lang, "normalize": normalize, "scheme": scheme, "analyzer": analyzer}
-        vars(self).update(settled, stop_words=stop_words, memory=memory)
-        vars(self).update(keep_contractions=self.keep_contractions and lang == "en")
+        super().__post_init__()
+        vars(self)["stop_words"] = stop_word_list(self.stop_words, self.language)
+        if self.analyzer_state and self.analyzer_state.name != self.analyzer:
+            vars(self)["analyzer_state"] = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {setting.name: getattr(self, setting.name) for setting in fields(self)}
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    def __repr__(self) -> str:
+        shown = {item.name: repr(getattr(self, item.name)) for item in declared(Pipeline)}
+        if isinstance(self.stop_words, tuple):
+            shown["stop_words"] = f"<{len(self.stop_words)} words>"
+        return f"Pipeline({', '.join(map('='.join, shown.items()))})"
 
     @cached_property
     def _processor(self) -> Processor:
-        return Processor(self)
+        return Processor(self, self.analyzer_state)
+
+    @cached_property
+    def _lemmatizer(self) -> Processor:
+        return self.with_lemmas(required=False)._processor
 
     @cached_property
     def fingerprint(self) -> str:
-        """The SHA-256 of the analyser's database, or the like."""
-        return self.memory.fingerprint if self.memory else registry.fingerprint(self.analyzer or GIVEN)
+        """What identifies the analyser's data, such as the SHA-256 of its database."""
+        if self.analyzer_state:
+            return self.analyzer_state.fingerprint
+        return "" if self.analyzer in (None, GIVEN) else self.language.analyzer_fingerprint(str(self.analyzer))
 
     @property
     def evidence(self) -> Evidence | None:
-        return self.memory.evidence if self.memory else None
+        """What the analyser has learnt from a text, if anything."""
+        return self.analyzer_state.evidence if self.analyzer_state else None
 
     @property
     def has_lemmas(self) -> bool:
+        """Whether a corpus built with this Pipeline stores lemmas."""
         return self.analyzer is not None
 
     @property
     def needs_context(self) -> bool:
-        """Whether the analyser reads whole sentences, so that expand() does not apply."""
-        return self.analyzer in registry.BERT_VARIETIES
+        """Whether the analyser reads whole sentences, so that `expand` does not apply."""
+        return self.analyzer in self.language.contextual_analyzers
 
-    def with_lemmas(self) -> "Pipeline":
-        """With the language's default analyser, unless one is named."""
-        return self if self.analyzer else replace(self, analyzer=registry.default_analyzer(self.lang))
-
-    def for_target(self) -> "Pipeline":
-        """For text that a translator learns to write: its spelling is kept, unless a normalisation was asked for."""
-        is_default = isinstance(self.normalize, _Automatic) and self.normalize == "full"
-        return replace(self, normalize=self.language.target_normalization) if is_default else self
+    @property
+    def can_segment(self) -> bool:
+        """Whether the analyser can find clitics."""
+        return bool(self.language.schemes) and self.analyzer not in (GIVEN, SIMPLEMMA)
 
     @property
     def splits_clitics(self) -> bool:
         return self.language.splits_clitics(self.scheme)
 
+    def with_lemmas(self, required: bool = True) -> "Pipeline":
+        """This Pipeline with the language's default analyser, unless one is named.
+
+        A language that has no analyser is an error if lemmas are `required`, and otherwise changes nothing.
+        """
+        try:
+            return self if self.analyzer else replace(self, analyzer=self.language.default_analyzer)
+        except MorphembError:
+            if required:
+                raise
+            return self
+
+    def for_target(self) -> "Pipeline":
+        """For text that a translator learns to write: its spelling is kept, unless a normalisation was asked for."""
+        is_default = is_automatic(self.normalize) and self.normalize == "full"
+        return replace(self, normalize=self.language.target_normalization) if is_default else self
+
     def tokens(self, line: str) -> list[str]:
-        return self.tokenize_lines([line])[0]
+        """A line's tokens. The analyser is loaded only if the scheme or the normalisation needs it."""
+        return self._processor.tokens(check_string(line, "The line"))
 
     def tokenize_lines(self, lines: Iterable[str]) -> list[list[str]]:
-        """With an analyser, many lines in one call are much faster than a call for each."""
-        return self._processor.tokenize_lines(lines)
+        """The tokens of each line."""
+        return self._processor.tokenize_lines(string_list(lines, "lines"))
 
     def analyze(self, line: str) -> list[Token]:
-        """A token with no analysis is its own lemma."""
-        return self.analyze_lines([line])[0]
+        """A line's tokens with their lemmas and roots, from the language's default analyser unless one is named.
+
+        A token with no analysis is its own lemma.
+        """
+        return self._lemmatizer.analyze_lines([check_string(line, "The line")])[0]
 
     def analyze_lines(self, lines: Iterable[str]) -> list[list[Token]]:
-        return self._processor.analyze_lines(lines)
+        """`analyze` for each line."""
+        return self._lemmatizer.analyze_lines(string_list(lines, "lines"))
 
     def analyze_word(self, word: str) -> Token:
-        """For a token that is already this Pipeline's output."""
-        return self.analyze_words([word])[0]
+        """The lemma of a token that is already this Pipeline's output. For raw text, use `analyze`."""
+        return self.analyze_words([check_string(word, "The word")])[0]
 
-    def analyze_words(self, words: Sequence[str]) -> list[Token]:
-        return self._processor.analyze_words(words)
+    def analyze_words(self, words: Iterable[str]) -> list[Token]:
+        """`analyze_word` for each token."""
+        tokens = string_list(words, "words")
+        if "\n" in "".join(tokens):
+            raise MorphembError("A word holds a line break. Strip it, or use analyze_lines() for lines of text.")
+        return self._lemmatizer.analyze_words(tokens)
 
-    def detokenize(self, tokens: Sequence[str]) -> str:
-        if SCHEMES[self.scheme].splits:
-            tokens = join_clitics(tokens)
-        return " ".join(tokens) if self.pretokenized else moses(self.lang).join(tokens)
+    def detokenize(self, tokens: Iterable[str]) -> str:
+        """Join tokens into a line: clitics to their words, and punctuation with its usual spacing."""
+        words = " ".join(string_list(tokens, "tokens")).split()
+        if self.splits_clitics:
+            words = self.language.join_clitics(words)
+        return " ".join(words) if self.pretokenized else detokenize(words, self.language)
 
     def expand(
         self, strings: Sequence[str], counts: np.ndarray, threads: int, learn: bool = True, spellings: bool = False
@@ -157,56 +162,45 @@ class Pipeline(PipelineSettings):
         """Process a corpus's distinct whitespace-separated strings in bulk, learning from their counts first."""
         if self.needs_context:
             raise MorphembError(f"The analyser {self.analyzer} reads sentences. Use analyze_lines().")
-        entries, evidence = self._processor.expand(strings, counts, threads, learn, spellings)
-        pipeline = replace(self, memory=Memory(str(self.analyzer), self.fingerprint, evidence)) if evidence else self
-        rows = entries.rows
-        return Expansion(
-            pipeline,
-            rows.offsets,
-            rows.values,
-            entries.words,
-            entries.lemmas,
-            entries.roots,
-            entries.analyzed,
-            entries.spellings,
-        )
+        entries, evidence = self._processor.expand(strings, counts, threads, learn=learn, spellings=spellings)
+        pipeline = self
+        if evidence:
+            pipeline = replace(self, analyzer_state=AnalyzerState(str(self.analyzer), self.fingerprint, evidence))
+        return Expansion(**vars(entries), pipeline=pipeline)
 
     def learn(self, lines: Iterable[str]) -> "Pipeline":
-        """This Pipeline, knowing the names and spelling habits of a text, as a corpus's does."""
-        if self.analyzer in (None, GIVEN, registry.SIMPLEMMA) or self.needs_context:
+        """A Pipeline whose analyser has learnt the names and spelling of a text, as a corpus's has."""
+        if not self.can_segment or self.needs_context:
             return self
-        counts = Counter(chain.from_iterable(map(str.split, lines)))
-        unsegmented = replace(self, scheme="D0", stop_words=None)
-        expansion = unsegmented.expand(list(counts), np.fromiter(counts.values(), np.int64), thread_count(None))
-        return replace(self, memory=expansion.pipeline.memory)
+        counts = Counter(chain.from_iterable(map(str.split, each_string(lines, "lines"))))
+        unsegmented = replace(self.with_lemmas(), scheme=UNSEGMENTED, stop_words=None)
+        learnt = unsegmented.expand(list(counts), np.fromiter(counts.values(), np.int64), thread_count(None)).pipeline
+        return replace(self, analyzer=learnt.analyzer, analyzer_state=learnt.analyzer_state)
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Return the record for a manifest. What was learnt goes into files in the folder."""
-        record = {setting.name: getattr(self, setting.name) for setting in fields(self) if setting.compare}
-        record["normalize"] = str(record["normalize"])
-        record["stop_words"] = record["stop_words"] and list(record["stop_words"])
+        record = {item.name: getattr(self, item.name) for item in declared(Pipeline)}
+        record |= {"normalize": str(self.normalize), "stop_words": record["stop_words"] and list(record["stop_words"])}
         learnt = self.evidence.save(folder) if self.evidence else None
         return {**record, "rules_version": RULES_VERSION, "fingerprint": self.fingerprint, "learnt": learnt}
 
     @classmethod
     def load(cls, folder: Path, record: dict[str, Any]) -> "Pipeline":
         with reading_artefact(folder):
-            record = {"keep_contractions": False, **record}
             if record["rules_version"] > RULES_VERSION:
                 raise MorphembError(f"{folder} was built with a later release's text rules. Upgrade morphemb.")
+            record = _LATER_SETTINGS | record
             for name, kinds in _RECORD_TYPES.items():
                 if not isinstance(record[name], kinds):
                     raise ValueError(f"its Pipeline's {name} is {record[name]!r}")
-            evidence = record["learnt"] and Evidence.load(folder, record["learnt"])
-            memory = Memory(record["analyzer"], record["fingerprint"], evidence)
-            return cls(
-                **{setting.name: record[setting.name] for setting in fields(cls) if setting.compare}, memory=memory
-            )
+            pipeline = cls(**{item.name: record[item.name] for item in declared(cls)})
+            evidence = pipeline.language.load_evidence(folder, record["learnt"]) if record["learnt"] else None
+            return replace(pipeline, analyzer_state=AnalyzerState(record["analyzer"], record["fingerprint"], evidence))
 
 
 _RECORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(("lang", "normalize", "scheme", "fingerprint"), str),
-    **dict.fromkeys(("pretokenized", "lowercase"), bool),
+    **dict.fromkeys(("pretokenized", "lowercase", "keep_contractions"), bool),
     "analyzer": str | None,
     "stop_words": list | None,
 }

@@ -1,29 +1,22 @@
-"""A Pipeline at work: its steps in order, with the analyser and the caches that they need."""
+"""A Pipeline's steps in order, with the analyser and the cache that they need.
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import chain, compress, islice, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+Text is handled as distinct whitespace-separated strings, joined by line feeds, so that each step is one call.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import chain, compress, filterfalse, islice, repeat
+from typing import NamedTuple
 
 import numpy as np
 
-from morphemb.languages import analyzers as registry
-from morphemb.languages.analyzer import Readings, Style, WordAnalyzer
-from morphemb.languages.arabic.analysis.evidence import CARELESS, Evidence, Habits
-from morphemb.languages.arabic.script import ARABIC_LANGUAGES, ARABIC_WORD
-from morphemb.languages.arabic.segmentation.joining import is_clitic
-from morphemb.languages.arabic.segmentation.schemes import SCHEMES, UNSEGMENTED
+from morphemb.languages.analyzer import Analyses, Analyzer, AnalyzerState, Evidence
+from morphemb.languages.language import GIVEN
 from morphemb.runtime.ragged import Ragged
-from morphemb.runtime.threads import thread_count
-from morphemb.text.expansion import chunks, hash_words, number_hashes, number_tokens
+from morphemb.text.expansion import Entries, chunks, commonest_spellings, hash_words, number_hashes, number_tokens
 from morphemb.text.moses import moses
-from morphemb.text.normalization import clean, lowercase, normalize_arabic
-from morphemb.text.stop_words import StopWords
-
-if TYPE_CHECKING:
-    from morphemb.text.pipeline import Pipeline
+from morphemb.text.normalization import clean
+from morphemb.text.settings import PipelineSettings
 
 # Strings that the cache holds before it starts afresh: a few hundred megabytes.
 _CACHED_STRINGS = 1_000_000
@@ -37,202 +30,218 @@ class Token(NamedTuple):
     analyzed: bool
 
 
-@dataclass(frozen=True)
-class Entries:
-    """Rows of distinct (word, lemma) pairs."""
+class _Segments(NamedTuple):
+    """Columns with an item for each output token. A scheme makes several of one typed token, and a stop word none."""
 
-    rows: Ragged
+    owners: Sequence[int]  # the typed token that each came from
+    typed: list[str]
     words: list[str]
     lemmas: list[str]
     roots: list[str]
-    analyzed: np.ndarray
-    spellings: dict[str, str] = field(default_factory=dict)
-
-    def as_tokens(self) -> list[list[Token]]:
-        tokens = list(map(Token, self.words, self.lemmas, self.roots, self.analyzed.tolist()))
-        flat = [tokens[entry] for entry in self.rows.values.tolist()]
-        return [flat[start:stop] for start, stop in pairwise(self.rows.offsets.tolist())]
+    analyzed: list[bool]
 
 
 class Processor:
-    def __init__(self, pipeline: "Pipeline") -> None:
-        self._pipeline = pipeline
-        self._arabic = pipeline.lang in ARABIC_LANGUAGES
-        self._style = Style(SCHEMES[pipeline.scheme], pipeline.normalize == "enr", pipeline.normalize == "none")
-        self._analyzes = pipeline.analyzer not in (None, registry.GIVEN)
+    """Safe to share among threads without a lock: two that race only do the same work twice."""
+
+    def __init__(self, settings: PipelineSettings, state: AnalyzerState | None) -> None:
+        self._settings, self._state = settings, state
+        self._language = language = settings.language
+        self._moses = moses(settings.lang)
+        self._analyzes = settings.analyzer not in (None, GIVEN)
+        self._reads_context = settings.analyzer in language.contextual_analyzers
+        self._rewrites = language.rewrites_words(settings.scheme, settings.normalize)
+        self._is_stop_word = None
+        if isinstance(settings.stop_words, tuple):
+            listed = language.standardize(clean(settings.stop_words)).split()
+            self._is_stop_word = language.stop_word_test(listed, settings.keep_contractions)
+        self._is_plain_word = re.compile(f"[A-Za-z0-9{language.plain_letters}]+").fullmatch
+        self._opened: Analyzer | None = None
         self._cache: dict[str, list[Token]] = {}
 
-    @cached_property
-    def _analyzer(self) -> WordAnalyzer:
-        pipeline = self._pipeline
-        return registry.open_word_analyzer(str(pipeline.analyzer), pipeline.lang, pipeline.fingerprint, self._style)
+    @property
+    def _analyzer(self) -> Analyzer:
+        if self._opened is None:
+            name = str(self._settings.analyzer)
+            state = self._state or AnalyzerState(name, self._language.analyzer_fingerprint(name))
+            self._opened = self._language.open_analyzer(state, self._settings.scheme, self._settings.normalize)
+        return self._opened
 
-    @cached_property
-    def _stop_words(self) -> StopWords:
-        return StopWords(self._pipeline.stop_words or (), self._pipeline.lang)  # type: ignore[arg-type]
-
-    @cached_property
-    def _evidence(self) -> Evidence:
-        # Whoever asks for spelling to be restored has a text that lacks it.
-        return self._pipeline.evidence or Evidence.none(CARELESS if self._style.restores_spelling else Habits())
-
-    @cached_property
-    def _evidence_for_finished(self) -> Evidence:
-        return replace(self._evidence, habits=CARELESS) if self._pipeline.normalize == "full" else self._evidence
-
-    def _typed(self, strings: Sequence[str]) -> str:
+    def _tokenize(self, strings: Sequence[str]) -> str:
         """A line of tokens for each string, still with the hamzas and diacritics that guide the analyser."""
-        pipeline = self._pipeline
-        if pipeline.pretokenized and pipeline.normalize == "none":
+        settings, exact = self._settings, self._settings.normalize == "none"
+        if settings.pretokenized and exact:
             return "\n".join(strings)
-        text = clean(strings, self._arabic and pipeline.normalize != "none")
-        return text if pipeline.pretokenized else moses(pipeline.lang).split(text)
+        text = clean(strings) if exact else self._language.standardize(clean(strings))
+        if settings.pretokenized:
+            return text
+        if settings.keep_contractions:
+            return self._language.rejoin_contractions(self._moses.split(text if exact else _straighten(text)))
+        return self._moses.split(text)
 
-    def _finished(self, text: str) -> str:
-        pipeline = self._pipeline
-        if self._arabic:
-            text = normalize_arabic(text, pipeline.normalize, self._style.scheme.diacritizes)
-        return lowercase(text, pipeline.lang) if pipeline.lowercase else text
+    def _as_written(self, text: str) -> str:
+        """The first half of normalising, which leaves a spelling that people can read."""
+        return text if self._settings.normalize == "none" else self._language.strip_marks(text, self._settings.scheme)
 
-    def _finish_each(self, tokens: Sequence[str]) -> list[str]:
-        return [word for chunk in chunks(tokens) for word in self._finished("\n".join(chunk)).split("\n")]
+    def _unify(self, text: str) -> str:
+        """The second half, which makes one word of several spellings."""
+        if self._settings.normalize == "full":
+            text = self._language.unify_letters(text)
+        return self._language.lowercase(text) if self._settings.lowercase else text
 
-    def _for_analyzer(self, tokens: list[str]) -> list[str]:
-        """Text that is not normalised must still be recognised."""
-        if not (self._arabic and self._pipeline.normalize == "none" and tokens):
+    def _normalize_each(self, tokens: Sequence[str]) -> list[str]:
+        words: list[str] = []
+        for chunk in chunks(tokens):
+            words += self._unify(self._as_written("\n".join(chunk))).split("\n")
+        return words
+
+    def _recognizable(self, tokens: list[str]) -> list[str]:
+        """The analyser must recognise words even in text that is not normalised."""
+        if not (self._settings.normalize == "none" and self._language.normalizations and tokens):
             return tokens
-        cleaned = clean(tokens, arabic=True).split("\n")
+        cleaned = self._language.standardize(clean(tokens)).split("\n")
         return [
-            plain if plain != token and ARABIC_WORD.fullmatch(plain) else token
+            plain if plain != token and self._language.is_word(plain) else token
             for plain, token in zip(cleaned, tokens, strict=True)
         ]
 
-    def tokenize_lines(self, lines: Iterable[str]) -> list[list[str]]:
-        if self._analyzes and self._style.rewrites:
+    def tokens(self, line: str) -> list[str]:
+        # Most queries are one word, which has nothing to clean or split.
+        if not (self._rewrites or self._is_stop_word) and self._is_plain_word(line):
+            return [self._unify(line)]
+        return self.tokenize_lines([line])[0]
+
+    def tokenize_lines(self, lines: Sequence[str]) -> list[list[str]]:
+        if self._rewrites:
             return [[token.word for token in tokens] for tokens in self.analyze_lines(lines)]
         result = []
-        for chunk in chunks(list(lines), _LINES_AT_ONCE):
-            typed = self._typed_lines(chunk)
-            if self._pipeline.stop_words:
-                typed = list(map(self._without_stop_words, typed))
-            result += [line.split() for line in self._finish_each(typed)]
+        for chunk in chunks(lines, _LINES_AT_ONCE):
+            typed = self._tokenize_sentences(chunk)
+            if self._is_stop_word:
+                typed = [" ".join(filterfalse(self._is_stop_word, line.split())) for line in typed]
+            result += [line.split() for line in self._normalize_each(typed)]
         return result
 
-    def _typed_lines(self, lines: Sequence[str]) -> list[str]:
+    def _tokenize_sentences(self, lines: Sequence[str]) -> list[str]:
         sentences = [line.split() for line in lines]
-        strings = iter(self._typed(list(chain.from_iterable(sentences))).split("\n"))
+        strings = iter(self._tokenize(list(chain.from_iterable(sentences))).split("\n"))
         return [" ".join(islice(strings, len(sentence))) for sentence in sentences]
 
-    def _without_stop_words(self, line: str) -> str:
-        tokens = line.split()
-        return " ".join(compress(tokens, ~self._stop_words.find(tokens)))
-
-    def analyze_lines(self, lines: Iterable[str]) -> list[list[Token]]:
-        if self._pipeline.needs_context:
-            return self._in_context([line.split() for line in self._typed_lines(list(lines))]).as_tokens()
+    def analyze_lines(self, lines: Sequence[str]) -> list[list[Token]]:
+        if self._reads_context:
+            return self._analyze_in_context([line.split() for line in self._tokenize_sentences(lines)])
         sentences = [line.split() for line in lines]
         # Replaced, never cleared, as another thread may be reading it.
         cache = self._cache = self._cache if len(self._cache) < _CACHED_STRINGS else {}
-        if new := [string for string in dict.fromkeys(chain.from_iterable(sentences)) if string not in cache]:
-            entries, _ = self.expand(new, None, thread_count(None))
-            cache.update(zip(new, entries.as_tokens(), strict=True))
+        if new := list(dict.fromkeys(filterfalse(cache.__contains__, chain.from_iterable(sentences)))):
+            cache.update(zip(new, self._analyze_strings(new), strict=True))
         return [list(chain.from_iterable(map(cache.__getitem__, strings))) for strings in sentences]
 
-    def analyze_words(self, words: Sequence[str]) -> list[Token]:
-        """For finished tokens, which are not split, dropped or changed again."""
-        style = replace(self._style, scheme=UNSEGMENTED, restores_spelling=False)
-        if not self._analyzes:
-            readings = Readings.blank(len(words))
-        elif self._pipeline.needs_context:
-            readings = self._sentence_readings([[word] for word in words], style)
-        else:
-            evidence = self._evidence_for_finished
-            readings = self._analyzer.analyze(
-                self._for_analyzer(list(words)), style, evidence, None, thread_count(None)
-            )
-        lemmas = self._lemmas(readings)
-        columns = zip(words, lemmas.tolist(), readings.roots.tolist(), readings.analyzed.tolist(), strict=True)
-        return [Token(word, lemma or word, root, analyzed) for word, lemma, root, analyzed in columns]
+    def _analyze_strings(self, strings: list[str]) -> list[list[Token]]:
+        rows = [line.split() for line in self._tokenize(strings).split("\n")]
+        typed = list(dict.fromkeys(chain.from_iterable(rows)))
+        analyses = self._analyzer.analyze(self._recognizable(typed)) if self._analyzes else Analyses.blank(len(typed))
+        found = dict(zip(typed, self._grouped(typed, analyses), strict=True))
+        return [found[row[0]] if len(row) == 1 else [token for item in row for token in found[item]] for row in rows]
 
-    def expand(
-        self,
-        strings: Sequence[str],
-        counts: np.ndarray | None,
-        threads: int,
-        learn: bool = False,
-        spellings: bool = False,
-    ) -> tuple[Entries, Evidence | None]:
-        """With counts, the analyser learns from the strings first."""
-        texts = map(self._typed, chunks(strings))
-        if not self._analyzes and not self._pipeline.stop_words and not spellings:
-            rows, words = number_tokens(map(self._finished, texts), threads)
-            return Entries(rows, words, words, [""] * len(words), np.zeros(len(words), bool)), None
-        rows, tokens = number_tokens(texts, threads)
-        readings = Readings.blank(len(tokens))
-        if counts is not None:
-            counts = np.bincount(rows.values, np.repeat(counts, rows.lengths), len(tokens))
-        if self._analyzes:
-            readings = self._analyzer.analyze(
-                self._for_analyzer(tokens), self._style, self._evidence, counts if learn else None, threads
-            )
-        entries = self._entries(rows, tokens, readings)
-        if spellings and counts is not None:
-            totals: Counter[str] = Counter()
-            pipeline = self._pipeline
-            text = "\n".join(readings.forms or tokens)
-            if self._arabic and pipeline.normalize != "none":
-                text = normalize_arabic(text, "diacritics", self._style.scheme.diacritizes)
-            for form, count in zip(text.split("\n"), counts.tolist(), strict=False):
-                for piece in form.split():
-                    totals[piece] += count
-            written = [piece for piece, _ in reversed(totals.most_common())]
-            best = dict(zip(self._finish_each(written), written, strict=True))
-            entries.spellings.update({word: best[word] for word in entries.words if best[word] != word})
-        return entries, readings.evidence
+    def _analyze_in_context(self, sentences: list[list[str]]) -> list[list[Token]]:
+        analyses = self._analyzer.analyze_sentences(list(map(self._recognizable, sentences)))
+        groups = iter(self._grouped(list(chain.from_iterable(sentences)), analyses))
+        return [list(chain.from_iterable(islice(groups, len(sentence)))) for sentence in sentences]
 
-    def _sentence_readings(self, sentences: list[list[str]], style: Style) -> Readings:
-        analyzer = registry.open_sentence_analyzer(str(self._pipeline.analyzer), self._pipeline.fingerprint)
-        return analyzer.analyze_sentences([self._for_analyzer(sentence) for sentence in sentences], style)
+    def _grouped(self, typed: list[str], analyses: Analyses) -> list[list[Token]]:
+        """What each typed token becomes."""
+        owners, _, *columns = self._segments(typed, analyses)
+        groups: list[list[Token]] = [[] for _ in typed]
+        for owner, token in zip(owners, map(Token, *columns), strict=True):
+            groups[owner].append(token)
+        return groups
 
-    def _in_context(self, sentences: list[list[str]]) -> Entries:
-        tokens = list(chain.from_iterable(sentences))
-        rows = Ragged.from_lengths(np.array(list(map(len, sentences)), np.int64), np.arange(len(tokens)))
-        return self._entries(rows, tokens, self._sentence_readings(sentences, self._style))
-
-    def _lemmas(self, readings: Readings) -> np.ndarray:
-        """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""
-        lemmas = readings.lemmas.copy()
-        changing = np.flatnonzero(
-            (lemmas != "") & (~readings.analyzed | (self._pipeline.lowercase and not self._arabic))
+    def analyze_words(self, words: list[str]) -> list[Token]:
+        """For a Pipeline's own tokens, which are not split, dropped or changed again."""
+        found = (
+            self._analyzer.analyze_tokens(self._recognizable(words)) if self._analyzes else Analyses.blank(len(words))
         )
-        lemmas[changing] = self._finish_each(lemmas[changing].tolist())
+        lemmas = [lemma or word for lemma, word in zip(self._lemmas(found), words, strict=True)]
+        return list(map(Token, words, lemmas, found.roots, found.analyzed))
+
+    def _lemmas(self, analyses: Analyses) -> list[str]:
+        """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""
+        lemmas, analyzed = analyses.lemmas, analyses.analyzed
+        if guessed := [row for row in compress(range(len(lemmas)), lemmas) if not analyzed[row]]:
+            for row, lemma in zip(guessed, self._normalize_each([lemmas[row] for row in guessed]), strict=True):
+                lemmas[row] = lemma
+        if self._settings.lowercase and lemmas:
+            return self._language.lowercase("\n".join(lemmas)).split("\n")
         return lemmas
 
-    def _entries(self, rows: Ragged, tokens: list[str], readings: Readings) -> Entries:
-        """Turn rows of typed tokens into rows of entries. A token has several pieces if the scheme splits it."""
-        lemmas, roots, analyzed = self._lemmas(readings), readings.roots, readings.analyzed
-        piece_ids, pieces = np.arange(len(tokens)), tokens
-        if readings.forms is not None:
-            split, pieces = number_tokens(map("\n".join, chunks(readings.forms)))
-            piece_ids, owners = split.values, np.repeat(np.arange(len(tokens)), np.diff(split.offsets))
-            rows = rows.through(Ragged(split.offsets, np.arange(len(owners))))
-            clitics = np.fromiter(map(is_clitic, pieces), bool)[piece_ids]
-            lemmas, roots = np.where(clitics, "", lemmas[owners]), np.where(clitics, "", roots[owners])
-            analyzed = analyzed[owners] | clitics
+    def _segments(self, typed: list[str], analyses: Analyses) -> _Segments:
+        owners: Sequence[int] = range(len(typed))
+        lemmas, roots, analyzed = self._lemmas(analyses), analyses.roots, analyses.analyzed
+        if analyses.forms:
+            typed = " ".join(analyses.forms).split(" ")
+            owners = list(chain.from_iterable(map(repeat, owners, [form.count(" ") + 1 for form in analyses.forms])))
+            # A clitic is its own lemma, so it reads an extra row at the end in place of its word's.
+            clitics = set(filter(self._language.is_clitic, set(typed)))
+            rows = [-1 if token in clitics else owner for token, owner in zip(typed, owners, strict=True)]
+            lemmas, roots = (list(map([*column, ""].__getitem__, rows)) for column in (lemmas, roots))
+            analyzed = list(map([*analyzed, True].__getitem__, rows))
 
-        finished = np.array(self._finish_each(pieces), object)
-        kept = finished != ""
-        if self._pipeline.stop_words:
-            kept &= ~self._stop_words.find(pieces)
-        kept = kept[piece_ids]
-        rows, kept_rows = rows.where(kept[rows.values]), np.flatnonzero(kept)
-        words, lemmas = finished[piece_ids[kept]], lemmas[kept]
-        own = lemmas == ""
-        lemmas[own] = words[own]
+        words = self._normalize_each(typed)
+        lemmas = [lemma or word for lemma, word in zip(lemmas, words, strict=True)]
+        found = _Segments(owners, typed, words, lemmas, roots, analyzed)
+        dropped = set(filter(self._is_stop_word, set(typed))) if self._is_stop_word else ()
+        if not dropped and all(words):
+            return found
+        kept = [word != "" and token not in dropped for token, word in zip(typed, words, strict=True)]
+        return _Segments._make(list(compress(column, kept)) for column in found)
+
+    def expand(
+        self, strings: Sequence[str], counts: np.ndarray, threads: int, *, learn: bool, spellings: bool
+    ) -> tuple[Entries, Evidence | None]:
+        texts = map(self._tokenize, chunks(strings))
+        if not self._analyzes and not self._is_stop_word:
+            return self._expand_words(list(map(self._as_written, texts)), counts, threads, spellings), None
+        rows, typed = number_tokens(texts, threads)
+        counts = np.bincount(rows.values, np.repeat(counts, rows.lengths), len(typed))
+        evidence = None
+        if not self._analyzes:
+            analyses = Analyses.blank(len(typed))
+        elif learn:
+            analyses, evidence = self._analyzer.learn(self._recognizable(typed), counts, threads)
+        else:
+            analyses = self._analyzer.analyze(self._recognizable(typed), threads)
+
+        found = self._segments(typed, analyses)
+        owners = np.fromiter(found.owners, np.int64, len(found.words))
+        word_hashes, lemma_hashes = hash_words(found.words), hash_words(found.lemmas)
         # Squared, as a plain sum of hashes would let a word and its lemma trade letters.
-        lemma_hashes = hash_words(lemmas.tolist())
-        pairs = hash_words(words.tolist()) + lemma_hashes * (lemma_hashes >> 1)
-        entry_ids, is_first = number_hashes(pairs)
-        firsts = kept_rows[is_first]
-        columns = words[is_first].tolist(), lemmas[is_first].tolist(), roots[firsts].tolist(), analyzed[firsts]
-        return Entries(Ragged(rows.offsets, entry_ids[(np.cumsum(kept) - 1)[rows.values]]), *columns)
+        entry_ids, is_first = number_hashes(word_hashes + lemma_hashes * (lemma_hashes >> 1))
+        rows = rows.through(Ragged.from_lengths(np.bincount(owners, minlength=len(typed)), entry_ids))
+        firsts = is_first.tolist()
+        words, lemmas, roots = (list(compress(column, firsts)) for column in (found.words, found.lemmas, found.roots))
+        written = {}
+        if spellings and words:
+            tokens = self._as_written("\n".join(found.typed)).split("\n")
+            written = commonest_spellings(tokens, found.words, number_hashes(word_hashes)[0], counts[owners])
+        analyzed = np.array(found.analyzed, bool)[is_first]
+        return Entries(rows.offsets, rows.values, words, lemmas, roots, analyzed, written), evidence
+
+    def _expand_words(self, texts: list[str], counts: np.ndarray, threads: int, spellings: bool) -> Entries:
+        """With no analyser and no stop words, the distinct tokens of the normalised text are the entries."""
+        unified = list(map(self._unify, texts))
+        rows, words = number_tokens(unified, threads)
+        written = {}
+        if spellings and unified != texts:
+            tokens = list(chain.from_iterable(map(str.split, texts)))
+            normalized = np.array(words, object)[rows.values].tolist()
+            written = commonest_spellings(tokens, normalized, rows.values, np.repeat(counts, rows.lengths))
+        return Entries(rows.offsets, rows.values, words, words, [""] * len(words), np.zeros(len(words), bool), written)
+
+
+_INNER_APOSTROPHE = re.compile("’(?<=[A-Za-z]’)(?=[A-Za-z])")
+
+
+def _straighten(text: str) -> str:
+    """don’t and don't are one word."""
+    return _INNER_APOSTROPHE.sub("'", text)

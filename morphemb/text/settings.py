@@ -1,16 +1,27 @@
 """A Pipeline's settings. This module is light, so that `--help` can import it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypedDict
 
-from morphemb.languages.language import UNSEGMENTED, Language
+from morphemb.languages.language import GIVEN, SIMPLEMMA, UNSEGMENTED, Language
 from morphemb.languages.registry import DEFAULT_SOURCE, get_language, language_classes
+from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.settings import Validated, setting
 
 StopWordSource = bool | str | os.PathLike[str] | Iterable[str]
 SCHEME_NAMES = tuple(dict.fromkeys(scheme for kind in language_classes() for scheme in kind.schemes))
+# RED is Alqaisi and O'Keefe's name for Shapiro and Duh's full normalisation.
+_NORMALIZATIONS = {"full": "full", "diacritics": "diacritics", "none": "none", "red": "full", "enr": "enr"}
+
+
+class _Automatic(str):
+    """A value that nobody asked for. Unlike a flag beside it, this mark follows `dataclasses.replace`."""
+
+
+def is_automatic(value: str) -> bool:
+    return value == "auto" or isinstance(value, _Automatic)
 
 
 @dataclass(frozen=True)
@@ -20,7 +31,8 @@ class PipelineSettings(Validated):
         "auto",
         "For Arabic: full (or red) drops diacritics and unifies alefs and ya; diacritics only drops them; enr restores "
         "hamzas and ya. auto is full, but none for pretokenized text and diacritics for a translator's target.",
-        *("auto", "full", "diacritics", "none", "red", "enr"),
+        "auto",
+        *_NORMALIZATIONS,
     )
     pretokenized: bool = setting(False, "Take the text as it is, split at whitespace only.")
     lowercase: bool = setting(False, "Lower-case the text.")
@@ -31,14 +43,48 @@ class PipelineSettings(Validated):
         metavar="NAME|FILE",
         automatic=f"{get_language(DEFAULT_SOURCE).default_analyzer} for Arabic, else {Language.default_analyzer}",
     )
-    stop_words: StopWordSource | None = setting(
+    stop_words: StopWordSource | None = setting(  # noqa: RUF009
         None, "Drop the built-in stop words, or those listed in a file.", metavar="builtin|FILE"
     )
     keep_contractions: bool = setting(False, "Keep English words such as won't and o'clock whole, unlike Moses.")
 
+    def __post_init__(self) -> None:
+        """Check the settings, and write each in one way, so that equal behaviour means equal values."""
+        values, automatic = vars(self), is_automatic(self.normalize)
+        if isinstance(self.normalize, str):
+            values["normalize"] = self.normalize.lower()
+        if isinstance(self.analyzer, os.PathLike):
+            values["analyzer"] = os.fspath(self.analyzer)
+        super().__post_init__()
+
+        language, scheme = self.language, self.scheme.upper()
+        if scheme not in SCHEME_NAMES:
+            raise MorphembError(f"There is no scheme {self.scheme!r}. Choose from {', '.join(SCHEME_NAMES)}.")
+        if scheme not in (*language.schemes, UNSEGMENTED, "UT"):
+            raise _for_another_language(f"--scheme {scheme}", language, lambda kind: scheme in kind.schemes)
+        if self.normalize == "enr" and "enr" not in language.normalizations:
+            raise _for_another_language("--normalize enr", language, lambda kind: "enr" in kind.normalizations)
+        default = "none" if self.pretokenized else language.default_normalization(scheme)
+        normalize = _NORMALIZATIONS.get(self.normalize, default)
+
+        analyzer = None if self.analyzer is None else language.analyzer_name(self.analyzer)
+        if language.rewrites_words(scheme, normalize):
+            if analyzer in (GIVEN, SIMPLEMMA):
+                option = "--normalize enr" if normalize == "enr" else f"--scheme {scheme}"
+                raise MorphembError(f"{option} needs a camel-tools analyser, not {analyzer} lemmas.")
+            analyzer = analyzer or language.default_analyzer
+        values.update(lang=language.code, scheme=scheme, analyzer=analyzer)
+        values["normalize"] = _Automatic(normalize) if automatic else normalize
+        values["keep_contractions"] = self.keep_contractions and bool(language.contractions) and not self.pretokenized
+
     @property
     def language(self) -> Language:
         return get_language(self.lang)
+
+
+def _for_another_language(option: str, language: Language, has_it: Callable[[type[Language]], bool]) -> MorphembError:
+    names = " and ".join(kind.name for kind in language_classes() if has_it(kind))
+    return MorphembError(f"{option} is for {names}, not --lang {language.code}.")
 
 
 class PipelineKeywords(TypedDict, total=False):

@@ -1,57 +1,98 @@
-"""Stop words: the built-in lists, a user's list, and the test of a token against either."""
+"""A Pipeline's stop words: the language's own, a collection from Python, or a file as people save such lists."""
 
+import ast
+import csv
+import json
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
-
-import numpy as np
+from typing import Any
 
 from morphemb.io.lines import read_lines
-from morphemb.languages.arabic.script import ARABIC_LANGUAGES, reduce_letters, standardize, strip_diacritics
-from morphemb.languages.registry import get_language
+from morphemb.languages.language import Language
+from morphemb.runtime.arguments import each_string
 from morphemb.runtime.errors import MorphembError
-from morphemb.text.normalization import clean, lowercase
+from morphemb.text.settings import StopWordSource
 
 BUILTIN = "builtin"
-StopWordSource = Literal[True] | str | os.PathLike[str] | Iterable[str]
 
-_ACRONYMS = frozenset({"US", "IT", "WHO", *"STDM"})
+# JSON, or a list as Python, NumPy or R prints it, perhaps after `name =`.
+_CODE = re.compile(r"""\s*(?:\w+\s*(?:=|<-)\s*)?[\w.]*(?:[\[({]\s*)+u?["']""")
+_QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|#.*""")
+_COMMENT = re.compile(r"(?:^|\s)[#|]")  # | is the Snowball lists' mark
+_SEPARATORS = re.compile(r"[\s,;،؛]+")
+_HEADER = re.compile(r"(stop[ _-]?)?words?|tokens?|terms?|text|(ال)?كلم(ة|ات)( التوقف)?", re.IGNORECASE)
+_NUMBER = re.compile(r"-?[\d.]+(e-?\d+)?%?")
 
 
-def stop_word_list(source: StopWordSource, lang: str) -> tuple[str, ...]:
+def stop_word_list(source: StopWordSource | None, language: Language) -> tuple[str, ...] | None:
     """The words themselves, so that an artefact keeps them when the file or the built-in list changes."""
-    if source is True or source == BUILTIN:
-        if not get_language(lang).stop_words:
-            raise MorphembError(f"Stop words are built in for Arabic and English, not --lang {lang}. Give a file.")
-        return tuple(sorted(get_language(lang).stop_words))
-    if not isinstance(source, str | os.PathLike):
-        return tuple(sorted({word for entry in source for word in entry.split()}))
-    # As in the Snowball lists, | starts a comment too.
-    lines = (re.split(r"(?:^|\s)(?:#|\|)", line)[0] for line in read_lines(Path(source)))
-    words = {word.strip('"') for line in lines for word in re.split(r"[\s,;،؛]+", line)} - {""}
-    if not words:
-        raise MorphembError(f"{source} has no stop words. List them one a line.")
-    return tuple(sorted(words))
+    words: Iterable[str]
+    if source is None or source is False or (isinstance(source, str) and not source):
+        return None
+    if source is True or (isinstance(source, str) and source == BUILTIN):
+        if not (words := language.stop_words):
+            raise MorphembError(f"There are no built-in stop words for --lang {language.code}. Give a file.")
+    elif isinstance(source, str | os.PathLike):
+        if not (words := _read(Path(source), language)):
+            raise MorphembError(f"{source} has no stop words. List them one a line.")
+    else:
+        words = each_string(source, "stop_words")
+    return tuple(sorted({word for item in words for word in item.split()})) or None
 
 
-class StopWords:
-    """Ignores case, diacritics, and hamzas that the text or the list leaves out."""
+def _read(path: Path, language: Language) -> list[str]:
+    lines = list(read_lines(path))
+    listed = [text for line in lines if (text := _COMMENT.split(line)[0]).strip()]
+    if _CODE.match(text := "\n".join(listed)) or text.strip() in ("[]", "{}"):
+        return _from_code("\n".join(lines), path, language)
+    items = (item for line in _word_column(listed) for item in _SEPARATORS.split(line))
+    return [word for item in items if (word := re.sub(r"^'(.+)'$", r"\1", item.strip('"')))]
 
-    def __init__(self, words: Collection[str], lang: str) -> None:
-        self._lang, self._arabic = lang, lang in ARABIC_LANGUAGES
-        listed = set(self._plain(clean(words, self._arabic)).split())
-        reduced = set(map(reduce_letters, listed))
-        without_hamza = {re.sub("[أإآ]", "ا", word) for word in listed}
-        # على may be typed علي, but the name is commoner than the slip.
-        self._typed, self._reduced = listed | without_hamza | (reduced - {"علي"}), listed & reduced
 
-    def _plain(self, text: str) -> str:
-        return lowercase(strip_diacritics(standardize(text)) if self._arabic else text, self._lang).replace("’", "'")
+def _word_column(lines: list[str]) -> list[str]:
+    """The words of a table, without its header, row numbers and counts. Lines that are no table stay as they are."""
+    separator = next((mark for mark in "\t,;" if lines and mark in lines[0]), "\t")
+    rows = [[cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator))] for line in lines]
+    if len(rows) < 2 or len(set(map(len, rows))) > 1:
+        return lines
+    columns = list(zip(*rows, strict=True))
+    if named := [column for column in columns if _HEADER.fullmatch(column[0])]:
+        return list(named[0][1:])
+    textual = [column for column in columns if not all(map(_NUMBER.fullmatch, column[1:]))]
+    if len(textual) != 1:
+        return lines
+    # pandas names a column 0 unless it has a name.
+    has_header = textual[0][0] == "0" or sum(not _NUMBER.fullmatch(cell) for cell in rows[0]) > 1
+    return list(textual[0][has_header:]) if has_header or len(columns) > 1 else lines
 
-    def find(self, tokens: list[str]) -> np.ndarray:
-        plain = self._plain("\n".join(tokens))
-        forms = zip(tokens, plain.split("\n"), reduce_letters(plain).split("\n"), strict=False)
-        found = ((a in self._typed or b in self._reduced) and token not in _ACRONYMS for token, a, b in forms)
-        return np.fromiter(found, bool)
+
+def _from_code(text: str, path: Path, language: Language) -> list[str]:
+    try:
+        try:
+            return _from_json(json.loads(text), language)
+        except json.JSONDecodeError:
+            items = [match for match in _QUOTED.findall(text) if match[0] != "#"]
+            if ":" not in _QUOTED.sub("", text):
+                return [ast.literal_eval(item) for item in items]
+            return _from_json(ast.literal_eval(text[re.search(r"[\[{]", text).start() :].strip()), language)  # type: ignore[union-attr]
+    except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError) as error:
+        raise MorphembError(
+            f"{path} holds no single list of stop words for --lang {language.code}. List them one a line."
+        ) from error
+
+
+def _from_json(value: Any, language: Language) -> list[str]:
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list):
+        return [word for item in value for word in _from_json(item, language)]
+    for key, item in value.items():
+        if not isinstance(item, int | float) and (key == language.code or _HEADER.fullmatch(key)):
+            return _from_json(item, language)
+    if all(isinstance(item, int | float) for item in value.values()):  # words with their counts
+        return list(value)
+    if len(value) == 1 or all(map(str.isdigit, value)):  # one named list, or a Series by its row numbers
+        return _from_json(list(value.values()), language)
+    raise ValueError(value)

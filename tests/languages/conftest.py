@@ -65,10 +65,10 @@ def lemmas(almor):
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """An empty cache, on disk and in memory."""
-    from morphemb.languages.arabic.database.databases import load_lexicon
+    from morphemb.languages.arabic.database.databases import load_database
 
     monkeypatch.setenv("MORPHEMB_CACHE", str(tmp_path / "cache"))
-    load_lexicon.cache_clear()
+    load_database.cache_clear()
     return tmp_path / "cache"
 
 

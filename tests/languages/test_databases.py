@@ -11,7 +11,7 @@ import pytest
 from oracles.camel import write_catalogue
 
 from morphemb.languages.arabic.database import download
-from morphemb.languages.arabic.database.databases import load_lexicon
+from morphemb.languages.arabic.database.databases import load_database
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 
@@ -77,7 +77,7 @@ def test_a_damaged_compiled_database_is_made_again(tiny_database, cache, damage)
     (compiled,) = cache.glob("*.npz")
     whole = compiled.read_bytes()
     compiled.write_bytes(whole[:9000] + bytes(100) + whole[9100:] if damage is None else damage)
-    load_lexicon.cache_clear()
+    load_database.cache_clear()
     assert lemma(Pipeline(analyzer=tiny_database)) == "كتاب"
 
 
@@ -129,7 +129,7 @@ def test_a_stored_pipeline_never_silently_uses_another_database(tiny_database, c
     assert lemma(Pipeline.load(tmp_path, record)) == "كتاب"
     assert lemma(Pipeline(analyzer=tiny_database)) == "سفر"
 
-    load_lexicon.cache_clear()
+    load_database.cache_clear()
     for compiled in cache.glob("*.npz"):
         compiled.unlink()
     with pytest.raises(MorphembError, match="not the database that"):

@@ -5,7 +5,7 @@ import zlib
 import numpy as np
 import pytest
 
-from morphemb.languages.arabic.analysis import camel
+from morphemb.languages.arabic.analysis import analyzer
 from morphemb.text.pipeline import RULES_VERSION, Pipeline, Token
 
 pytestmark = pytest.mark.usefixtures("almor")
@@ -74,7 +74,7 @@ def test_results_depend_on_neither_threads_nor_batches_nor_order(scheme, sample_
         return {word: pairs[found.offsets[index] : found.offsets[index + 1]] for index, word in enumerate(words)}
 
     expected = result(sample_words, 1)
-    monkeypatch.setattr(camel, "_BATCH", 500)
+    monkeypatch.setattr(analyzer, "_BATCH", 500)
     assert result(random.Random(1).sample(sample_words, len(sample_words)), 3) == expected
 
 

@@ -4,24 +4,25 @@ import numpy as np
 import pytest
 from oracles.camel import load_analyzer
 
-from morphemb.languages.arabic.analysis.evidence import Habits
+from morphemb.languages.arabic.analysis.costs import OmissionCosts
 from morphemb.languages.arabic.analysis.matching import candidates
-from morphemb.languages.arabic.database import corrections, lexicon, priors
+from morphemb.languages.arabic.database import compiled as compiler
+from morphemb.languages.arabic.database import corrections, priors
 from morphemb.languages.arabic.database.calima import read_database
+from morphemb.languages.arabic.database.encoding import encode_words, joined_hashes
 from morphemb.languages.arabic.database.hash_index import HashIndex
-from morphemb.languages.arabic.database.spelling import joined_hashes, spell
 from morphemb.languages.arabic.script import bare
 
 
 @pytest.fixture(scope="module")
 def uncorrected(almor):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lexicon, "corrected_stems", lambda stems: stems)
-        return lexicon.compile_lexicon(read_database(almor))
+        patch.setattr(compiler, "corrected_stems", lambda stems: stems)
+        return compiler.compile_database(read_database(almor))
 
 
 def found(compiled, words, vocalized):
-    analyses = candidates(compiled, spell(words), np.arange(len(words)), Habits(), vocalized)
+    analyses = candidates(compiled, encode_words(words), np.arange(len(words)), OmissionCosts(), vocalized)
     return zip(analyses.words, analyses.prefixes, analyses.stems, analyses.suffixes, analyses.scores, strict=True)
 
 
@@ -49,12 +50,12 @@ def test_the_shortcut_for_unvocalised_words_keeps_every_lemma(uncorrected, sampl
 
 def test_every_kind_has_a_score_in_every_row():
     rows = [value for value in vars(priors).values() if isinstance(value, tuple) and isinstance(value[0], float)]
-    assert {len(row) for row in rows} == {len(priors.Kind)}
+    assert {len(row) for row in rows} == {len(priors.StemKind)}
 
 
 def test_hashes_of_substrings_and_of_joined_strings_agree():
-    typed, word = spell(["وَالْكِتَابُ"]), np.array([0])
-    article, noun, both = spell(["ال", "كتاب", "الكتاب"]).whole_hashes()[:, None]
+    typed, word = encode_words(["وَالْكِتَابُ"]), np.array([0])
+    article, noun, both = encode_words(["ال", "كتاب", "الكتاب"]).whole_hashes()[:, None]
     assert typed.hashes(word, 3, 7) == noun
     assert typed.hashes(word, 1, 7) == joined_hashes(article, 2, noun) == both
 

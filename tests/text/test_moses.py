@@ -97,6 +97,6 @@ def test_detokenizing_undoes_tokenizing(lang, line):
 
 def test_plain_words_import_nothing_heavy():
     code = "import sys; from morphemb.text.pipeline import Pipeline; Pipeline().with_lemmas().tokens('قال: نعم، hello')"
-    code += "; heavy = {'sacremoses', 'camel_tools', 'numba', 'morphemb.languages.arabic.database.lexicon'}"
+    code += "; heavy = {'sacremoses', 'camel_tools', 'numba', 'morphemb.languages.arabic.database.compiled'}"
     code += "; print(heavy & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -1,14 +1,26 @@
 """Arabic and its dialects, as a Language."""
 
 import re
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, ClassVar
 
+from morphemb.languages.analyzer import Analyzer, AnalyzerState, Evidence
 from morphemb.languages.arabic import buckwalter, romanization, script
+from morphemb.languages.arabic.analysis.style import OutputStyle
+from morphemb.languages.arabic.database import ALMOR
 from morphemb.languages.arabic.segmentation import joining
 from morphemb.languages.arabic.segmentation.schemes import SCHEMES
 from morphemb.languages.arabic.stop_words import builtin_stop_words
-from morphemb.languages.language import Language, Romanizer, Transliteration
+from morphemb.languages.language import GIVEN, SIMPLEMMA, Language, Romanizer, Transliteration
+
+_BERT_VARIETIES = {"bert": "msa", "bert-msa": "msa", "bert-egy": "egy", "bert-glf": "glf", "bert-lev": "lev"}
+_PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
+# Without نا and ي, as gold data that also splits inflections does not tell them from those.
+_PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
+# Latin initials spelt out, and the title د with a proclitic.
+_ABBREVIATIONS = "إف اف جي إتش اتش جيه كيه كي إل كيو آر إس اس دبليو إكس اكس ود لد"
 
 
 class Arabic(Language):
@@ -19,7 +31,11 @@ class Arabic(Language):
     normalizations = ("full", "diacritics", "none", "enr")
     # Full normalisation would teach a translator to write without hamzas.
     target_normalization = "diacritics"
-    default_analyzer = "almor-msa-r13"
+    default_analyzer = ALMOR
+    contextual_analyzers = frozenset(_BERT_VARIETIES)
+    gold_scheme = "D3"
+    plain_letters = script.LETTERS
+    abbreviations = frozenset(_ABBREVIATIONS.split())
     transliteration = Transliteration(buckwalter.to_buckwalter, buckwalter.from_buckwalter)
     romanizer = Romanizer(romanization.is_arabic, romanization.romanize, romanization.same_name)
 
@@ -37,9 +53,37 @@ class Arabic(Language):
     def standardize(self, text: str) -> str:
         return script.standardize(text)
 
+    def strip_marks(self, text: str, scheme: str) -> str:
+        return text if SCHEMES[scheme].diacritizes else script.strip_diacritics(text)
+
+    def unify_letters(self, text: str) -> str:
+        return script.reduce_letters(text)
+
     def fold(self, text: str) -> str:
         # A sense number or a verb's vowel may follow a lemma: كَتَب-u_1.
         return script.drop_hamzas(script.strip_diacritics(re.sub(r"(?<=.)(?:-[aiu]+)?_\d+$", "", text)))
+
+    def stop_word_test(self, words: Collection[str], keep_contractions: bool) -> Callable[[str], bool]:
+        """It ignores diacritics too, and hamzas that the text or the list leaves out."""
+        listed = set(map(script.strip_diacritics, words)) - {""}
+        reduced = set(map(script.reduce_letters, listed))
+        # على may be typed علي, but the name is commoner than the slip.
+        as_typed = super().stop_word_test(listed | set(map(script.drop_hamzas, listed)) | (reduced - {"علي"}), False)
+        listed_bare = {word for word in listed & reduced if not word.isascii()}
+
+        @lru_cache(maxsize=100_000)
+        def is_stop_word(token: str) -> bool:
+            plain = token if self.is_word(token) else script.standardize(token)
+            plain = script.strip_diacritics(plain)
+            return as_typed(plain) or script.reduce_letters(plain) in listed_bare
+
+        return is_stop_word
+
+    def default_normalization(self, scheme: str) -> str:
+        return "none" if SCHEMES[scheme].diacritizes else "full"
+
+    def rewrites_words(self, scheme: str, normalization: str) -> bool:
+        return OutputStyle.of(scheme, normalization).rewrites
 
     def splits_clitics(self, scheme: str) -> bool:
         return bool(SCHEMES[scheme].splits)
@@ -49,6 +93,52 @@ class Arabic(Language):
 
     def join_clitics(self, tokens: Sequence[str]) -> list[str]:
         return joining.join_clitics(tokens)
+
+    def gold_clitics(self, segments: str) -> frozenset[str]:
+        pieces = re.split(r"[+_\s]+", self.fold(script.standardize(segments)).strip("+_ "))
+        found = set()
+        while len(pieces) > 1 and pieces[0] in _PROCLITICS:
+            found.add(f"{pieces.pop(0)}+")
+        return frozenset(found | {f"+{piece}" for piece in pieces[1:] if piece in _PRONOUNS})
+
+    def analyzer_name(self, name: str) -> str:
+        """A file is named by its absolute path, so that a stored Pipeline works from any folder."""
+        if name in (SIMPLEMMA, GIVEN):
+            return super().analyzer_name(name)
+        if name == ALMOR or name in _BERT_VARIETIES:
+            return name
+        path = Path(name).expanduser()
+        return str(path.absolute()) if path.is_file() or path.suffix or len(path.parts) > 1 else name
+
+    # The analysers are imported only when one is needed, as tokenising needs none.
+
+    def analyzer_fingerprint(self, name: str) -> str:
+        if name == SIMPLEMMA:
+            return super().analyzer_fingerprint(name)
+        if name in _BERT_VARIETIES:
+            from morphemb.languages.arabic.analysis.bert import model_sha256
+
+            return model_sha256(_BERT_VARIETIES[name])
+        from morphemb.languages.arabic.database.databases import database_sha256
+
+        return database_sha256(name)
+
+    def open_analyzer(self, state: AnalyzerState, scheme: str, normalization: str) -> Analyzer:
+        if state.name == SIMPLEMMA:
+            return super().open_analyzer(state, scheme, normalization)
+        if state.name in _BERT_VARIETIES:
+            from morphemb.languages.arabic.analysis.bert import BertAnalyzer
+
+            self._warn_if_changed(state)
+            return BertAnalyzer(_BERT_VARIETIES[state.name], OutputStyle.of(scheme, normalization))
+        from morphemb.languages.arabic.analysis.analyzer import open_database_analyzer
+
+        return open_database_analyzer(state, OutputStyle.of(scheme, normalization), normalization)
+
+    def load_evidence(self, folder: Path, record: dict[str, Any]) -> Evidence:
+        from morphemb.languages.arabic.analysis.evidence import TextEvidence
+
+        return TextEvidence.load(folder, record)
 
 
 LANGUAGE = Arabic

@@ -68,6 +68,11 @@ def reduce_letters(text: str) -> str:
     return drop_hamzas(text).replace("ى", "ي")
 
 
+def fold_letters(text: str) -> str:
+    """Every letter that writers confuse with another becomes the plainest of them, as a database's keys have it."""
+    return reduce_letters(text).replace("ٱ", "ا").replace("ة", "ه")
+
+
 def bare(text: str) -> str:
     """A database's vocalised form as it is normally written."""
     return strip_diacritics(text).replace("ٱ", "ا")

@@ -4,22 +4,28 @@ A guess scores log P(prefix) + log P(stem) + log P(suffix), on the scale of the 
 competes. A stem's probability comes from its letters, and rises if the corpus also has the stem as a word.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_left
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache, lru_cache
+from itertools import compress, count, product
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from morphemb.languages.arabic.analysis.evidence import Evidence
-from morphemb.languages.arabic.database.spelling import (
-    ALPHABET_SIZE,
+from morphemb.languages.arabic.analysis.evidence import HashCounts
+from morphemb.languages.arabic.database.compiled import CompiledDatabase
+from morphemb.languages.arabic.database.encoding import (
+    LETTER_CODES,
     TANWIN,
     VARIANT_A,
     VARIANT_B,
-    Spellings,
+    EncodedWord,
+    EncodedWords,
     best_rows,
+    encode_words,
     joined_hashes,
-    spell,
+    packed_bits,
+    word_hash,
 )
 
 
@@ -68,12 +74,11 @@ _SHORTEST_STEM = 3
 _UNKNOWN = -2.6
 # By a stem's length. Most short strings that look like words are words that the database has.
 _SHORTNESS = np.array([0, 0, 0, -1.4, -0.7, -0.2, 0])
-_SMOOTHING = 200
 
 
 class _Columns:
     def __init__(self, affixes: list[Affix]) -> None:
-        written, endings = spell([a.written for a in affixes]), spell([a.lemma_ending for a in affixes])
+        written, endings = encode_words([a.written for a in affixes]), encode_words([a.lemma_ending for a in affixes])
         self.lengths, self.hashes, self.marks = written.lengths, written.whole_hashes(), written.marks
         self.scores = np.array([affix.score for affix in affixes])
         self.clitics = np.array(["+" in affix.segments for affix in affixes])
@@ -81,7 +86,7 @@ class _Columns:
         self.ending_hashes = endings.whole_hashes()
         self.ending_letters = np.append(endings.letters, 0)[endings.starts] * endings.lengths
 
-    def fitting(self, typed: Spellings, words: np.ndarray, at_end: bool) -> np.ndarray:
+    def fitting(self, typed: EncodedWords, words: np.ndarray, at_end: bool) -> np.ndarray:
         """[word, affix]: whether the word has the affix, spelt just so."""
         words, lengths = words[:, None], typed.lengths[words, None]
         sizes = np.minimum(np.arange(self.lengths.max() + 1), lengths)
@@ -93,22 +98,12 @@ class _Columns:
 
 
 _PREFIXES, _SUFFIXES = _Columns(PREFIXES), _Columns(SUFFIXES)
-_ARTICLE_HASH = spell(["ال"]).whole_hashes()
-
-
-def letter_model(words: Sequence[str]) -> np.ndarray:
-    """log10 P(letter | the two before it), where 0 is the edge of the word."""
-    spelled = spell(words)
-    edges = np.repeat(np.append(spelled.starts, len(spelled.letters)), 2)
-    codes = np.insert(spelled.letters, edges, 0)
-    triples = np.zeros((ALPHABET_SIZE,) * 3)
-    np.add.at(triples, (codes[:-2], codes[1:-1], codes[2:]), 1)
-    triples[:, 0, 0] = 0
-    probabilities = np.full(ALPHABET_SIZE, 1 / ALPHABET_SIZE)
-    for table in (triples.sum(axis=(0, 1)), triples.sum(axis=0), triples):
-        probabilities = (table + _SMOOTHING * probabilities) / (table.sum(axis=-1, keepdims=True) + _SMOOTHING)
-    # In steps that add up exactly, so that a word's score does not depend on the words before it.
-    return np.asarray(np.round(np.log10(probabilities) * 256) / 256, np.float32)
+_ARTICLE_HASH = encode_words(["ال"]).whole_hashes()
+# By prefix and suffix. A word with the article has no pronoun.
+_FITS = ~(_PREFIXES.articles[:, None] & _SUFFIXES.clitics)
+_AFFIX_SCORES = _UNKNOWN + _PREFIXES.scores[:, None] + _SUFFIXES.scores
+# Many names always have the article, but none always has a conjunction or a pronoun.
+_OPTIONAL = (_PREFIXES.clitics & ~_PREFIXES.articles)[:, None] | _SUFFIXES.clitics
 
 
 @dataclass(frozen=True)
@@ -128,13 +123,9 @@ def _stem_scores(
     return np.asarray(scores + model[next_to_last, last, ending] + (ending > 0) * model[last, ending, 0])
 
 
-def _support(
-    evidence: Evidence, whole: np.ndarray, stems: np.ndarray, sizes: np.ndarray, optional: np.ndarray
-) -> np.ndarray:
-    """Powers of ten gained, or lost, by how often the corpus has each stem beside how often it has the whole word."""
-    own = np.maximum(evidence.count(whole), 1)
-    forms = stems, joined_hashes(_ARTICLE_HASH, 2, stems)
-    others = sum(evidence.count(form) * (form != whole) for form in forms)
+def _support(own: Any, others: Any, sizes: Any, optional: Any) -> np.ndarray:
+    """Powers of ten gained, or lost, by how often the corpus has a stem (`others`) beside the whole word (`own`)."""
+    own = np.maximum(own, 1)
     gain = np.clip(2 + 1.5 * np.log10(np.maximum(others, 1) / own), -2, 3.5)
     # A short stem is often some other word by chance.
     gain = np.minimum(gain, 1.2 * (sizes - 2))
@@ -142,7 +133,7 @@ def _support(
     return np.asarray(np.where(optional, gain, np.maximum(gain, 0)))
 
 
-def guess(model: np.ndarray, typed: Spellings, words: np.ndarray, evidence: Evidence) -> Guesses:
+def guess(model: np.ndarray, typed: EncodedWords, words: np.ndarray, counts: HashCounts) -> Guesses:
     """The best guess for each word that is long enough for one."""
     if not len(words):
         return Guesses(words, words, words, np.zeros(0))
@@ -153,16 +144,77 @@ def guess(model: np.ndarray, typed: Spellings, words: np.ndarray, evidence: Evid
     pairs, suffixes = np.nonzero(has_suffix[owners])
     words, prefixes = words[owners[pairs]], prefixes[pairs]
     starts, stops = _PREFIXES.lengths[prefixes], typed.lengths[words] - _SUFFIXES.lengths[suffixes]
-    possible = (stops - starts >= _SHORTEST_STEM) & ~(_PREFIXES.articles[prefixes] & _SUFFIXES.clitics[suffixes])
+    possible = (stops - starts >= _SHORTEST_STEM) & _FITS[prefixes, suffixes]
     words, prefixes, suffixes, starts, stops = (part[possible] for part in (words, prefixes, suffixes, starts, stops))
 
     first = typed.starts[words]
     scores = _stem_scores(model, typed.letters, first + starts, first + stops, _SUFFIXES.ending_letters[suffixes])
     scores += _SHORTNESS[np.minimum(stops - starts, len(_SHORTNESS) - 1)]
-    scores += _UNKNOWN + _PREFIXES.scores[prefixes] + _SUFFIXES.scores[suffixes]
+    scores += _AFFIX_SCORES[prefixes, suffixes]
     stems = joined_hashes(typed.hashes(words, starts, stops), stops - starts, _SUFFIXES.ending_hashes[suffixes])
-    # Many names always have the article, but none always has a conjunction or a pronoun.
-    optional = (_PREFIXES.clitics[prefixes] & ~_PREFIXES.articles[prefixes]) | _SUFFIXES.clitics[suffixes]
-    support = _support(evidence, typed.hashes(words, 0, typed.lengths[words]), stems, stops - starts, optional)
+    whole = typed.whole_hashes(words)
+    others = sum(counts.find(form) * (form != whole) for form in (stems, joined_hashes(_ARTICLE_HASH, 2, stems)))
+    support = _support(counts.find(whole), others, stops - starts, _OPTIONAL[prefixes, suffixes])
     best = best_rows(words, scores + support * ((prefixes > 0) | (suffixes > 0)))
     return Guesses(words[best], prefixes[best], suffixes[best], scores[best])
+
+
+_TANWIN_BITS = packed_bits(TANWIN)
+_LONGEST_PREFIX, _LONGEST_SUFFIX = int(_PREFIXES.lengths.max()), int(_SUFFIXES.lengths.max())
+
+
+@lru_cache(maxsize=50_000)
+def _prefixes_of(start: str) -> tuple[int, ...]:
+    return tuple(index for index, prefix in enumerate(PREFIXES) if start.startswith(prefix.written))
+
+
+@lru_cache(maxsize=50_000)
+def _suffixes_of(end: str, tanwin: bool) -> tuple[int, ...]:
+    fits = (end.endswith(suffix.written) and (tanwin or suffix is not _ACCUSATIVE) for suffix in SUFFIXES)
+    return tuple(compress(count(), fits))
+
+
+@cache
+def _affix_pairs(prefixes: tuple[int, ...], suffixes: tuple[int, ...]) -> list[tuple[int, int, float, bool]]:
+    pairs = [pair for pair in product(prefixes, suffixes) if _FITS[pair]]
+    return [(*pair, float(_AFFIX_SCORES[pair]), bool(_OPTIONAL[pair])) for pair in pairs]
+
+
+@lru_cache(maxsize=50_000)
+def _one_support(own: int, others: int, size: int, optional: bool) -> float:
+    return float(_support(own, others, size, optional))
+
+
+class WordGuesser:
+    """`guess` for one word at a time. single.py says why."""
+
+    def __init__(self, database: CompiledDatabase, counts: HashCounts) -> None:
+        self._model, self._shortness = database.letter_model.data, _SHORTNESS.tolist()
+        self._hashes, self._counts = counts.hashes.data, counts.counts.data
+
+    def _count(self, hashed: int) -> int:
+        row = bisect_left(self._hashes, hashed)
+        return self._counts[row] if row < len(self._hashes) and self._hashes[row] == hashed else 0
+
+    def _stem_score(self, stem: str) -> float:
+        codes = [0, 0, *map(LETTER_CODES.__getitem__, stem), 0]
+        return sum(map(self._model.__getitem__, zip(codes, codes[1:], codes[2:], strict=False)))
+
+    def beating(self, word: EncodedWord, rival: float) -> tuple[int, int] | None:
+        """The prefix and suffix of the best guess, if it scores more than the rival."""
+        letters = word.letters.replace("ٱ", "ا")
+        suffixes = _suffixes_of(letters[-_LONGEST_SUFFIX:], word.marks & _TANWIN_BITS != 0)
+        whole = word_hash(letters) if self._hashes else 0
+        highest, best_score, best = -np.inf, -np.inf, None
+        for prefix, suffix, affix_score, optional in _affix_pairs(_prefixes_of(letters[:_LONGEST_PREFIX]), suffixes):
+            stem = letters[len(PREFIXES[prefix].written) : len(letters) - len(SUFFIXES[suffix].written)]
+            if (size := len(stem)) < _SHORTEST_STEM:
+                continue
+            stem += SUFFIXES[suffix].lemma_ending
+            score = total = self._stem_score(stem) + self._shortness[min(size, len(self._shortness) - 1)] + affix_score
+            if self._hashes and (prefix or suffix):
+                others = sum(self._count(form) for form in map(word_hash, (stem, f"ال{stem}")) if form != whole)
+                total += _one_support(self._count(whole), others, size, optional)
+            if total > highest:
+                highest, best_score, best = total, score, (prefix, suffix)
+        return best if best_score > rival else None

@@ -4,28 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphemb.languages.arabic.analysis.evidence import Habits
-from morphemb.languages.arabic.database.lexicon import Lexicon, Table
-from morphemb.languages.arabic.database.priors import Kind
-from morphemb.languages.arabic.database.spelling import (
+from morphemb.languages.arabic.analysis.costs import OmissionCosts, diacritic_costs, letter_costs
+from morphemb.languages.arabic.database.compiled import CompiledDatabase, MorphemeTable
+from morphemb.languages.arabic.database.encoding import (
     ALEF,
-    SHADDA,
-    SUKUN,
-    TANWIN,
+    DIACRITIC_MASKS,
     VARIANT_A,
     VARIANT_B,
-    VOWEL_A,
-    VOWEL_B,
-    Spellings,
+    EncodedWords,
     best_rows,
 )
-
-# Powers of ten lost by an analysis that goes against what the writer typed.
-_WRONG_HAMZA = 3.5
-_MAQSURA_FOR_YA = 1.8  # usual in Egypt
-_TA_MARBUTA_FOR_HA = 6.0
-_HAMZA_ON_BARE_ALEF = 2.0
-_WRONG_DIACRITIC = 2.5
+from morphemb.languages.arabic.database.priors import StemKind
+from morphemb.runtime.ragged import ranges
 
 
 @dataclass(frozen=True)
@@ -48,11 +38,10 @@ def _rows(offsets: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """For every row of every key: the key's position in `keys`, and the row."""
     starts = offsets[keys]
     sizes = offsets[keys + 1] - starts
-    owners = np.repeat(np.arange(len(keys)), sizes)
-    return owners, np.arange(len(owners)) + (starts - np.cumsum(sizes) + sizes)[owners]
+    return np.repeat(np.arange(len(keys)), sizes), ranges(starts, sizes)
 
 
-def _affix_keys(table: Table, typed: Spellings, words: np.ndarray, at_end: bool) -> np.ndarray:
+def _affix_keys(table: MorphemeTable, typed: EncodedWords, words: np.ndarray, at_end: bool) -> np.ndarray:
     """[word, size]: the key of the word's first or last `size` letters, or -1."""
     keys = np.full((len(words), int(table.longest) + 1), -1, np.int32)
     lengths = typed.lengths[words]
@@ -63,37 +52,37 @@ def _affix_keys(table: Table, typed: Spellings, words: np.ndarray, at_end: bool)
     return keys
 
 
-def _cuts(lexicon: Lexicon, typed: Spellings, words: np.ndarray) -> tuple[np.ndarray, ...]:
+def _cuts(database: CompiledDatabase, typed: EncodedWords, words: np.ndarray) -> tuple[np.ndarray, ...]:
     """The ways to cut each word into three known keys: word, start, stop, prefix key, stem key, suffix key."""
-    prefix_keys = _affix_keys(lexicon.prefixes, typed, words, at_end=False)
-    suffix_keys = _affix_keys(lexicon.suffixes, typed, words, at_end=True)
+    prefix_keys = _affix_keys(database.prefixes, typed, words, at_end=False)
+    suffix_keys = _affix_keys(database.suffixes, typed, words, at_end=True)
     owners, starts = np.nonzero(prefix_keys >= 0)
     pairs, suffix_sizes = np.nonzero((suffix_keys >= 0)[owners])
     owners, starts = owners[pairs], starts[pairs]
     stops = typed.lengths[words[owners]] - suffix_sizes
-    stem_keys = lexicon.stems.index.find(typed.hashes(words[owners], starts, stops))
+    stem_keys = database.stems.index.find(typed.hashes(words[owners], starts, stops))
     found = np.flatnonzero((stem_keys >= 0) & (starts < stops))
     owners, starts = owners[found], starts[found]
     affix_keys = prefix_keys[owners, starts], suffix_keys[owners, suffix_sizes[found]]
     return words[owners], starts, stops[found], affix_keys[0], stem_keys[found], affix_keys[1]
 
 
-def _affix_pairs(lexicon: Lexicon, frames: np.ndarray, every: bool) -> tuple[np.ndarray, ...]:
+def _affix_pairs(database: CompiledDatabase, frames: np.ndarray, every: bool) -> tuple[np.ndarray, ...]:
     """For each frame (prefix key, suffix key, stem category, kind), the prefix and suffix rows that fit it.
 
     Returns offsets by frame, prefix rows, suffix rows and scores. Without `every`, only the best of the pairs that
     look the same without diacritics is kept.
     """
-    prefix_keys, suffix_keys, categories, kinds = np.unravel_index(frames, _frame_shape(lexicon))
-    prefixes, suffixes = lexicon.prefixes, lexicon.suffixes
+    prefix_keys, suffix_keys, categories, kinds = np.unravel_index(frames, _frame_shape(database))
+    prefixes, suffixes = database.prefixes, database.suffixes
     owners, prefix_rows = _rows(prefixes.offsets, prefix_keys)
-    fits = lexicon.prefix_stem[prefixes.categories[prefix_rows], categories[owners]]
+    fits = database.prefix_stem[prefixes.categories[prefix_rows], categories[owners]]
     owners, prefix_rows = owners[fits], prefix_rows[fits]
 
     pairs, suffix_rows = _rows(suffixes.offsets, suffix_keys[owners])
     owners, prefix_rows = owners[pairs], prefix_rows[pairs]
-    fits = lexicon.stem_suffix[categories[owners], suffixes.categories[suffix_rows]]
-    fits &= lexicon.prefix_suffix[prefixes.categories[prefix_rows], suffixes.categories[suffix_rows]]
+    fits = database.stem_suffix[categories[owners], suffixes.categories[suffix_rows]]
+    fits &= database.prefix_suffix[prefixes.categories[prefix_rows], suffixes.categories[suffix_rows]]
     owners, prefix_rows, suffix_rows = owners[fits], prefix_rows[fits], suffix_rows[fits]
     scores = prefixes.scores[prefix_rows, kinds[owners]] + suffixes.scores[suffix_rows, kinds[owners]]
 
@@ -106,79 +95,60 @@ def _affix_pairs(lexicon: Lexicon, frames: np.ndarray, every: bool) -> tuple[np.
     return offsets, prefix_rows[kept], suffix_rows[kept], scores[kept]
 
 
-def _variants(affixes: Table) -> np.ndarray:
+def _variants(affixes: MorphemeTable) -> np.ndarray:
     return np.asarray((affixes.marks[VARIANT_A] << 8 | affixes.marks[VARIANT_B]).astype(np.uint16), np.int64)
 
 
-def _frame_shape(lexicon: Lexicon) -> tuple[int, ...]:
-    return len(lexicon.prefixes.hashes), len(lexicon.suffixes.hashes), len(lexicon.stem_suffix), len(Kind)
+def _frame_shape(database: CompiledDatabase) -> tuple[int, ...]:
+    return len(database.prefixes.hashes), len(database.suffixes.hashes), len(database.stem_suffix), len(StemKind)
 
 
-def _expected(lexicon: Lexicon, found: Candidates, mask: int) -> np.ndarray:
+def _expected(database: CompiledDatabase, found: Candidates, mask: int) -> np.ndarray:
     """One mask of the whole word, as each analysis would write it."""
-    prefix = lexicon.prefixes.marks[mask][found.prefixes]
-    stem = lexicon.stems.marks[mask][found.stems] << found.starts
-    return np.asarray(prefix | stem | lexicon.suffixes.marks[mask][found.suffixes] << (found.stops - 1))
+    prefix = database.prefixes.marks[mask][found.prefixes]
+    stem = database.stems.marks[mask][found.stems] << found.starts
+    return np.asarray(prefix | stem | database.suffixes.marks[mask][found.suffixes] << (found.stops - 1))
 
 
-def _letter_costs(lexicon: Lexicon, typed: Spellings, found: Candidates, habits: Habits) -> np.ndarray:
-    a, b, alefs = (typed.marks[mask][found.words] for mask in (VARIANT_A, VARIANT_B, ALEF))
-    expected_a, expected_b = _expected(lexicon, found, VARIANT_A), _expected(lexicon, found, VARIANT_B)
-    differs = (a ^ expected_a) | (b ^ expected_b)
-    missing, wrong = differs & ~(a | b), differs & (a | b)
-    # Writers often put a hamza under the alef of words such as استخدام.
-    added = wrong & b & ~a & ~(expected_a | expected_b)
-    count = np.bitwise_count
-    costs = np.float32(habits.missing_hamza) * count(missing & alefs)
-    costs += np.float32(habits.missing_final) * count(missing & ~alefs)
-    costs += np.float32(_HAMZA_ON_BARE_ALEF) * count(added) + np.float32(_WRONG_HAMZA) * count(wrong & alefs & ~added)
-    final_costs = np.where(typed.maqsura, np.float32(_MAQSURA_FOR_YA), np.float32(_TA_MARBUTA_FOR_HA))
-    costs += final_costs[found.words] * count(wrong & ~alefs)
-    return np.asarray(costs)
+def _subtract_costs(
+    database: CompiledDatabase, typed: EncodedWords, found: Candidates, omissions: OmissionCosts, vocalized: bool
+) -> None:
+    scores, count = found.scores, np.bitwise_count
+    own = [typed.marks[mask][found.words] for mask in (VARIANT_A, VARIANT_B, ALEF)]
+    expected = [_expected(database, found, mask) for mask in (VARIANT_A, VARIANT_B)]
+    scores -= letter_costs(own, expected, typed.maqsura[found.words], omissions, count)
+    if vocalized:
+        own = [typed.marks[mask][found.words] for mask in DIACRITIC_MASKS]
+        expected = [_expected(database, found, mask) for mask in DIACRITIC_MASKS]
+        last = np.uint32(1) << (typed.lengths[found.words] - 1).astype(np.uint32)
+        scores -= diacritic_costs(own, expected, np.uint32(1) << found.starts, last, count).astype(np.float32)
 
 
-def _diacritic_costs(lexicon: Lexicon, typed: Spellings, found: Candidates) -> np.ndarray:
-    masks = (VOWEL_A, VOWEL_B, SUKUN, SHADDA, TANWIN)
-    a, b, sukun, shadda, tanwin = (typed.marks[mask][found.words] for mask in masks)
-    their_a, their_b, their_sukun, their_shadda, their_tanwin = (_expected(lexicon, found, mask) for mask in masks)
-    vowels, their_vowels = a | b, their_a | their_b
-    wrong = vowels & their_vowels & ((a ^ their_a) | (b ^ their_b))
-    wrong |= (vowels & their_sukun) | (sukun & their_vowels)
-    # The last vowel follows the syntax and the next word, so it is weak evidence.
-    last = np.uint32(1) << (typed.lengths[found.words] - 1).astype(np.uint32)
-    # After the article, a shadda on the stem's first letter is the article's.
-    extra_shadda = shadda & ~their_shadda & ~(np.uint32(1) << found.starts)
-    errors = np.bitwise_count((wrong & ~last) | extra_shadda) + ((tanwin != 0) & (their_tanwin == 0))
-    doubts = np.bitwise_count(wrong & last) + np.bitwise_count(vowels & their_shadda & ~shadda)
-    unmatched = np.bitwise_count(vowels & last & ~their_vowels) + ((tanwin == 0) & (their_tanwin != 0))
-    return np.asarray(_WRONG_DIACRITIC * (errors + 0.4 * doubts + 0.02 * unmatched), np.float32)
-
-
-def candidates(lexicon: Lexicon, typed: Spellings, words: np.ndarray, habits: Habits, vocalized: bool) -> Candidates:
+def candidates(
+    database: CompiledDatabase, typed: EncodedWords, words: np.ndarray, omissions: OmissionCosts, vocalized: bool
+) -> Candidates:
     """The analyses of these words. Diacritics are read only if `vocalized`, which is several times the work."""
-    words, starts, stops, prefix_keys, stem_keys, suffix_keys = _cuts(lexicon, typed, words)
-    cuts, stems = _rows(lexicon.stems.offsets, stem_keys)
-    frame_parts = prefix_keys[cuts], suffix_keys[cuts], lexicon.stems.categories[stems], lexicon.kinds[stems]
-    frames, frame_of = np.unique(np.ravel_multi_index(frame_parts, _frame_shape(lexicon)), return_inverse=True)
-    offsets, prefixes, suffixes, affix_scores = _affix_pairs(lexicon, frames, every=vocalized)
+    words, starts, stops, prefix_keys, stem_keys, suffix_keys = _cuts(database, typed, words)
+    cuts, stems = _rows(database.stems.offsets, stem_keys)
+    frame_parts = prefix_keys[cuts], suffix_keys[cuts], database.stems.categories[stems], database.kinds[stems]
+    frames, frame_of = np.unique(np.ravel_multi_index(frame_parts, _frame_shape(database)), return_inverse=True)
+    offsets, prefixes, suffixes, affix_scores = _affix_pairs(database, frames, every=vocalized)
 
     owners, pairs = _rows(offsets, frame_of)
     cuts, stems = cuts[owners], stems[owners]
     span = starts[cuts].astype(np.uint32), stops[cuts].astype(np.uint32)
-    scores = lexicon.stems.scores[stems] + affix_scores[pairs]
+    scores = database.stems.scores[stems] + affix_scores[pairs]
     found = Candidates(words[cuts], *span, prefixes[pairs], stems, suffixes[pairs], scores)
-    scores -= _letter_costs(lexicon, typed, found, habits)
-    if vocalized:
-        scores -= _diacritic_costs(lexicon, typed, found)
+    _subtract_costs(database, typed, found, omissions, vocalized)
     return found
 
 
-def best_analyses(lexicon: Lexicon, typed: Spellings, habits: Habits) -> Candidates:
+def best_analyses(database: CompiledDatabase, typed: EncodedWords, omissions: OmissionCosts) -> Candidates:
     """The highest-scoring analysis of each word that has any."""
     parts, has_marks = [], typed.vocalized
     for vocalized in (False, True):
         words = np.flatnonzero(typed.arabic & (has_marks == vocalized))
         if len(words) or not vocalized:
-            found = candidates(lexicon, typed, words, habits, vocalized)
+            found = candidates(database, typed, words, omissions, vocalized)
             parts.append(found.take(best_rows(found.words, found.scores)))
     return Candidates(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

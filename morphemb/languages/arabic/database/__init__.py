@@ -1,1 +1,3 @@
 """Morphological databases: fetching, reading, correcting and compiling them."""
+
+ALMOR = "almor-msa-r13"

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from morphemb.languages.arabic.database.calima import Morpheme
 from morphemb.languages.arabic.database.priors import lemma_of, lemma_score
-from morphemb.languages.arabic.database.spelling import fold
-from morphemb.languages.arabic.script import bare
+from morphemb.languages.arabic.script import bare, fold_letters
 
 _NOMINAL = ("noun", "adj")
 # Added words borrow the categories of these two, whatever the database calls them.
@@ -72,7 +71,7 @@ def _is_frozen_phrase(stem: Morpheme) -> bool:
     """Such as بالفعل or بشأن, listed whole. Without it the word is analysed as the clitics and noun that it is."""
     if stem.features.get("pos") not in ("adv", "prep") or "+" in stem.features.get("d3tok", ""):
         return False
-    return stem.key.startswith(("بال", "لل", "باسر")) or stem.key == "ب" + fold(bare(lemma_of(stem)))
+    return stem.key.startswith(("بال", "لل", "باسر")) or stem.key == "ب" + fold_letters(bare(lemma_of(stem)))
 
 
 def _categories(stems: list[Morpheme], model: tuple[str, str]) -> list[str]:
@@ -86,7 +85,7 @@ def _with_function_words(stems: list[Morpheme]) -> list[Morpheme]:
     for category in _categories(stems, _MODEL_FUNCTION_WORD):
         for spelling, lemma, frequency, *d3 in _listed("words"):
             features = {"diac": spelling, "lex": lemma, "d3tok": "".join(d3) or spelling, "pos_lex_logprob": frequency}
-            added.append(Morpheme(fold(bare(spelling)), category, features))
+            added.append(Morpheme(fold_letters(bare(spelling)), category, features))
     replaced = {(word.category, bare(word.features["diac"])) for word in added}
     return added + [stem for stem in stems if (stem.category, bare(stem.features["diac"])) not in replaced]
 
@@ -95,7 +94,7 @@ def _added_names(stems: list[Morpheme]) -> Iterator[Morpheme]:
     for category in _categories(stems, _MODEL_NAME):
         for name in chain.from_iterable(_listed("names")):
             yield Morpheme(
-                fold(name), category, {"diac": name, "lex": name, "pos": "noun_prop", "pos_lex_logprob": "-5"}
+                fold_letters(name), category, {"diac": name, "lex": name, "pos": "noun_prop", "pos_lex_logprob": "-5"}
             )
 
 

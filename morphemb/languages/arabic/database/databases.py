@@ -1,7 +1,6 @@
 """Finding a camel-tools database by name or path, and compiling it once."""
 
 import hashlib
-import json
 import os
 import sys
 import zipfile
@@ -9,37 +8,42 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
+from morphemb.languages.arabic.database import ALMOR
 from morphemb.languages.arabic.database.calima import read_database
+from morphemb.languages.arabic.database.compiled import CompiledDatabase, compile_database
 from morphemb.languages.arabic.database.download import (
-    ALMOR,
     ALMOR_SHA256,
     almor_database,
     cache_folder,
     file_sha256,
     filling_cache,
 )
-from morphemb.languages.arabic.database.lexicon import Lexicon, compile_lexicon
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import staged_file
+from morphemb.runtime.outputs import replacing_file
 
 # A change to any of these makes compiled databases stale.
-_COMPILER = (
-    "calima.py corrections.py corrections.txt lexicon.py priors.py spelling.py ../script.py ../analysis/guessing.py"
-)
+_COMPILER = "calima.py compiled.py corrections.py corrections.txt encoding.py priors.py ../script.py"
 
 
 def camel_dataset(component: str, name: str) -> Path | None:
-    """The folder in which `camel_data` installs a dataset, if the user's catalogue lists it.
-
-    The catalogue is read directly, because importing camel_tools without one downloads it.
-    """
+    """The folder in which `camel_data` installs a dataset, if the user's catalogue lists it."""
     default = "~/AppData/Roaming/camel_tools" if sys.platform == "win32" else "~/.camel_tools"
-    folder = Path(os.environ.get("CAMELTOOLS_DATA", default)).expanduser()
-    try:
-        catalogue = json.loads((folder / "catalogue.json").read_bytes())
-        return folder / "data" / str(catalogue["components"][component]["datasets"][name]["path"])
-    except (OSError, ValueError, KeyError, TypeError):
+    path = Path(os.environ.get("CAMELTOOLS_DATA", default)).expanduser() / "catalogue.json"
+    # Without a catalogue, the import would download one.
+    if not path.is_file():
         return None
+    try:
+        from camel_tools.data import Catalogue, CatalogueError
+
+        catalogue = Catalogue.load_catalogue(path)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise MorphembError(
+            f"camel-tools cannot load its catalogue {path}: {error}.\n"
+            "If it is damaged, delete it and run `camel_data -l`. Or give the database's own path to --analyzer."
+        ) from error
+    with suppress(CatalogueError):
+        return Path(catalogue.get_dataset(component, name).path)
+    return None
 
 
 def database_path(analyzer: str) -> Path:
@@ -79,24 +83,24 @@ def _source(analyzer: str, sha256: str) -> Path:
     return database_path(analyzer)
 
 
-def _cached(path: Path) -> Lexicon | None:
+def _cached(path: Path) -> CompiledDatabase | None:
     with suppress(OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
-        return Lexicon.load(path)
+        return CompiledDatabase.load(path)
     return None
 
 
 @lru_cache(maxsize=4)
-def load_lexicon(analyzer: str, sha256: str) -> Lexicon:
+def load_database(analyzer: str, sha256: str) -> CompiledDatabase:
     """The database with this hash, compiled."""
     compiler = hashlib.sha256(b"".join((Path(__file__).parent / name).read_bytes() for name in _COMPILER.split()))
     path = cache_folder() / f"{sha256[:16]}-{compiler.hexdigest()[:8]}.npz"
-    if lexicon := _cached(path):
-        return lexicon
+    if database := _cached(path):
+        return database
     source = _source(analyzer, sha256)
     with filling_cache(path.name):
-        if lexicon := _cached(path):
-            return lexicon
-        lexicon = compile_lexicon(read_database(source))
-        with staged_file(path, force=True) as staging:
-            lexicon.save(staging)
-    return lexicon
+        if database := _cached(path):
+            return database
+        database = compile_database(read_database(source))
+        with replacing_file(path) as staging:
+            database.save(staging)
+    return database

@@ -7,11 +7,10 @@ gives the first term. The rest are model-written round numbers for what is commo
 from enum import IntEnum
 
 from morphemb.languages.arabic.database.calima import Morpheme
-from morphemb.languages.arabic.database.spelling import fold
-from morphemb.languages.arabic.script import bare
+from morphemb.languages.arabic.script import bare, fold_letters
 
 
-class Kind(IntEnum):
+class StemKind(IntEnum):
     """Stems that take affixes at about the same rates."""
 
     NOUN = 0
@@ -46,19 +45,19 @@ _RARE_PRONOUN = -2.2
 _SUBJECT_PERSON = {"1": -1.2, "2": -1.5}
 
 
-def kind_of(stem: Morpheme) -> Kind:
+def kind_of(stem: Morpheme) -> StemKind:
     pos, lemma = stem.features.get("pos", ""), bare(lemma_of(stem))
     if pos == "verb":
-        return Kind.VERB
+        return StemKind.VERB
     if pos == "noun_prop":
-        return Kind.NAME
+        return StemKind.NAME
     if pos.startswith("adj"):
-        return Kind.ADJECTIVE
+        return StemKind.ADJECTIVE
     if pos not in ("noun", "noun_num"):
-        return Kind.FUNCTION_WORD
+        return StemKind.FUNCTION_WORD
     if not _is_citation_form(stem.key, lemma):
-        return Kind.PLURAL
-    return Kind.FEMININE_NOUN if lemma.endswith("ة") else Kind.NOUN
+        return StemKind.PLURAL
+    return StemKind.FEMININE_NOUN if lemma.endswith("ة") else StemKind.NOUN
 
 
 def lemma_of(stem: Morpheme) -> str:
@@ -75,7 +74,7 @@ def root_of(stem: Morpheme) -> str:
 
 def _is_citation_form(key: str, lemma: str) -> bool:
     """Whether the stem is the lemma, but for what a suffix does to its last letter."""
-    key, lemma = fold(key), fold(lemma.removesuffix("ة"))
+    key, lemma = fold_letters(key), fold_letters(lemma.removesuffix("ة"))
     return key == lemma or (len(key) <= len(lemma) and key.startswith(lemma[:-1]) and lemma[-1:] in "ءاي")
 
 
@@ -85,25 +84,25 @@ def lemma_score(stem: Morpheme) -> float:
     return max(with_pos, with_any_pos - 1, UNSEEN_LEMMA)
 
 
-def stem_score(stem: Morpheme, kind: Kind) -> float:
+def stem_score(stem: Morpheme, kind: StemKind) -> float:
     features = stem.features
     # Some stems have their clitics built in: لكن is also ل and a rare pronoun.
     score = _PLAIN[kind] + _pronoun_score(stem, kind)
     if "+_" in features.get("d3tok", ""):
         score -= 0.5
-    if kind == Kind.VERB:
+    if kind == StemKind.VERB:
         score -= 1.0 * (features.get("vox") == "p") + 1.5 * (features.get("asp") == "c")
-    if kind == Kind.ADJECTIVE and not _is_citation_form(stem.key, bare(lemma_of(stem))):
+    if kind == StemKind.ADJECTIVE and not _is_citation_form(stem.key, bare(lemma_of(stem))):
         score -= 1.0
     return score
 
 
-def _pronoun_score(morpheme: Morpheme, kind: Kind) -> float:
+def _pronoun_score(morpheme: Morpheme, kind: StemKind) -> float:
     person = morpheme.features.get("enc0", "").partition("_")[0]
     return _PRONOUN[kind] + _PRONOUN_PERSON.get(person, _RARE_PRONOUN) if person[:1] in ("1", "2", "3") else 0.0
 
 
-def prefix_score(prefix: Morpheme, kind: Kind) -> float:
+def prefix_score(prefix: Morpheme, kind: StemKind) -> float:
     question, conjunction, particle, article = (prefix.features.get(f"prc{slot}", "") for slot in (3, 2, 1, 0))
     score = _RARE_PROCLITIC * (question not in _NO_VALUE) + _subject_score(prefix)
     if conjunction not in _NO_VALUE:
@@ -119,12 +118,12 @@ def prefix_score(prefix: Morpheme, kind: Kind) -> float:
     return score
 
 
-def suffix_score(suffix: Morpheme, kind: Kind) -> float:
+def suffix_score(suffix: Morpheme, kind: StemKind) -> float:
     features = suffix.features
     # Of analyses that differ only in a case ending, the one that guesses none wins.
     score = -0.01 * (features.get("cas", "u") not in ("u", "na"))
     score += _pronoun_score(suffix, kind)
-    if kind == Kind.VERB:
+    if kind == StemKind.VERB:
         return score + _subject_score(suffix)
     if suffix.key == "ا" and features.get("cas") == "a":
         score += _ACCUSATIVE[kind]

@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from enum import Flag, auto
 
-from morphemb.runtime.errors import MorphembError
 
-
-class Part(Flag):
+class Splits(Flag):
     WA = auto()
     FA = auto()
     PREPOSITION = auto()  # b+, k+ and l+, and the rarer particles that stand where they do
@@ -20,40 +18,34 @@ class Part(Flag):
 
 @dataclass(frozen=True)
 class Scheme:
-    splits: Part
+    splits: Splits
     joins_proclitics: bool = False
     diacritizes: bool = False
 
 
-_NOTHING = Part(0)
-_S3 = Part.CONJ | Part.PREPOSITION | Part.PRON
-_ATB = Part.CONJ | Part.PART | Part.PRON
-_D3 = _ATB | Part.DET
+_NOTHING = Splits(0)
+_S3 = Splits.CONJ | Splits.PREPOSITION | Splits.PRON
+_ATB = Splits.CONJ | Splits.PART | Splits.PRON
+_D3 = _ATB | Splits.DET
 
 SCHEMES = {
     "D0": Scheme(_NOTHING),
     "UT": Scheme(_NOTHING),
-    "D1": Scheme(Part.CONJ),
-    "D2": Scheme(Part.CONJ | Part.PART),
+    "D1": Scheme(Splits.CONJ),
+    "D2": Scheme(Splits.CONJ | Splits.PART),
     "D3": Scheme(_D3),
     "ATB": Scheme(_ATB),
-    "S0": Scheme(Part.WA),
-    "S0PR": Scheme(Part.WA | Part.PRON),
+    "S0": Scheme(Splits.WA),
+    "S0PR": Scheme(Splits.WA | Splits.PRON),
     "S1": Scheme(_D3),
     "S2": Scheme(_D3, joins_proclitics=True),
     "S3": Scheme(_S3),
     "S3T": Scheme(_S3, joins_proclitics=True),
     "S4": Scheme(_ATB),
-    "S4SF": Scheme(_ATB | Part.ENDING),
+    "S4SF": Scheme(_ATB | Splits.ENDING),
     "S5": Scheme(_D3),
-    "S5SF": Scheme(_D3 | Part.ENDING),
+    "S5SF": Scheme(_D3 | Splits.ENDING),
     "S5ST": Scheme(_D3, joins_proclitics=True),
     "DIAC": Scheme(_NOTHING, diacritizes=True),
 }
 UNSEGMENTED = SCHEMES["D0"]
-
-
-def scheme_name(name: str) -> str:
-    if name.upper() not in SCHEMES:
-        raise MorphembError(f"There is no scheme {name!r}. Choose from {', '.join(SCHEMES)}.")
-    return name.upper()

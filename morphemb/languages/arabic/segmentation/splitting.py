@@ -3,13 +3,12 @@
 import re
 from functools import lru_cache
 
-from morphemb.languages.arabic.database.spelling import fold
-from morphemb.languages.arabic.script import DIACRITICS, strip_diacritics
+from morphemb.languages.arabic.script import DIACRITICS, fold_letters, strip_diacritics
 from morphemb.languages.arabic.segmentation.joining import attach_enclitic
-from morphemb.languages.arabic.segmentation.schemes import Part, Scheme
+from morphemb.languages.arabic.segmentation.schemes import Scheme, Splits
 
 # Any other proclitic counts as a preposition. ح and ه mark the future in dialects.
-_PARTS = {"و": Part.WA, "ف": Part.FA, "ال": Part.DET, "س": Part.FUTURE, "ح": Part.FUTURE, "ه": Part.FUTURE}
+_PARTS = {"و": Splits.WA, "ف": Splits.FA, "ال": Splits.DET, "س": Splits.FUTURE, "ح": Splits.FUTURE, "ه": Splits.FUTURE}
 _LETTER = re.compile(f"([^{DIACRITICS}])([{DIACRITICS}]*)")
 _SEATS = str.maketrans("ؤئ", "ءء")
 
@@ -19,13 +18,13 @@ def _divide(proclitics: str, scheme: Scheme) -> tuple[tuple[str, ...], str, bool
     """The proclitics that split off, the letters of those that stay, and whether pronouns split off."""
     clitics = proclitics.split("+_") if proclitics else []
     # A clitic that stays keeps those inside it too.
-    count = next((i for i, c in enumerate(clitics) if _PARTS.get(c, Part.PREPOSITION) not in scheme.splits), None)
-    return tuple(clitics[:count]), "".join(clitics[count:]) if count is not None else "", Part.PRON in scheme.splits
+    count = next((i for i, c in enumerate(clitics) if _PARTS.get(c, Splits.PREPOSITION) not in scheme.splits), None)
+    return tuple(clitics[:count]), "".join(clitics[count:]) if count is not None else "", Splits.PRON in scheme.splits
 
 
 def _restore_article(rest: str, expected: str) -> str:
     """After ل the article loses its alef, and before another ل all of itself: للكتاب, للغة."""
-    if not expected.startswith("ال") or fold(rest).startswith("ا"):
+    if not expected.startswith("ال") or fold_letters(rest).startswith("ا"):
         return rest
     return ("ال" if expected.startswith("الل") and not rest.startswith("لل") else "ا") + rest
 
@@ -36,7 +35,9 @@ def _detach(rest: str, enclitic: str, expected: str) -> str:
         return rest
     shared = min(len(rest), len(expected) - 1)
     restored = rest[:shared] + expected[shared:]
-    joined, written = (fold(word).translate(_SEATS) for word in (attach_enclitic(restored, enclitic), rest + enclitic))
+    joined, written = (
+        fold_letters(word).translate(_SEATS) for word in (attach_enclitic(restored, enclitic), rest + enclitic)
+    )
     # Only if joining gives the word back, but for the seat of a hamza.
     return restored if joined == written or len(rest) == 1 else rest
 
@@ -69,7 +70,9 @@ def segment(word: str, d3: str, scheme: Scheme, ending: str = "") -> str:
 
     before = []
     for index, clitic in enumerate(wanted):
-        if len(rest) <= len(clitic) or not (rest.startswith(clitic) or fold(rest).startswith(fold(clitic))):
+        if len(rest) <= len(clitic) or not (
+            rest.startswith(clitic) or fold_letters(rest).startswith(fold_letters(clitic))
+        ):
             break
         before.append(rest[: len(clitic)])
         rest = rest[len(clitic) :]
@@ -80,7 +83,9 @@ def segment(word: str, d3: str, scheme: Scheme, ending: str = "") -> str:
     for clitic in reversed(enclitics if splits_pronouns else []):
         # In إني and مني the pronoun's ن has merged with the word's.
         written = (
-            "ي" if clitic == "ني" and (not rest.endswith("ني") or fold(rest[:-1]).endswith(fold(base))) else clitic
+            "ي"
+            if clitic == "ني" and (not rest.endswith("ني") or fold_letters(rest[:-1]).endswith(fold_letters(base)))
+            else clitic
         )
         if len(rest) <= len(written) or not rest.endswith((written, written.replace("ي", "ى"))):
             break

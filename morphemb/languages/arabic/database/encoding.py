@@ -6,27 +6,31 @@ really typed, diacritics included, is kept apart as bit masks in which bit i spe
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import mul
+from struct import Struct
+from typing import NamedTuple
 
 import numpy as np
+
+from morphemb.languages.arabic.script import fold_letters, strip_diacritics
 
 # The masks have 32 bits, and no Arabic word comes near.
 MAX_LETTERS = 30
 
 # Two masks tell a folded letter's variants apart, two give its short vowel, and three its other marks.
 VARIANT_A, VARIANT_B, VOWEL_A, VOWEL_B, SUKUN, SHADDA, TANWIN, ALEF = range(8)
+DIACRITIC_MASKS = range(VOWEL_A, TANWIN + 1)
 _MARKED_BY = ("أآىة", "إآ", "\u064e\u0650", "\u064f\u0650", "\u0652", "\u0651", "\u064b\u064c\u064d", "اأإآٱ")
 
-_FOLDS = {"أ": "ا", "إ": "ا", "آ": "ا", "ٱ": "ا", "ى": "ي", "ة": "ه"}
 _LETTERS = [*map(chr, [*range(0x621, 0x63B), *range(0x641, 0x64B)]), *"ٱپچڤگ"]
 _MARKS = [*map(chr, range(0x64B, 0x653)), "\u0670"]
-_FOLD_TABLE = str.maketrans(_FOLDS)
 
 # Letters are numbered from 1.
 _FOREIGN = len(_LETTERS) + 1
 _MARK, _END = _FOREIGN + 1, _FOREIGN + 2
 ALPHABET_SIZE = _FOREIGN + 1
 _CODES = np.full(0x700, _FOREIGN, np.uint8)
-_CODES[[ord(letter) for letter in _LETTERS]] = [1 + _LETTERS.index(_FOLDS.get(c, c)) for c in _LETTERS]
+_CODES[[ord(letter) for letter in _LETTERS]] = [1 + _LETTERS.index(fold_letters(c)) for c in _LETTERS]
 _CODES[[ord(mark) for mark in _MARKS]] = _MARK
 _CODES[ord("\n")] = _END
 _FLAGS = np.array(
@@ -39,12 +43,8 @@ _POWERS = np.array([pow(_MULTIPLIER, i + 1, 2**64) for i in range(MAX_LETTERS + 
 _INVERSES = np.array([pow(_MULTIPLIER, -i, 2**64) for i in range(MAX_LETTERS + 1)], np.uint64)
 
 
-def fold(text: str) -> str:
-    return text.translate(_FOLD_TABLE)
-
-
 @dataclass(frozen=True)
-class Spellings:
+class EncodedWords:
     arabic: np.ndarray  # whether the word holds only Arabic letters and marks, and not too many
     lengths: np.ndarray  # letters, without marks
     marks: np.ndarray  # uint32 [mask, word]
@@ -89,7 +89,7 @@ def best_rows(words: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.asarray(winners[np.diff(words[winners], prepend=-1) != 0])
 
 
-def spell(words: Sequence[str]) -> Spellings:
+def encode_words(words: Sequence[str]) -> EncodedWords:
     text = "\n".join([*words, ""]).encode("utf-32-le", "surrogatepass")
     points = np.minimum(np.frombuffer(text, np.uint32), len(_CODES) - 1)
     codes = _CODES[points]
@@ -116,4 +116,59 @@ def spell(words: Sequence[str]) -> Spellings:
     for index, mask in enumerate(marks):
         chosen = np.flatnonzero(flags & (1 << index))
         np.bitwise_or.at(mask, owners[chosen], bits[chosen])
-    return Spellings(arabic, lengths, marks, letters, starts, sums)
+    return EncodedWords(arabic, lengths, marks, letters, starts, sums)
+
+
+def packed_bits(*masks: int) -> int:
+    """A single word's masks are packed in one int, 32 bits to each. These are the bits of the given masks."""
+    return sum(0xFFFFFFFF << 32 * mask for mask in masks)
+
+
+def unpack_masks(packed: int) -> tuple[int, ...]:
+    return _MASKS.unpack(packed.to_bytes(_MASKS.size, "little"))
+
+
+_MASKS = Struct(f"<{len(_MARKED_BY)}I")
+_DIACRITIC_BITS = packed_bits(*DIACRITIC_MASKS)
+_PACKED_FLAGS = {
+    char: sum(1 << 32 * mask for mask, chars in enumerate(_MARKED_BY) if char in chars) for char in _LETTERS + _MARKS
+}
+_MARK_SET, _ALPHABET = frozenset(_MARKS), frozenset(_PACKED_FLAGS)
+LETTER_CODES = {letter: int(_CODES[ord(letter)]) for letter in _LETTERS}
+_POWER_LIST = _POWERS.tolist()
+
+
+class EncodedWord(NamedTuple):
+    """One word, with what `EncodedWords` holds for many."""
+
+    letters: str
+    folded: str
+    marks: int
+
+    @property
+    def vocalized(self) -> bool:
+        return self.marks & _DIACRITIC_BITS != 0
+
+    @property
+    def maqsura(self) -> bool:
+        return self.folded[-1] == "ي" and ("ى" in self.letters or "ة" in self.letters)
+
+
+def encode_word(word: str) -> EncodedWord | None:
+    """None unless the word holds only Arabic letters and marks, and not too many."""
+    if not _ALPHABET.issuperset(word):
+        return None
+    letters = word if word.isalpha() else strip_diacritics(word)
+    if not 0 < len(letters) <= MAX_LETTERS:
+        return None
+    marks, position = 0, -1
+    for char in word:
+        if char not in _MARK_SET:
+            position += 1
+        if flags := _PACKED_FLAGS[char]:
+            marks |= flags << position if position > 0 else flags
+    return EncodedWord(letters, fold_letters(letters), marks)
+
+
+def word_hash(letters: str) -> int:
+    return int(sum(map(mul, map(LETTER_CODES.__getitem__, letters), _POWER_LIST))) % 2**64

@@ -3,21 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from hashlib import blake2b
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from morphemb.languages.arabic.analysis.guessing import letter_model
 from morphemb.languages.arabic.database import priors
 from morphemb.languages.arabic.database.calima import Database, Morpheme
 from morphemb.languages.arabic.database.corrections import corrected_stems
+from morphemb.languages.arabic.database.encoding import ALPHABET_SIZE, encode_words
 from morphemb.languages.arabic.database.hash_index import HashIndex
-from morphemb.languages.arabic.database.priors import Kind
-from morphemb.languages.arabic.database.spelling import fold, spell
-from morphemb.languages.arabic.script import bare
+from morphemb.languages.arabic.database.priors import StemKind
+from morphemb.languages.arabic.script import bare, fold_letters
 
 # Carries the diacritics that a suffix puts on the stem's last letter.
 _CARRIER = "ب"
+_SMOOTHING = 200
 
 
 def _pack(strings: Sequence[str]) -> np.ndarray:
@@ -29,7 +31,7 @@ def _unpack(packed: np.ndarray) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Table:
+class MorphemeTable:
     """Prefixes, suffixes or stems. The rows with the key that hashes to hashes[k] are offsets[k]:offsets[k + 1]."""
 
     hashes: np.ndarray
@@ -38,6 +40,7 @@ class Table:
     categories: np.ndarray
     marks: np.ndarray
     scores: np.ndarray  # of a stem; of an affix, for each kind of stem
+    packed_keys: np.ndarray
     packed_spellings: np.ndarray
     packed_segments: np.ndarray
 
@@ -52,15 +55,28 @@ class Table:
         return _unpack(self.packed_segments)
 
     @cached_property
+    def keys(self) -> dict[str, int]:
+        """Each key's folded letters, and its position in `hashes`."""
+        return dict(zip(_unpack(self.packed_keys), count()))
+
+    @cached_property
+    def _marks_by_row(self) -> bytes:
+        return self.marks.T.astype("<u4", copy=False).tobytes()
+
+    def packed_marks(self, row: int) -> int:
+        size = self.marks.itemsize * len(self.marks)
+        return int.from_bytes(self._marks_by_row[size * row : size * (row + 1)], "little")
+
+    @cached_property
     def index(self) -> HashIndex:
         return HashIndex(self.hashes)
 
 
-@dataclass(frozen=True)
-class Lexicon:
-    prefixes: Table
-    suffixes: Table
-    stems: Table
+@dataclass(frozen=True, eq=False)
+class CompiledDatabase:
+    prefixes: MorphemeTable
+    suffixes: MorphemeTable
+    stems: MorphemeTable
     # Which categories go together.
     prefix_stem: np.ndarray
     stem_suffix: np.ndarray
@@ -68,6 +84,7 @@ class Lexicon:
     # For each stem.
     kinds: np.ndarray
     lemma_ids: np.ndarray
+    lemma_hashes: np.ndarray  # empty if the database has frequencies; else what a text's frequencies are stored by
     # For each lemma.
     packed_lemmas: np.ndarray
     packed_roots: np.ndarray
@@ -76,16 +93,16 @@ class Lexicon:
     can_segment: np.ndarray
 
     @cached_property
-    def vocalized_lemmas(self) -> np.ndarray:
-        return np.array(_unpack(self.packed_lemmas), object)
+    def vocalized_lemmas(self) -> list[str]:
+        return _unpack(self.packed_lemmas)
 
     @cached_property
-    def lemmas(self) -> np.ndarray:
-        return np.array(bare(self.packed_lemmas.tobytes().decode()).split("\n"), object)
+    def lemmas(self) -> list[str]:
+        return bare(self.packed_lemmas.tobytes().decode()).split("\n")
 
     @cached_property
-    def roots(self) -> np.ndarray:
-        return np.array(_unpack(self.packed_roots), object)
+    def roots(self) -> list[str]:
+        return _unpack(self.packed_roots)
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -96,11 +113,11 @@ class Lexicon:
             np.savez(file, **arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Lexicon":
+    def load(cls, path: Path) -> "CompiledDatabase":
         with np.load(path) as arrays:
             parts = {name: arrays[name] for name in arrays.files if "." not in name}
             for name in _TABLES:
-                parts[name] = Table(*(arrays[f"{name}.{field.name}"] for field in fields(Table)))
+                parts[name] = MorphemeTable(*(arrays[f"{name}.{field.name}"] for field in fields(MorphemeTable)))
         return cls(**parts)
 
 
@@ -108,7 +125,7 @@ _TABLES = ("prefixes", "suffixes", "stems")
 
 
 def _sorted_by_key(morphemes: list[Morpheme]) -> list[Morpheme]:
-    keys = spell([morpheme.key for morpheme in morphemes])
+    keys = encode_words([morpheme.key for morpheme in morphemes])
     return [morphemes[row] for row in np.argsort(keys.whole_hashes(), kind="stable") if keys.arabic[row]]
 
 
@@ -128,7 +145,7 @@ def _compatible(pairs: list[tuple[str, str]], first: list[Morpheme], second: lis
 def _spelling(morpheme: Morpheme) -> str:
     """The vocalised form, unless the key is a variant with other letters, on which its marks would not line up."""
     spelling = morpheme.features.get("diac", "").replace("#", "").replace("+", "").replace("ٱ", "ا")
-    return spelling if fold(bare(spelling)) == fold(morpheme.key) else morpheme.key
+    return spelling if fold_letters(bare(spelling)) == fold_letters(morpheme.key) else morpheme.key
 
 
 def _segments(morpheme: Morpheme) -> str:
@@ -136,24 +153,27 @@ def _segments(morpheme: Morpheme) -> str:
     return bare(features.get("d3tok") or features.get("d3seg") or features.get("diac", "")).replace("#", "")
 
 
-def _table(morphemes: list[Morpheme], scores: Sequence[object], carrier: str = "") -> Table:
-    keys = spell([morpheme.key for morpheme in morphemes])
+def _table(morphemes: list[Morpheme], scores: Sequence[object], carrier: str = "") -> MorphemeTable:
+    keys = encode_words([morpheme.key for morpheme in morphemes])
     hashes, starts = np.unique(keys.whole_hashes(), return_index=True)
     numbers, spellings = _category_numbers(morphemes), [_spelling(morpheme) for morpheme in morphemes]
-    return Table(
+    return MorphemeTable(
         hashes=hashes,
         offsets=np.append(starts, len(morphemes)),
         longest=keys.lengths.max(),
         categories=np.array([numbers[morpheme.category] for morpheme in morphemes], np.int32),
-        marks=spell([carrier + spelling for spelling in spellings]).marks,
+        marks=encode_words([carrier + spelling for spelling in spellings]).marks,
         scores=np.array(scores, np.float32),
+        packed_keys=_pack([fold_letters(bare(morphemes[row].key)) for row in starts]),
         packed_spellings=_pack(spellings),
         packed_segments=_pack([_segments(morpheme) for morpheme in morphemes]),
     )
 
 
-def _affix_table(affixes: list[Morpheme], score: Callable[[Morpheme, Kind], float], carrier: str = "") -> Table:
-    return _table(affixes, [[score(affix, kind) for kind in Kind] for affix in affixes], carrier)
+def _affix_table(
+    affixes: list[Morpheme], score: Callable[[Morpheme, StemKind], float], carrier: str = ""
+) -> MorphemeTable:
+    return _table(affixes, [[score(affix, kind) for kind in StemKind] for affix in affixes], carrier)
 
 
 def _like_unknown_words(stems: list[Morpheme]) -> list[str]:
@@ -163,9 +183,33 @@ def _like_unknown_words(stems: list[Morpheme]) -> list[str]:
     return [*{bare(priors.lemma_of(stem)) for stem in nominals}] + 10 * [*{bare(priors.lemma_of(s)) for s in foreign}]
 
 
-def compile_lexicon(database: Database) -> Lexicon:
+def _letter_model(words: Sequence[str]) -> np.ndarray:
+    """log10 P(letter | the two before it), where 0 is the edge of the word."""
+    encoded = encode_words(words)
+    edges = np.repeat(np.append(encoded.starts, len(encoded.letters)), 2)
+    codes = np.insert(encoded.letters, edges, 0)
+    triples = np.zeros((ALPHABET_SIZE,) * 3)
+    np.add.at(triples, (codes[:-2], codes[1:-1], codes[2:]), 1)
+    triples[:, 0, 0] = 0
+    probabilities = np.full(ALPHABET_SIZE, 1 / ALPHABET_SIZE)
+    for table in (triples.sum(axis=(0, 1)), triples.sum(axis=0), triples):
+        probabilities = (table + _SMOOTHING * probabilities) / (table.sum(axis=-1, keepdims=True) + _SMOOTHING)
+    # In steps that add up exactly, so that a word's score does not depend on the words before it.
+    return np.asarray(np.round(np.log10(probabilities) * 256) / 256, np.float32)
+
+
+def _lemma_hash(stem: Morpheme) -> int:
+    """0 for a stem to which the corrections give a frequency."""
+    if priors.lemma_score(stem) > priors.UNSEEN_LEMMA:
+        return 0
+    name = f"{priors.lemma_of(stem)} {stem.features.get('pos')}"
+    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
+
+
+def compile_database(database: Database) -> CompiledDatabase:
     prefixes, suffixes = _sorted_by_key(database.prefixes), _sorted_by_key(database.suffixes)
     stems = _sorted_by_key(corrected_stems(database.stems))
+    has_frequencies = any(priors.lemma_score(stem) > priors.UNSEEN_LEMMA for stem in database.stems)
     kinds = [priors.kind_of(stem) for stem in stems]
     scores = [priors.lemma_score(stem) + priors.stem_score(stem, kind) for stem, kind in zip(stems, kinds, strict=True)]
     lemmas: dict[tuple[str, str], int] = {}
@@ -173,7 +217,7 @@ def compile_lexicon(database: Database) -> Lexicon:
         lemmas.setdefault((stem.features.get("citation") or priors.lemma_of(stem), priors.root_of(stem)), len(lemmas))
         for stem in stems
     ]
-    return Lexicon(
+    return CompiledDatabase(
         prefixes=_affix_table(prefixes, priors.prefix_score),
         suffixes=_affix_table(suffixes, priors.suffix_score, _CARRIER),
         stems=_table(stems, scores),
@@ -182,8 +226,9 @@ def compile_lexicon(database: Database) -> Lexicon:
         prefix_suffix=_compatible(database.prefix_suffix, prefixes, suffixes),
         kinds=np.array(kinds, np.int8),
         lemma_ids=np.array(lemma_ids, np.int32),
+        lemma_hashes=np.array([] if has_frequencies else list(map(_lemma_hash, stems)), np.uint64),
         packed_lemmas=_pack([lemma for lemma, _ in lemmas]),
         packed_roots=_pack([root for _, root in lemmas]),
-        letter_model=letter_model(_like_unknown_words(stems)),
+        letter_model=_letter_model(_like_unknown_words(stems)),
         can_segment=np.array(any("+_" in _segments(prefix) for prefix in prefixes)),
     )
