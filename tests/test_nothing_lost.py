@@ -1,7 +1,10 @@
-"""Every writing command is killed as it writes, and runs out of room."""
+"""Every writing command is killed as it writes, runs out of room, and loses the reader of its messages."""
 
+import errno
 import hashlib
+import os
 import random
+import re
 import resource
 import shlex
 import subprocess
@@ -54,7 +57,7 @@ def test_the_earlier_output_stays_whole(name, inputs, cli, tmp_path, monkeypatch
 
     full = subprocess.run(line, preexec_fn=fill_the_disk, capture_output=True, text=True)
     assert full.returncode == 1
-    assert "File too large" in full.stderr and "Traceback" not in full.stderr
+    assert re.search("Error: .+: (File too large|No space left)", full.stderr) and "Traceback" not in full.stderr
     assert list(tmp_path.iterdir()) == [output]
     assert fingerprint(output) == whole
 
@@ -69,3 +72,27 @@ def test_the_earlier_output_stays_whole(name, inputs, cli, tmp_path, monkeypatch
         assert fingerprint(output if output.exists() else next(tmp_path.glob(".*.replaced"))) == whole
     cli(*command)
     assert list(tmp_path.iterdir()) == [output]
+
+
+def run_unread(*args):
+    """Run a command whose standard output and error go to a pipe that nobody reads, as after `2>&1 | head -1`."""
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        return subprocess.run([sys.executable, "-m", "morphemb", *map(str, args)], stdout=pipe, stderr=pipe).returncode
+
+
+def test_with_a_closed_pipe_the_status_tells_whether_the_output_exists(sample, tmp_path):
+    assert run_unread("train", "word2vec", sample / "dev.ar", *QUICK.split(), "-o", tmp_path / "model") == 0
+    assert morphemb.load(tmp_path / "model").dim == 200
+    assert run_unread("demo", "-o", tmp_path / "demo") == 1
+    assert run_unread("preprocess", sample / "train.ar") == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_a_broken_pipe_other_than_standard_output_is_a_failure(cli_error, monkeypatch, tmp_path):
+    def lose_a_helper(*args, **keywords):
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+    monkeypatch.setattr("morphemb.cli.info._describe", lose_a_helper)
+    assert "Broken pipe" in cli_error("info", tmp_path)

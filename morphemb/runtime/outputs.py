@@ -18,7 +18,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
-from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.errors import MorphembError, writing_to
 from morphemb.runtime.locks import locked
 from morphemb.runtime.output_checks import check_place, check_replacing, real_path, require_room
 from morphemb.runtime.ownership import record_files
@@ -111,7 +111,7 @@ def staged_file(path: StrPath, force: bool = False, *, inputs: object = (), size
 def replacing_file(path: Path) -> Iterator[Path]:
     """`staged_file` for a file of our own, in a cache or an artefact: nothing is checked, and writers take turns."""
     final = real_path(path)
-    with _holding(final, wait=True):
+    with _holding(final, wait=True), writing_to(final):
         staging = _temporary(final, "partial")
         try:
             if final.exists():
@@ -131,7 +131,7 @@ def staged_folder(
     path: StrPath, force: bool = False, *, kind: str, inputs: object = (), size: int = 0
 ) -> Iterator[Path]:
     """Yield an empty temporary folder, which becomes `path` only if the block succeeds."""
-    with claim_output(path, force, kind=kind, inputs=inputs, size=size) as final:
+    with claim_output(path, force, kind=kind, inputs=inputs, size=size) as final, writing_to(path):
         staging = _temporary(final, "partial")
         try:
             staging.mkdir()

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from morphemb.runtime.errors import writing_to
 from morphemb.runtime.locks import locked
 
 _PREFIX = "morphemb-scratch-"
@@ -24,7 +25,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     parent = Path(tempfile.gettempdir()) if parent is None else parent.absolute()
     _clear_abandoned(parent)
     folder = parent / f"{_PREFIX}{secrets.token_hex(_NAME_BYTES)}"
-    with locked(folder.with_suffix(".lock"), wait=True):
+    with locked(folder.with_suffix(".lock"), wait=True), writing_to(parent):
         try:
             folder.mkdir(0o700)
             yield folder

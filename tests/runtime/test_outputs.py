@@ -250,6 +250,11 @@ def test_everything_is_flushed_before_it_has_its_name_and_the_name_after(make, m
     assert set(flushed) == {(part.stat().st_ino, False) for part in parts} | {(Path().stat().st_ino, True)}
 
 
+def test_a_full_disk_is_named():
+    with pytest.raises(OSError, match="No space left on device: 'm'"), staged_folder("m", kind="thing"):
+        raise OSError("5714 requested and 5104 written")
+
+
 def test_a_closed_pipe_never_passes_for_success():
     with pytest.raises(MorphembError, match="before out was finished"), staged_file("out"):
         raise BrokenPipeError
