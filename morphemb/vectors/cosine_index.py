@@ -1,21 +1,26 @@
 """Exact search for the rows of a matrix that are nearest to a query, by cosine."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 
 from morphemb.runtime.errors import MorphembError
+from morphemb.vectors.projection import MAX_K, principal_directions, pruned_top_k
 from morphemb.vectors.rows import row_blocks
-from morphemb.vectors.search import inverse_norms, top_k
+from morphemb.vectors.search import float32_error, inverse_norms, top_k
 
 Ranking = tuple[list[int], list[float]]
 
-# A smaller matrix stays in the cache, and a narrower one costs more for each row than for its values.
+# In a narrower matrix, handling a row's score costs more than computing it, so no first pass helps.
+_MIN_DIM = 100
+# A smaller matrix stays in the cache.
 _MIN_QUANTIZED_VALUES = 1 << 22
-_MIN_QUANTIZED_DIM = 100
 # Making the 8-bit copy takes about as long as it saves on this many queries.
 _QUERIES_BEFORE_QUANTIZING = 24
+# A smaller job does not repay finding the principal directions, which takes time cubic in the dimension.
+_MIN_PRUNED_QUERIES, _MIN_PRUNED_ROWS, _MAX_PRUNED_DIM = 768, 4096, 512
 
 
 class CosineIndex:
@@ -35,7 +40,12 @@ class CosineIndex:
     ) -> list[Ranking]:
         if len(queries) == 1:
             return [self.rank(queries[0], k, limit, bias)]
-        rows, scores = top_k(queries, self._matrix[:limit], k, bias, self._inverse_norms[:limit])
+        matrix, scale = self._matrix[:limit], self._inverse_norms[:limit]
+        is_large = len(queries) >= _MIN_PRUNED_QUERIES and len(matrix) >= _MIN_PRUNED_ROWS
+        if is_large and 0 < k <= MAX_K and self._directions is not None:
+            rows, scores = pruned_top_k(queries, matrix, k, bias, scale, self._directions)
+        else:
+            rows, scores = top_k(queries, matrix, k, bias, scale)
         return list(zip(rows.tolist(), scores.tolist(), strict=True))
 
     def rank(self, query: np.ndarray, k: int, limit: int | None = None, bias: np.ndarray | None = None) -> Ranking:
@@ -46,7 +56,7 @@ class CosineIndex:
         k = min(k, len(matrix))
         if k == 0:
             return [], []
-        if matrix.size < _MIN_QUANTIZED_VALUES or len(query) < _MIN_QUANTIZED_DIM:
+        if matrix.size < _MIN_QUANTIZED_VALUES or len(query) < _MIN_DIM:
             scores = matrix @ query
             scores *= scale
             rows = _contenders(scores, k, bias, 0)
@@ -61,6 +71,11 @@ class CosineIndex:
         best = (-scores).argsort(kind="stable")[:k]
         return rows.take(best).tolist(), scores.take(best).tolist()
 
+    @cached_property
+    def _directions(self) -> np.ndarray | None:
+        is_suitable = _MIN_DIM <= self._matrix.shape[1] <= _MAX_PRUNED_DIM
+        return principal_directions(self._matrix, self._inverse_norms) if is_suitable else None
+
     def _shortlist(self, query: np.ndarray, k: int, size: int, bias: np.ndarray | None) -> np.ndarray:
         """Rows that are certain to include the best `k`."""
         # Only one thread draws this number, and the others go on without the copy until it is ready.
@@ -68,8 +83,7 @@ class CosineIndex:
             from morphemb.vectors.quantization import QuantizedRows
 
             self._approximate = QuantizedRows(self._matrix, self._inverse_norms).products
-        # The most that float32's rounding can part two computations of one score, for a bias of at most a few units.
-        rounding = (len(query) + 16) * float(np.finfo(np.float32).eps) * float(np.linalg.norm(query))
+        rounding = float32_error(len(query)) * float(np.linalg.norm(query))
         if self._approximate is not None:
             scores, error = self._approximate(query, size)
             rows = _contenders(scores, k, bias, error + rounding)

@@ -7,6 +7,7 @@ language, so hubs, which are near everything, lose their lead.
 import numpy as np
 
 from morphemb.vectors.cosine_index import Ranking
+from morphemb.vectors.projection import EXCLUDED
 from morphemb.vectors.rows import row_blocks
 from morphemb.vectors.search import unit_rows
 from morphemb.vectors.settings import LexiconSettings
@@ -44,7 +45,7 @@ class Retriever:
         bias = self._bias(1 - side, retrieval) if closeness_weight else None
         if allowed is not None:
             k = min(k, int(allowed.sum()))
-            bias = np.where(allowed, np.float32(0) if bias is None else bias, -np.inf)
+            bias = np.where(allowed, np.float32(0) if bias is None else bias, EXCLUDED)
         rankings = self.sides[1 - side].cosine_index.rank_each(cosine_weight * unit_rows(queries), k, bias=bias)
         if not closeness_weight:
             return rankings

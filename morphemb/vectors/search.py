@@ -57,6 +57,11 @@ def unit_rows(matrix: np.ndarray) -> np.ndarray:
     return units
 
 
+def float32_error(dim: int) -> float:
+    """The most that rounding can part two computations of a cosine, with a bias of at most a few units."""
+    return (dim + 16) * float(np.finfo(np.float32).eps)
+
+
 def _keep_best(block: np.ndarray, left: int, indices: np.ndarray, scores: np.ndarray) -> None:
     """Merge a block of scores, whose first column is candidate `left`, into the best so far."""
     height, k = indices.shape
@@ -64,18 +69,20 @@ def _keep_best(block: np.ndarray, left: int, indices: np.ndarray, scores: np.nda
     passing = block > scores[:, -1:] if left else block >= np.partition(block, -k, axis=1)[:, -k, None]
     columns = passing.ravel().nonzero()[0]
     values = block.take(columns)
-    if height == 1 and left == 0 and len(values) >= k:
-        # One query needs none of the grouping below, which would dominate on a small vocabulary.
-        best = (-values).argsort(kind="stable")[:k]
-        indices[:], scores[:] = columns[best], values[best]
-        return
     rows, columns = np.divmod(columns, block.shape[1])
     if left > 0:
         rows = np.concatenate([np.repeat(np.arange(height), k), rows])
         columns = np.concatenate([indices.ravel(), columns + left])
         values = np.concatenate([scores.ravel(), values])
-    counts = np.bincount(rows, minlength=height)
+    indices[:], scores[:] = best_of_each(rows, columns, values, height, k)
+
+
+def best_of_each(
+    owners: np.ndarray, candidates: np.ndarray, scores: np.ndarray, queries: int, k: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """`top_k`'s result from some of the scores: query `owners[i]` gave `scores[i]` to `candidates[i]`."""
+    counts = np.bincount(owners, minlength=queries)
     if counts.min() < k:
         raise MorphembError("The vectors hold NaN values, so they cannot be ranked.")
-    best = np.lexsort((-values, rows))[(np.cumsum(counts) - counts)[:, None] + np.arange(k)]
-    indices[:], scores[:] = columns[best], values[best]
+    best = np.lexsort((candidates, -scores, owners))[(np.cumsum(counts) - counts)[:, None] + np.arange(k)]
+    return candidates[best], scores[best]

@@ -11,7 +11,8 @@ from morphemb.runtime.errors import MorphembError
 
 # Splitting and indexing a stored list takes about as long as this many searches of its bytes.
 _SEARCHES_BEFORE_INDEXING = 30
-_MOST_LINES_READ_SINGLY = 1000
+# Decoding one line on its own takes about as long as decoding this many with all the rest.
+_READ_COST = 10
 
 
 class StoredLines:
@@ -72,6 +73,7 @@ class WordIndex:
         """`spellings` has an item for each word, which is empty where the word is its own spelling."""
         self._words, self._spellings, self.aliases = words, spellings, aliases or {}
         self._searches_left = _SEARCHES_BEFORE_INDEXING if isinstance(words, StoredLines) else 0
+        self._reads_left = len(words) // _READ_COST
         # An attribute, so that it can become the dictionary's own method.
         self.row: Callable[[str], int | None] = self._search
 
@@ -135,7 +137,8 @@ class WordIndex:
 
     def words_at(self, rows: Sequence[int], written: bool = False) -> list[str]:
         """The rows' words, or with `written` their spellings."""
-        if len(rows) > _MOST_LINES_READ_SINGLY or isinstance(self._words, list):
+        self._reads_left -= len(rows)
+        if self._reads_left <= 0:
             return list(map((self.spellings if written else self.words).__getitem__, rows))
         spellings = self._spellings if written else None
         return [(spellings and spellings[row]) or self._words[row] for row in rows]
