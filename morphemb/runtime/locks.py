@@ -26,7 +26,10 @@ else:
 
 def _acquire(path: Path) -> int | None:
     while True:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
+        # A file that another user's run left can be locked by a reader, though not over NFS.
+        is_anothers = path.exists() and not os.access(path, os.W_OK)
+        access = os.O_RDONLY if is_anothers else os.O_RDWR
+        descriptor = os.open(path, access | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0), 0o666)
         try:
             _lock(descriptor)
         except (BlockingIOError, PermissionError):

@@ -41,7 +41,7 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
 def _clear_abandoned(parent: Path) -> None:
     pattern = _PREFIX + "[0-9a-f]" * 2 * _NAME_BYTES
     for leftover in [*parent.glob(pattern), *parent.glob(f"{pattern}.lock")]:
-        # Those of other users cannot be opened.
+        # Those of other users may be out of reach.
         with suppress(OSError), locked(leftover.with_suffix(".lock")) as abandoned:
             if abandoned:
                 shutil.rmtree(leftover.with_suffix(""), ignore_errors=True)
