@@ -54,7 +54,7 @@ def check_place(path: StrPath, kind: str | None) -> Path:
             raise MorphembError(f"The command is running in {path}, so it cannot be replaced. {advice}")
         if _is_mount_point(final):
             raise MorphembError(f"{path} is a mount point, so it cannot be replaced. {advice}")
-        if not os.access(final, os.W_OK):
+        if not os.access(final, os.W_OK) and final.exists():
             raise MorphembError(f"Cannot write {path}: no permission to write in it.")
     elif Path(path).exists():
         if kind is not None:
