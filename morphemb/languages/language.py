@@ -59,6 +59,11 @@ class Language:
     abbreviations: ClassVar[frozenset[str]] = frozenset()
     # Words with an apostrophe that Moses would cut into pieces that are no words.
     contractions: ClassVar[frozenset[str]] = frozenset()
+    # For detokenising: marks with a space on both sides; whether an apostrophe between two words usually joins them;
+    # and verbs such as "said", in lower case, which stand outside the quotation that they report.
+    spaced_punctuation: ClassVar[frozenset[str]] = frozenset()
+    joins_at_apostrophes: ClassVar[bool] = False
+    reporting_verbs: ClassVar[frozenset[str]] = frozenset()
     transliteration: ClassVar[Transliteration | None] = None
     romanizer: ClassVar[Romanizer | None] = None
 
@@ -84,6 +89,10 @@ class Language:
     def is_word(self, token: str) -> bool:
         """Whether the token is a word of this language, as opposed to a number, a symbol or a foreign string."""
         return any(map(str.isalpha, token))
+
+    def is_prefix(self, token: str) -> bool:
+        """Whether the token is written against a quotation mark or bracket that follows it."""
+        return False
 
     def standardize(self, text: str) -> str:
         """Reduce the ways of encoding a letter to one. The analyser reads the result."""

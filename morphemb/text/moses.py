@@ -5,9 +5,10 @@ other scripts) goes to sacremoses, and only once for each shape: "3.14" and "2.5
 """
 
 import re
-from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
+
+from morphemb.runtime.environment import temporary_environment
 
 # The letters that the regular expressions settle: those of the commonest scripts, without case and with it.
 _CASELESS = "\u0621-\u063a\u0640-\u0652\u0670\u0671\u067e\u0686\u06a4\u06af"
@@ -21,9 +22,6 @@ _PLAIN_STOP = rf"(?<=\.)(?:[{_CASELESS}0-9][{_WORD},]*+(?!\.)|(?<![{_CASED}0-9\-
 # A character that makes its string more than words, symbols and plain stops and commas. : is one only in a URL.
 _IRREGULAR = re.compile(rf"[^{_WORD}{_SYMBOLS.replace(':', '')}\s](?!{_PLAIN_STOP}|(?<=,)(?![.,])|(?<=:)(?!//))")
 _SEPARATE = re.compile(rf"([{_SYMBOLS}.,](?!(?<=\.)[{_WORD}]|(?<=[0-9],)[0-9]))")
-_CLOSERS = ",.?!:;%،؛؟"
-_PLAIN_SENTENCE = re.compile(f"(?:(?:[{_WORD}]++|[{_CLOSERS}])(?: |$))*+")
-_SPACE_BEFORE_CLOSER = re.compile(f" (?=[{_CLOSERS}])")
 _GAP = "\0"
 
 _PICTURE = "[\u2190-\u21ff\u2300-\u2bff\U0001f000-\U0001faff][\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
@@ -61,16 +59,6 @@ class Moses:
         parts[::2] = " ".join(_SEPARATE.split(_GAP.join([*regular, text[done:]]))).split(_GAP)
         parts[1::2] = irregular
         return "".join(parts)
-
-    def join(self, tokens: Sequence[str]) -> str:
-        text = " ".join(tokens)
-        if self._lang not in ("fr", "cs") and _PLAIN_SENTENCE.fullmatch(text):
-            return _SPACE_BEFORE_CLOSER.sub("", text)
-        text = self._detokenizer.detokenize(list(tokens), unescape=False)
-        # Moses knows neither Arabic punctuation nor typographic quotation marks.
-        text = re.sub(r" (?=[،؛؟٪…])", "", text)
-        text = re.sub(r"(?<=\w) ’ (?=(?:s|t|d|m|re|ve|ll)\b)", "’", text)
-        return text if self._lang == "fr" else re.sub(r"(?<=«) | (?=[»”])", "", text)
 
     def _split_irregular(self, string: str) -> str:
         parts = _WHOLE_OR_SYMBOL.split(string)
@@ -113,7 +101,9 @@ class Moses:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        from sacremoses import MosesTokenizer
+        # sacremoses imports joblib, which would leave this variable set.
+        with temporary_environment({"KMP_INIT_AT_FORK": "FALSE"}):
+            from sacremoses import MosesTokenizer
 
         tokenizer = MosesTokenizer(self._lang)
         # The originals build these sets anew in every call.
@@ -121,12 +111,6 @@ class Moses:
         letters = frozenset(tokenizer.IsAlpha)
         tokenizer.isanyalpha = lambda text: not letters.isdisjoint(text)
         return tokenizer
-
-    @cached_property
-    def _detokenizer(self) -> Any:
-        from sacremoses import MosesDetokenizer
-
-        return MosesDetokenizer(self._lang)
 
 
 @cache

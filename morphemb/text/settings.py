@@ -43,7 +43,7 @@ class PipelineSettings(Validated):
         metavar="NAME|FILE",
         automatic=f"{get_language(DEFAULT_SOURCE).default_analyzer} for Arabic, else {Language.default_analyzer}",
     )
-    stop_words: StopWordSource | None = setting(  # noqa: RUF009
+    stop_words: StopWordSource | None = setting(
         None, "Drop the built-in stop words, or those listed in a file.", metavar="builtin|FILE"
     )
     keep_contractions: bool = setting(False, "Keep English words such as won't and o'clock whole, unlike Moses.")

@@ -19,6 +19,8 @@ _BERT_VARIETIES = {"bert": "msa", "bert-msa": "msa", "bert-egy": "egy", "bert-gl
 _PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
 # Without نا and ي, as gold data that also splits inflections does not tell them from those.
 _PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
+_PREFIX = re.compile("[وف]?(?:[بلك]|[بك]?ال|لل)?ـ*")
+_REPORTING = "قال قالت قائلا قائلًا قائلاً قائلة يقول تقول أضاف أضافت مضيفا مضيفًا تابع كتب كتبت"
 # Latin initials spelt out, and the title د with a proclitic.
 _ABBREVIATIONS = "إف اف جي إتش اتش جيه كيه كي إل كيو آر إس اس دبليو إكس اكس ود لد"
 
@@ -36,6 +38,7 @@ class Arabic(Language):
     gold_scheme = "D3"
     plain_letters = script.LETTERS
     abbreviations = frozenset(_ABBREVIATIONS.split())
+    reporting_verbs = frozenset(prefix + verb for verb in _REPORTING.split() for prefix in ("", "و"))
     transliteration = Transliteration(buckwalter.to_buckwalter, buckwalter.from_buckwalter)
     romanizer = Romanizer(romanization.is_arabic, romanization.romanize, romanization.same_name)
 
@@ -49,6 +52,9 @@ class Arabic(Language):
 
     def is_word(self, token: str) -> bool:
         return script.ARABIC_WORD.fullmatch(token) is not None
+
+    def is_prefix(self, token: str) -> bool:
+        return bool(token and _PREFIX.fullmatch(token))
 
     def standardize(self, text: str) -> str:
         return script.standardize(text)

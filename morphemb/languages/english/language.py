@@ -17,6 +17,8 @@ upon within without among across toward towards up out
 's 't 'd 'm 're 've 'll n't ' s t d m re ve ll
 don doesn didn isn aren wasn weren hasn hadn wouldn shouldn couldn mustn"""
 
+_STOP_WORD_SET = frozenset(_STOP_WORDS.split())
+_REPORTING = "said says say saying added adds adding asked asks told tells wrote writes replied answered explained"
 _NEGATED = "ai are ca could did do does had has have is might must need sha should was were wo would"
 # Any cut at an apostrophe inside a word, unless what follows is a word of its own, as in John's and we'll.
 _CUT = re.compile(r" (?<=[A-Za-z] )(['’]) ?(?!(?i:s|m|d|re|ve|ll)\b)(?=[A-Za-z])")
@@ -26,11 +28,12 @@ class English(Language):
     codes = frozenset({"en"})
     aliases: ClassVar = {"english": "en", "eng": "en"}
     name = "English"
+    reporting_verbs = frozenset(_REPORTING.split())
     contractions = frozenset(f"{verb}n't" for verb in _NEGATED.split())
 
     @property
     def stop_words(self) -> frozenset[str]:
-        return frozenset(_STOP_WORDS.split())
+        return _STOP_WORD_SET
 
     def rejoin_contractions(self, text: str) -> str:
         return _CUT.sub(r"\1", text)

@@ -6,6 +6,7 @@ from morphemb.languages.language import Language
 class Turkish(Language):
     codes = frozenset({"tr", "az"})
     name = "Turkish"
+    joins_at_apostrophes = True
 
     def lowercase(self, text: str) -> str:
         return super().lowercase(text.replace("I", "ı"))
