@@ -1,39 +1,27 @@
 import json
+from collections.abc import Iterable
+from typing import Any
 
 import click
 
 from morphemb.cli.common import force_option, json_option, output_stream
-from morphemb.cli.vector_options import report_unknown, retrieval_option, typed_words
-
-# A spreadsheet would run a cell that begins with one of these as a formula.
-_FORMULA_SIGNS = ("=", "+", "-", "@")
-
-
-def _is_dictionary_word(token: str) -> bool:
-    return any(map(str.isalpha, token)) and not token.startswith(_FORMULA_SIGNS)
+from morphemb.cli.input_options import line_options
+from morphemb.cli.options import SectionedCommand, setting_options
+from morphemb.cli.vector_options import query_batches, report_unknown
+from morphemb.io.options import FileOptions
+from morphemb.runtime.settings import sort_settings
+from morphemb.vectors.settings import LexiconSettings
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("model")
 @click.argument("words", nargs=-1, metavar="[WORD...]")
-@click.option("-k", "count", type=click.IntRange(min=1), default=5, help="Translations of each word.")
-@click.option("--reverse", is_flag=True, help="Translate from the target language into the source language.")
-@retrieval_option
-@click.option("--top", type=click.IntRange(min=1), metavar="N", help="With no WORD: only the N most frequent words.")
+@setting_options(LexiconSettings)
 @click.option("-o", "--output", metavar="FILE", help="Write to this file instead of standard output.")
 @force_option
 @json_option
-def command(
-    model: str,
-    words: tuple[str, ...],
-    count: int,
-    reverse: bool,
-    retrieval: str | None,
-    top: int | None,
-    output: str | None,
-    force: bool,
-    as_json: bool,
-) -> None:
+@line_options
+def command(model: str, words: tuple[str, ...], output: str | None, force: bool, as_json: bool, **options: Any) -> None:
     """Translate each WORD with bilingual vectors: word, translation and score, separated by tabs.
 
     With no WORD, write a whole dictionary, most frequent words first, without punctuation and numbers. A WORD of -
@@ -47,19 +35,31 @@ def command(
     """
     from morphemb.vectors.bilingual import BilingualVectors
 
-    vectors = BilingualVectors.load(model)
-    side = vectors.direction(reverse)[0]
-    queries = typed_words(words) if words else list(filter(_is_dictionary_word, side.spellings))[:top]
+    given, reading = sort_settings(options, LexiconSettings, FileOptions)
+    settings = LexiconSettings(**given)
     record, unknown = {}, []
     with output_stream(output, force) as stream:
-        for word, found in zip(queries, vectors.translate_words(queries, count, reverse, retrieval), strict=True):
-            best = found if words else [item for item in found if _is_dictionary_word(item[0])]
-            if not found:
-                unknown.append(word)
-            elif as_json:
-                record[word] = [{"word": other, "score": round(score, 6)} for other, score in best]
-            else:
-                stream.write("".join(f"{word}\t{other}\t{score:.4f}\n" for other, score in best).encode())
+        vectors = BilingualVectors.load(model)
+        side = vectors.direction(settings.reverse)[0]
+
+        def write(rows: Iterable[tuple[str, list[tuple[str, float]]]]) -> None:
+            for word, best in rows:
+                if words and not best:
+                    unknown.append(word)
+                    report_unknown(side, word)
+                elif as_json:
+                    record[word] = [{"word": other, "score": round(score, 6)} for other, score in best]
+                else:
+                    stream.write("".join(f"{word}\t{other}\t{score:.4f}\n" for other, score in best).encode())
+            stream.flush()
+
+        if words:
+            for batch in query_batches(words, side.pipeline.lang, {"encoding": None, **reading}):
+                found = vectors.translate_words(batch, settings.k, settings.reverse, settings.retrieval)
+                write(zip(batch, found, strict=True))
+        else:
+            write(vectors.lexicon(**given))
         if as_json:
             stream.write(json.dumps({"translations": record, "unknown": unknown}, ensure_ascii=False).encode() + b"\n")
-    report_unknown(side, unknown)
+    if unknown:
+        raise click.exceptions.Exit(1)

@@ -1,36 +1,28 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from itertools import chain, compress
+from typing import Any
 
 import click
 
 from morphemb.cli.common import emit, json_option
-from morphemb.cli.vector_options import lemmas_option, load_view, part_option, report_unknown, typed_words
+from morphemb.cli.input_options import line_options
+from morphemb.cli.options import SectionedCommand, setting_options
+from morphemb.cli.vector_options import load_view, query_batches, report_unknown
+from morphemb.io.options import FileOptions
+from morphemb.runtime.settings import sort_settings
+from morphemb.vectors.settings import NeighborSettings, ViewSettings
 
-if TYPE_CHECKING:
-    from morphemb.vectors.vectors import Part
 
-
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("model")
 @click.argument("words", nargs=-1, required=True, metavar="WORD...")
-@click.option("-k", "count", type=click.IntRange(min=1), default=10, help="Neighbours to list.")
+@setting_options(NeighborSettings)
 @click.option("--combine", is_flag=True, help="Give one list, for the sum of the words.")
 @click.option("--minus", multiple=True, metavar="WORD", help="Subtract this word from the sum. Implies --combine.")
-@click.option("--restrict", type=click.IntRange(min=1), metavar="N", help="Search only the N most frequent words.")
-@part_option
-@lemmas_option
+@setting_options(ViewSettings)
 @json_option
+@line_options
 def command(
-    model: str,
-    words: tuple[str, ...],
-    count: int,
-    combine: bool,
-    minus: tuple[str, ...],
-    restrict: int | None,
-    part: Part,
-    lemmas: bool,
-    as_json: bool,
+    model: str, words: tuple[str, ...], combine: bool, minus: tuple[str, ...], as_json: bool, **options: Any
 ) -> None:
     """List the words nearest to each WORD, by cosine: query, neighbour and cosine, separated by tabs.
 
@@ -43,23 +35,32 @@ def command(
       morphemb neighbors model المفاتيح -k 5
       morphemb neighbors model ملك امرأة --minus رجل
     """
-    vectors = load_view(model, part, lemmas)
-    queries = typed_words(words)
-    unknown: list[str] = []
-    if combine or minus:
-        label = " - ".join([" + ".join(queries), *minus])
-        results = {label: vectors.most_similar(queries, minus, count, restrict)}
-    else:
-        is_known = dict(zip(queries, vectors.entry_vectors(queries)[1], strict=True))
-        known = [query for query in is_known if is_known[query]]
-        unknown = [query for query in is_known if not is_known[query]]
-        results = dict(zip(known, vectors.neighbors(known, count, restrict), strict=True))
+    search, view, reading = sort_settings(options, NeighborSettings, ViewSettings, FileOptions)
+    NeighborSettings(**search)
+    vectors = load_view(model, ViewSettings(**view))
+    batches = query_batches(words, vectors.pipeline.lang, {"encoding": None, **reading})
+    record: dict[str, Any] = {}
+    unknown: dict[str, None] = {}
 
-    if results:
-        record = {
-            query: [{"word": word, "cosine": round(cosine, 6)} for word, cosine in found]
-            for query, found in results.items()
-        }
-        lines = [f"{query}\t{word}\t{cosine:.4f}" for query, found in results.items() for word, cosine in found]
-        emit(as_json, {"neighbors": record, "unknown": unknown}, "\n".join(lines))
-    report_unknown(vectors, unknown)
+    def answer(query: str, found: list[tuple[str, float]]) -> None:
+        if as_json:
+            record[query] = [{"word": word, "cosine": round(cosine, 6)} for word, cosine in found]
+        else:
+            click.echo("".join(f"{query}\t{word}\t{cosine:.4f}\n" for word, cosine in found), nl=False)
+
+    if combine or minus:
+        queries = list(chain.from_iterable(batches))
+        answer(" - ".join([" + ".join(queries), *minus]), vectors.most_similar(queries, minus, **search))
+    for batch in batches:
+        has_vector = vectors.entry_vectors(batch)[1].tolist()
+        results = iter(vectors.neighbors(list(compress(batch, has_vector)), **search))
+        for query, is_known in zip(batch, has_vector, strict=True):
+            if is_known:
+                answer(query, next(results))
+            else:
+                unknown[query] = None
+                report_unknown(vectors, query)
+    if as_json:
+        emit(as_json, {"neighbors": record, "unknown": list(unknown)}, "")
+    if unknown:
+        raise click.exceptions.Exit(1)

@@ -1,52 +1,47 @@
-"""Options of the commands that read a model."""
+"""What the commands that query a model share."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from morphemb.runtime.progress import note
+from morphemb.cli.options import setting_options
+from morphemb.vectors.settings import LexiconSettings, VectorPart, ViewSettings
 
 if TYPE_CHECKING:
-    from morphemb.vectors.vectors import Part, Vectors
+    from morphemb.vectors.vectors import Vectors
 
-# The library's own list is not imported, since that would load NumPy for --help.
-format_choice = click.Choice(["vec", "word2vec-bin", "glove", "fasttext-bin"])
 part_option = click.option(
     "--part", type=click.Choice(["word", "lemma", "both"]), default="both", help="Which part of morph vectors to use."
 )
-retrieval_option = click.option(
-    "--retrieval",
-    type=click.Choice(["cosine", "csls", "csls-frequency"]),
-    help="How translations are ranked.  [default: as the model's preset says]",
-)
-lemmas_option = click.option("--lemmas", is_flag=True, help="Use the model's table of lemmas in place of its words.")
+retrieval_option = setting_options(LexiconSettings, "retrieval")
 
 
-def load_view(model: str, part: Part, lemmas: bool) -> Vectors:
+def load_view(model: str, view: ViewSettings) -> Vectors:
     from morphemb.vectors.vectors import Vectors
 
-    if lemmas and part != "both":
-        raise click.UsageError("Give --lemmas or --part, not both.")
     vectors = Vectors.load(model)
-    return vectors.lemma_vectors() if lemmas else vectors.part(part)
+    return vectors.lemma_vectors() if view.lemmas else vectors.part(cast(VectorPart, view.part))
 
 
-def typed_words(words: Sequence[str]) -> list[str]:
-    """The WORD arguments, where - stands for the lines of standard input."""
-    from morphemb.io.lines import read_lines
+def query_batches(words: Sequence[str], lang: str, reading: dict[str, Any]) -> Iterator[list[str]]:
+    """The WORD arguments, where - stands for the lines of standard input, which come as they arrive."""
+    from morphemb.io.reading import read_batches
 
-    typed = [line.strip() for word in words for line in (read_lines("-") if word == "-" else [word])]
-    if not any(typed):
+    is_empty = True
+    for is_input, group in groupby(words, "-".__eq__):
+        for lines in read_batches("-", lang=lang, **reading) if is_input else [list(group)]:
+            # A tab or a line feed in a query would add a column or a row to the output.
+            if batch := [line.strip().replace("\t", " ").replace("\n", " ") for line in lines if line.strip()]:
+                is_empty = False
+                yield batch
+    if is_empty:
         raise click.UsageError("Give at least one word.")
-    return list(filter(None, typed))
 
 
-def report_unknown(vectors: Vectors, unknown: Sequence[str]) -> None:
-    """Say why each word has no vector, and fail if there is any."""
-    for word in unknown[:-1]:
-        note(str(vectors.why_unknown(word)))
-    if unknown:
-        raise vectors.why_unknown(unknown[-1])
+def report_unknown(vectors: Vectors, word: str) -> None:
+    """Say at once why a word has no vector. The command goes on, and fails at its end."""
+    click.ClickException(str(vectors.why_unknown(word))).show()

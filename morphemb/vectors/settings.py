@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.settings import Validated, setting
 
 FileFormat = Literal["vec", "word2vec-bin", "glove", "fasttext-bin"]
@@ -13,7 +14,7 @@ FILE_FORMATS: tuple[FileFormat, ...] = get_args(FileFormat)
 RETRIEVALS = ("cosine", "csls", "csls-frequency")
 MAX_WORDS = 100_000_000
 
-_MOST_RESULTS = 2**63 - 1
+_MOST_RESULTS = 2**31
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,15 @@ class ViewSettings(Validated):
     part: str = setting("both", "Which part of morph vectors to use.", *get_args(VectorPart))
     lemmas: bool = setting(False, "Use the model's table of lemmas in place of its words.")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.lemmas and self.part != "both":
+            raise MorphembError("Give --lemmas or --part, not both.")
+
 
 @dataclass(frozen=True)
 class NeighborSettings(Validated):
-    topn: int = setting(10, "Neighbours to list.", 0, _MOST_RESULTS, flag="k")
+    topn: int = setting(10, "Neighbours to list.", 1, _MOST_RESULTS, flag="k")
     restrict_vocab: int | None = setting(
         None, "Search only the N most frequent words.", 1, _MOST_RESULTS, flag="restrict", metavar="N"
     )

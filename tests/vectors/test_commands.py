@@ -7,10 +7,8 @@ from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 
 from morphemb.cli import main
-from morphemb.cli.vector_options import format_choice
 from morphemb.runtime.storage import write_manifest
 from morphemb.vectors.importing import import_vectors
-from morphemb.vectors.settings import FILE_FORMATS
 from morphemb.vectors.vectors import Vectors
 
 
@@ -41,10 +39,6 @@ def test_querying_imports_nothing_heavy(model):
         "assert not {'numba', 'torch', 'scipy', 'camel_tools', 'sacremoses'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, "neighbors", model, "أحمد"], check=True, capture_output=True)
-
-
-def test_the_commands_offer_the_librarys_formats():
-    assert tuple(format_choice.choices) == FILE_FORMATS
 
 
 def test_export_and_import(cli, cli_error, morph, model, tmp_path):
