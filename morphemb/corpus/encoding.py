@@ -58,13 +58,15 @@ def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | Non
 def encode_text(
     text: TextFiles, folder: Path, pipeline: Pipeline, threads: int, *, learn: bool, needs_tags: bool, progress: bool
 ) -> None:
+    written: Counter[str] = Counter()
     with ExitStack() as stack:
         with progress_bar("Reading", text.size and text.size / 1e6, "MB", progress) as advance:
-            streams = entries.text_streams(text, pipeline, lambda size: advance(size / 1e6))
+            streams = entries.text_streams(text, pipeline, lambda size: advance(size / 1e6), written)
             scan = stack.enter_context(scan_streams(streams, threads, folder))
         text.report_columns()
         if not scan.strings:
             raise MorphembError(f"There are no words in {text.name}.")
+        entries.check_language(text, pipeline, scan.strings, scan.counts)
         if pipeline.has_lemmas and len(scan.strings) > _STRINGS_WORTH_A_NOTE:
             note(f"Analysing {len(scan.strings):,} distinct strings.")
         expansion = entries.expand_strings(
@@ -72,6 +74,8 @@ def encode_text(
         )
         if not len(expansion.entry_ids):
             raise MorphembError(f"No words are left in {text.name} after normalising and dropping stop words.")
+        if written:
+            expansion = replace(expansion, spellings=entries.written_spellings(pipeline, written, threads))
         if needs_tags:
             entries.check_tags(text, expansion)
         _write_corpus(folder, scan, expansion, text.tag)

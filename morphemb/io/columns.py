@@ -18,7 +18,7 @@ _JUDGED_CHARACTERS = 200
 # Addresses and handles are in Latin letters whatever the language, and identifiers are in no language.
 _NOT_WORDS = re.compile(r"(?<!\S)(?:\S*(?:://|@|www\.)\S*|(?=\S*[0-9])[!-~]+(?!\S))")
 _LEAST_SCRIPT_SHARE = 0.4
-_MOST_LABEL_WORDS = 3
+_MOST_LABEL_WORDS = 8
 _LISTED = 12
 _SIDE_NAMES = (re.compile(r"(src|source)([ _]?\w+)?"), re.compile(r"(tgt|trg|target)([ _]?\w+)?"))
 
@@ -65,7 +65,8 @@ class ColumnSample:
     @property
     def is_label(self) -> bool:
         """Whether a few short values are repeated, as classes are."""
-        return 0 < 3 * len(set(self.cells)) <= len(self.cells) and self.mean_words <= _MOST_LABEL_WORDS
+        repeats = len(self.cells) / max(1, len(set(self.cells)))
+        return 3 <= repeats >= self.mean_words and self.mean_words <= _MOST_LABEL_WORDS
 
     def holds(self, lang: str | None) -> bool:
         """Whether it is text that may be in the language. Languages that share a script are not told apart."""
@@ -147,7 +148,7 @@ class TextTable:
         found = [index for index in range(self.width) if index != taken and columns[index].holds(lang)]
         named = [index for index in found if self.header and names_language(self.header[index], lang)]
         prose = [index for index in found if columns[index].mean_words >= 1.5 and not columns[index].is_label]
-        return named or prose or [index for index in found if not columns[index].is_label] or found
+        return named or prose or found
 
     def named_side(self, side: int) -> int | None:
         """The text column that the header calls the source (0) or the target (1)."""

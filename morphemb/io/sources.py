@@ -22,6 +22,7 @@ from morphemb.runtime.storage import StrPath, artefact_kind
 # Paths, Sentences, lists of tokens, a Series or array of sentences, or a table.
 TextInput: TypeAlias = StrPath | Sentences | Iterable[Any]
 
+_SAMPLED_FILES, _SAMPLED_BYTES = 50, 1 << 16
 _FILE_NAME = re.compile(r"\S*[/\\]\S*|\S+\.[A-Za-z]\w{0,5}")
 
 
@@ -127,6 +128,8 @@ class TextFiles:
         self._advance: Callable[[int], None] | None = None
         self._unreported = 0
         self._choices: dict[str, str] = {}
+        # The beginnings of the first files, if they come after text in memory.
+        self.added_files: dict[str, str] = {}
         self._reported = self._tables = 0
         self.format, self._first_blocks = self._open(self._items[0])
         self.analyzed = self.format in ANALYZED_FORMATS
@@ -170,12 +173,15 @@ class TextFiles:
     def _blocks(self, number: int) -> Iterator[bytes]:
         item = self._items[number]
         found, blocks = self._open(item) if number else (self.format, self._first_blocks)
-        for block in whole_tokens(blocks, _name(item)):
+        name, is_added = _name(item), isinstance(self._items[0], Sentences) and 0 < number <= _SAMPLED_FILES
+        for block in whole_tokens(blocks, name):
             if (found in ANALYZED_FORMATS) != self.analyzed and not block.isspace():
                 raise MorphembError(
-                    f"{_name(self._items[0])} is read as {self.format} and {_name(item)} as {found}, but raw and "
+                    f"{_name(self._items[0])} is read as {self.format} and {name} as {found}, but raw and "
                     "analysed text cannot be mixed. Give one kind, or name the format with --input-format."
                 )
+            if is_added and name not in self.added_files:
+                self.added_files[name] = block[:_SAMPLED_BYTES].decode(errors="ignore")
             yield block
 
     def streams(self, advance: Callable[[int], None] | None = None) -> list[BlockStream]:

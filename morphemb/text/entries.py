@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -31,10 +30,7 @@ def pipeline_for(text: TextFiles, pipeline: Pipeline, lemmas: bool | None) -> Pi
         return replace(pipeline, pretokenized=True, analyzer=GIVEN)
     if lemmas and pipeline.analyzer == GIVEN:
         raise MorphembError(f"These settings are for text that comes with its lemmas, but {text.name} has none.")
-    if lemmas is None:
-        with suppress(MorphembError):  # the language has no analyser
-            return pipeline.with_lemmas()
-    return pipeline.with_lemmas() if lemmas else pipeline
+    return pipeline if lemmas is False else pipeline.with_lemmas(required=bool(lemmas))
 
 
 def transliteration(pipeline: Pipeline, option: str) -> Transliteration:
@@ -79,12 +75,10 @@ def pack_token(token: Token) -> str:
     return pack((token.word, token.lemma, token.root, "+" if token.analyzed else ""))
 
 
-def _analyze_in_context(
-    pipeline: Pipeline, batches: Iterable[list[str]], convert: Callable[[str], str]
-) -> Iterator[bytes]:
+def _analyze_in_context(pipeline: Pipeline, batches: Iterable[list[str]]) -> Iterator[bytes]:
     """Raw text as packed Tokens, analysed sentence by sentence."""
     for lines in batches:
-        sentences = pipeline.analyze_lines(list(map(convert, lines)))
+        sentences = pipeline.analyze_lines(lines)
         yield from join_lines(" ".join(map(pack_token, sentence)) for sentence in sentences)
 
 
@@ -103,14 +97,28 @@ def expand_packed(pipeline: Pipeline, strings: Sequence[str]) -> Expansion:
 
 
 def text_streams(
-    text: TextFiles, pipeline: Pipeline, advance: Callable[[int], None] | None = None
+    text: TextFiles, pipeline: Pipeline, advance: Callable[[int], None], written: Counter[str] | None = None
 ) -> list[BlockStream]:
-    """The text as strings that `expand_strings` understands."""
+    """The text as strings that `expand_strings` understands. If those are not as written, `written` counts these."""
     streams, convert = text.streams(advance), in_script(text, pipeline)
     if not pipeline.needs_context:
         return streams
-    batches = split_lines((block for stream in streams for block in stream.blocks), text.name)
-    return [BlockStream(_analyze_in_context(pipeline, batches, convert), any_thread=False)]
+
+    def batches() -> Iterator[list[str]]:
+        for given in split_lines((block for stream in streams for block in stream.blocks), text.name):
+            lines = list(map(convert, given))
+            if written is not None:
+                written.update(" ".join(lines).split())
+            yield lines
+
+    return [BlockStream(_analyze_in_context(pipeline, batches()), any_thread=False)]
+
+
+def written_spellings(pipeline: Pipeline, written: Counter[str], threads: int) -> dict[str, str]:
+    """The spellings of a text that was analysed in context, for the words that no scheme has split."""
+    plain = replace(pipeline, analyzer=None, scheme=UNSEGMENTED, normalize=pipeline.normalize.replace("enr", "none"))
+    counts = np.fromiter(written.values(), np.int64)
+    return plain.expand(list(written), counts, threads, learn=False, spellings=True).spellings
 
 
 def expand_strings(
@@ -132,22 +140,36 @@ def expand_strings(
     return expand(list(map(convert, strings)) if text.options.from_buckwalter else strings, learn=learn)
 
 
-def check_language(text: TextFiles, pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray) -> None:
-    """Refuse raw text that has almost no letters of its language, judged by its commonest strings."""
-    language = pipeline.language
-    if text.analyzed or text.options.from_buckwalter or pipeline.pretokenized or not language.scripts:
-        return
+def _commonest_letters(strings: Sequence[str], counts: np.ndarray) -> Counter[str]:
+    """How many letters of each script the commonest strings put in the text."""
     letters: Counter[str] = Counter()
     commonest = np.argpartition(counts, max(0, len(counts) - _JUDGED_STRINGS))[-_JUDGED_STRINGS:]
     for count in np.unique(counts[commonest]).tolist():
         alike = (strings[index][:30].partition(FIELD_SEPARATOR)[0] for index in commonest[counts[commonest] == count])
         letters.update({script: count * found for script, found in count_scripts(alike).items()})
-    if sum(letters[script] for script in language.scripts) <= _LEAST_SCRIPT_SHARE * letters.total():
-        found = f"its letters are {letters.most_common(1)[0][0].capitalize()}" if letters else "it has none at all"
+    return letters
+
+
+def check_language(text: TextFiles, pipeline: Pipeline, strings: Sequence[str], counts: np.ndarray) -> None:
+    """Refuse raw text that has almost no letters of its language."""
+    scripts = pipeline.language.scripts
+    if text.analyzed or text.options.from_buckwalter or pipeline.pretokenized or not scripts:
+        return
+    samples = {text.name: _commonest_letters(strings, counts)}
+    if not samples[text.name]:
         raise MorphembError(
-            f"{text.name} has almost no letters of the language {pipeline.lang}: {found}. Name its language with "
-            "--lang (in parallel text, --src-lang or --tgt-lang), or give --pretokenized to take it as it is."
+            f"There are no words in {text.name}, only digits or signs. To keep those, give --pretokenized."
         )
+    # Sentence pairs in the right language must not hide that the files given beside them are in another.
+    if text.added_files:
+        samples[next(iter(text.added_files))] = count_scripts(text.added_files.values())
+    for name, letters in samples.items():
+        if sum(letters[script] for script in scripts) < _LEAST_SCRIPT_SHARE * letters.total():
+            raise MorphembError(
+                f"There are almost no letters of the language {pipeline.lang} in {name}: its script is "
+                f"{letters.most_common(1)[0][0].capitalize()}. Name its language with --lang (in parallel text, "
+                "--src-lang or --tgt-lang), or give --pretokenized to take it as it is."
+            )
 
 
 def check_tags(text: TextFiles, expansion: Expansion) -> None:

@@ -27,6 +27,7 @@ _COLUMN_NAME = re.compile(
     | id|index|text|sentence|content|body|title|review|tweet|comment|question|answer|label|class|category|date|url""",
     re.VERBOSE,
 )
+_COMMENT = re.compile(r"#+ ")
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?')
 
 
@@ -48,19 +49,43 @@ def read_rows(lines: Iterable[str], separator: str, name: str, *, prose: bool = 
     if separator == "\t":
         yield from _tab_rows(lines, prose)
         return
-    ended = (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    number = 1
-    try:
-        for cells in reader:
-            yield NumberedRow(number, cells)
-            number = reader.line_num + 1
-    except csv.Error as error:
-        too_long = f" within {MAX_CELL_CHARACTERS:,} characters" if "limit" in str(error) else ""
-        raise MorphembError(
-            f"{name}, line {number}: a cell opens a quote and does not end with one{too_long}. "
-            'Write a quote in a cell as "".'
-        ) from None
+    row_lines: list[str] = []
+
+    def ended() -> Iterator[str]:
+        for line in lines:
+            row_lines.append(line.replace("\r", " ").rstrip(" ") + "\n")
+            yield row_lines[-1]
+
+    reader = csv.reader(ended(), delimiter=separator, skipinitialspace=True, strict=True)
+    number, width = 1, 0
+    while True:
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            cells = _with_bare_quotes(row_lines[0], separator) if prose and len(row_lines) == 1 else []
+            if not cells or len(cells) != (width or len(cells)):
+                too_long = f" within {MAX_CELL_CHARACTERS:,} characters" if "limit" in str(error) else ""
+                raise MorphembError(
+                    f"{name}, line {number}: a cell opens a quote and does not end with one{too_long}. "
+                    'Write a quote in a cell as "".'
+                ) from None
+        yield NumberedRow(number, cells)
+        number, width = reader.line_num + 1, len(cells) or width
+        row_lines.clear()
+
+
+def _with_bare_quotes(line: str, separator: str) -> list[str]:
+    """The cells of a line whose writer did not double the quotes inside them, as published data sets often have it."""
+    mark, cells = re.escape(separator), []
+    pattern, position = re.compile(rf' *(?:"(.*?)"|(?!")([^{mark}\n]*))[{mark}\n]'), 0
+    while position < len(line):
+        if not (cell := pattern.match(line, position)):
+            return []
+        cells.append(cell[2] if cell[1] is None else re.sub(r'["\\]"', '"', cell[1]))
+        position = cell.end()
+    return cells
 
 
 def _tab_rows(lines: Iterable[str], prose: bool) -> Iterator[NumberedRow]:
@@ -157,45 +182,50 @@ class Layout(NamedTuple):
     sample: list[list[str]]
 
 
+def _width(rows: Sequence[NumberedRow]) -> int:
+    """The commonest number of cells, away from any titles. One cell counts only if no row has more."""
+    for sample in (rows[len(rows) // 2 :] if len(rows) > 4 else [], rows):
+        if widths := Counter(len(row.cells) for row in sample if len(row.cells) > 1):
+            return widths.most_common(1)[0][0]
+    return 1
+
+
+def _is_title(cells: Sequence[str]) -> bool:
+    texts = _filled(cells)
+    return bool(_COMMENT.match(cells[0])) or (len(texts) == 1 and not _PLAIN_NUMBER.fullmatch(texts[0]))
+
+
 def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> Layout:
     rows = _sample_rows(head, separator)
-    cells = [row.cells for row in rows]
-    width = max(Counter(map(len, cells[len(cells) // 2 :])).items(), key=lambda item: item[::-1], default=(1,))[0]
+    cells, width = [row.cells for row in rows], _width(rows)
     wanted = {column.strip().casefold() for column in columns if isinstance(column, str) and not column.isdecimal()}
-
-    def is_title(index: int) -> bool:
-        texts = _filled(cells[index])
-        is_comment = bool(re.match(r"#+ ", cells[index][0])) and index + 1 < len(rows)
-        return width > 1 and (is_comment or (len(texts) == 1 and not _PLAIN_NUMBER.fullmatch(texts[0])))
-
     top = range(min(len(rows), _MAX_TITLE_ROWS))
-    first = next((index for index in top if not is_title(index)), 0)
+    first = next((index for index in top if width == 1 or not _is_title(cells[index])), 0)
     # An export's details, such as its date, may stand above the header, with a blank row after them.
     set_apart = [index for index in top[first + 1 :] if not head[rows[index].line - 2].strip(separator + ' "')]
-    for index in [*top[: first + 1], *set_apart[:1]][::-1]:
+    for index in [first, *set_apart[:1], *reversed(top[:first])] if rows else []:
         names = [cell.strip() for cell in cells[index]]
-        is_named = bool(wanted.intersection(map(str.casefold, names)))
-        is_index_and_text = index < first and len(names) == width == 2 and not names[0]
-        can_be_header = index == first or is_index_and_text or (index > first and len(_filled(names)) >= width - 1 > 0)
-        if is_named or (can_be_header and _looks_like_header(names, cells[index + 1 :])):
-            width = max(width, len(names))
-            return Layout(
-                separator, width, names + [""] * (width - len(names)), rows[index].line + 1, cells[index + 1 :]
-            )
+        # pandas leaves its index unnamed, so the header of one column has one name, as a title has.
+        can_be_header = index == first or (len(names) == width and all(names[1:]) and names[-1])
+        is_header = can_be_header and _looks_like_header(names, cells[index + 1 :])
+        if (is_header or wanted.intersection(map(str.casefold, names))) and not (
+            index == first and set_apart and len(_filled(names)) < len(_filled(cells[set_apart[0]]))
+        ):
+            names += [""] * (width - len(names))
+            return Layout(separator, len(names), names, rows[index].line + 1, cells[index + 1 :])
+    first = first if first <= len(rows) - first + 2 else 0
     return Layout(separator, width, None, rows[first].line if rows else 1, cells[first:])
 
 
 def _is_regular(layout: Layout) -> bool:
     fitting = sum(len(cells) == layout.width for cells in layout.sample)
-    return layout.width > 1 and fitting >= 0.8 * len(layout.sample) - bool(layout.header)
+    return layout.width > 1 and fitting >= 0.8 * len(layout.sample)
 
 
-def _is_punctuation(head: Sequence[str], separator: str) -> bool:
+def _is_punctuation(text: str, separator: str) -> bool:
     """Whether the separator is mostly followed by a space, or stands inside numbers, as in prose."""
-    text = _QUOTED.sub("x", "\n".join(head))
-    return separator != "\t" and 2 * len(re.findall(_PROSE_MARK.format(re.escape(separator)), text)) > text.count(
-        separator
-    )
+    in_prose = re.findall(_PROSE_MARK.format(re.escape(separator)), text) if separator != "\t" else ()
+    return 2 * len(in_prose) > text.count(separator)
 
 
 def _is_evidently_table(layout: Layout) -> bool:
@@ -215,22 +245,25 @@ def find_layout(head: Sequence[str], input_format: str, columns: Sequence[Column
     """How the lines are a table. With the format auto, None unless they evidently are one."""
     if head and (declared := _EXCEL_SEPARATOR.fullmatch(head[0])):
         return _layout(["", *head[1:]], declared[1], columns)
-    separators = [
-        mark for mark in ("\t" if input_format == "tsv" else _SEPARATORS) if any(mark in line for line in head)
-    ]
+    text = _QUOTED.sub("x", "\n".join(head))
+    separators = [mark for mark in ("\t" if input_format == "tsv" else _SEPARATORS) if mark in text]
+    unlike_prose = [mark for mark in separators if not _is_punctuation(text, mark)]
+    if input_format == "auto":
+        lines = _filled(text.split("\n"))
+        separators = [mark for mark in unlike_prose if 2 * sum(mark in line for line in lines) >= len(lines)]
     layouts = [_layout(head, separator, columns) for separator in separators]
     regular = [layout for layout in layouts if _is_regular(layout)]
-    unlike_prose = [layout for layout in regular if not _is_punctuation(head, layout.separator)]
-    evident = [layout for layout in unlike_prose if _is_evidently_table(layout)]
-    if evident or input_format == "auto":
-        return next(iter(evident), None)
-    headed = [layout for layout in layouts if layout.header and layout.width > 1 and len(_filled(layout.header)) > 1]
-    if found := headed or unlike_prose or [layout for layout in regular if _is_evidently_table(layout)]:
-        return found[0]
+    evident = [layout for layout in regular if _is_evidently_table(layout)]
+    found = [layout for layout in evident if layout.separator in unlike_prose]
+    if input_format != "auto":
+        found += [layout for layout in layouts if len(_filled(layout.header or [])) > 1]
+        found += [layout for layout in regular if layout.separator in unlike_prose] + evident
+    if found or input_format == "auto":
+        return next(iter(found), None)
     # One column. A spreadsheet quotes the cells that hold commas; lines that were only renamed to .csv are not.
     single = _layout(head, ",", columns)
-    is_quoted = input_format == "csv" and all(len(cells) == 1 for cells in single.sample)
-    return single if is_quoted and 2 * len(single.sample) >= len(_filled(head)) else _layout(head, "\t", columns)
+    is_quoted = input_format == "csv" and single.width == 1 and len(single.sample) + 2 >= len(_filled(text.split("\n")))
+    return single if is_quoted and not separators else _layout(head, "\t", columns)
 
 
 def delimited_table(lines: LineQueue, name: str, layout: Layout) -> TextTable:
@@ -243,10 +276,13 @@ def delimited_table(lines: LineQueue, name: str, layout: Layout) -> TextTable:
             if len(cells) != width:
                 if width == 1:
                     cells = [layout.separator.join(cells)]
-                if _filled(cells[width:]):
+                elif _COMMENT.match(cells[0]):
+                    continue
+                elif len(cells) == 1 or _filled(cells[width:]):
                     raise MorphembError(
-                        f"{name}, line {line}: {len(cells)} columns, where the table has {width}. Put quotes around a "
-                        "cell that holds the separator, or give --input-format text if this is no table."
+                        f"{name}, line {line}: {len(cells)} column{'s' * (len(cells) > 1)}, where the table has "
+                        f"{width}. Put quotes around a cell that holds the separator or a line break, or give "
+                        "--input-format text if this is no table."
                     )
                 cells = (cells + [""] * width)[:width]
             yield cells
