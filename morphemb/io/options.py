@@ -1,7 +1,5 @@
 """The settings that say how to read text."""
 
-# ruff: noqa: RUF009
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self, TypeAlias, TypedDict

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack, cast
 
 from morphemb.io.columns import TextTable, one_line
 from morphemb.io.encodings import Encoding
@@ -29,6 +29,11 @@ ParallelInput: TypeAlias = StrPath | Sentences | Iterable[Any]
 # None stands for a language that the text need not look like, as when it is transliterated.
 Languages: TypeAlias = tuple[str | None, str | None]
 
+# Text with less than this share of its letters in its language's script is in another language.
+LEAST_SCRIPT_SHARE = 0.05
+
+_SIDES = ("source", "target")
+_DEFAULT_LANGUAGES = DEFAULT_SOURCE, DEFAULT_TARGET
 _COLUMN_OPTIONS = ("--src-column", "--tgt-column")
 
 
@@ -53,13 +58,14 @@ def read_parallel(
     *old: Encoding,
     languages: Languages | None = None,
     role: str = "parallel",
+    any_script: bool = False,
     **options: Unpack[ParallelKeywords],
 ) -> ParallelLines:
     """The two sides of a parallel text, line for line.
 
     Give two files or two collections of sentences; or one table or TMX, once or twice; or a list of pairs.
-    `languages`, such as ("ar", "en"), finds each side among a table's columns, and refuses sides that look swapped.
-    `role` is what messages call the text.
+    `languages`, such as ("ar", "en"), finds each side among a table's columns, and refuses sides that look swapped,
+    or, unless `any_script` is set, a side with almost no letters of its language. `role` is what messages call the text.
     """
     settings = ParallelOptions.given({**options, **dict(zip(["encoding"], old, strict=False))})
     langs = languages or (None, None)
@@ -68,11 +74,17 @@ def read_parallel(
     if target is None or is_one_file(source, target) or (source is target and is_table(source)):
         lines = _both_sides(source, settings, langs, role)
     else:
-        given = zip(("source", "target"), (source, target), _columns(settings), langs, strict=True)
+        given = zip(_SIDES, (source, target), _columns(settings), langs, strict=True)
         sides = [_one_side(text, settings, column, lang, f"the {role} {side}") for side, text, column, lang in given]
         _align(sides)
         lines = ParallelLines(sides[0][1], sides[1][1])
     check_languages(*lines, *langs)
+    for side, text, lang, option in zip(_SIDES, lines, langs, ("--src", "--tgt"), strict=True):
+        if not any_script and (share := _script_share(text, lang)) is not None and share < LEAST_SCRIPT_SHARE:
+            raise MorphembError(
+                f"There are almost no letters of the language {lang} in the {role} {side}. Name its language with "
+                f"{option}-lang, or give {option}-pretokenized to take it as it is."
+            )
     return lines
 
 
@@ -131,9 +143,6 @@ def _both_sides(text: Any, options: ParallelOptions, langs: Languages, role: str
     return _from_pairs((one_line(row[source]), one_line(row[target])) for row in table.rows)
 
 
-_DEFAULT_LANGUAGES = DEFAULT_SOURCE, DEFAULT_TARGET
-
-
 def _from_pairs(pairs: Iterable[Sequence[str]]) -> ParallelLines:
     lines = ParallelLines([], [])
     for source, target in pairs:
@@ -152,8 +161,8 @@ def _choose_columns(table: TextTable, options: ParallelOptions, langs: Languages
             chosen[side] = shared
     given = list(chosen)
     texts = [index for index in range(table.width) if table.holds(index, None)]
-    if len(texts) > 2:
-        langs = (langs[0] or DEFAULT_SOURCE, langs[1] or DEFAULT_TARGET) if langs == (None, None) else langs
+    if len(texts) > 2 and langs == (None, None):
+        langs = _DEFAULT_LANGUAGES
     for side in (0, 1, 0):
         if chosen[side] is None:
             found, named = table.candidates(langs[side], chosen[1 - side]), table.named_side(side)
@@ -163,9 +172,11 @@ def _choose_columns(table: TextTable, options: ParallelOptions, langs: Languages
     for side in (0, 1):
         if chosen[side] is None:
             other = chosen[1 - side]
-            is_pair = table.width == 2 and other is not None
-            chosen[side] = 1 - other if is_pair else table.choose(None, langs[side], _COLUMN_OPTIONS[side], other)
-    source, target = chosen
+            if table.width == 2 and other is not None:
+                chosen[side] = 1 - other
+            else:
+                chosen[side] = table.choose(None, langs[side], _COLUMN_OPTIONS[side], other)
+    source, target = cast(list[int], chosen)
     if source == target:
         raise MorphembError(f"Both sides would be the column {table.label(source)} of {table.name}. Choose two.")
     if given != chosen and (table.width > 2 or source > target):

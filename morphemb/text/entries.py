@@ -10,6 +10,7 @@ import numpy as np
 from morphemb.io.formats.mada import MADA_LATIN_MARK
 from morphemb.io.formats.tagged import FIELD_SEPARATOR, TaggedWord, pack, split_word_lemma
 from morphemb.io.lines import join_lines, split_lines
+from morphemb.io.parallel import LEAST_SCRIPT_SHARE
 from morphemb.io.sources import BlockStream, TextFiles
 from morphemb.languages.language import GIVEN, UNSEGMENTED, Transliteration
 from morphemb.languages.scripts import count_scripts
@@ -17,7 +18,6 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Expansion, Pipeline, Token
 
 _JUDGED_STRINGS = 1000
-_LEAST_SCRIPT_SHARE = 0.05
 
 
 def pipeline_for(text: TextFiles, pipeline: Pipeline, lemmas: bool | None) -> Pipeline:
@@ -164,7 +164,7 @@ def check_language(text: TextFiles, pipeline: Pipeline, strings: Sequence[str], 
     if text.added_files:
         samples[next(iter(text.added_files))] = count_scripts(text.added_files.values())
     for name, letters in samples.items():
-        if sum(letters[script] for script in scripts) < _LEAST_SCRIPT_SHARE * letters.total():
+        if sum(letters[script] for script in scripts) < LEAST_SCRIPT_SHARE * letters.total():
             raise MorphembError(
                 f"There are almost no letters of the language {pipeline.lang} in {name}: its script is "
                 f"{letters.most_common(1)[0][0].capitalize()}. Name its language with --lang (in parallel text, "

@@ -157,7 +157,7 @@ def preprocess_parallel(
     within_length([], [], max_length, min_length, max_ratio)  # refuses bad bounds before the work
     pipelines = source_pipeline or Pipeline(), target_pipeline or Pipeline(lang=DEFAULT_TARGET)
     source_lang, target_lang = (None if from_buckwalter and p.language.transliteration else p.lang for p in pipelines)
-    sides = read_parallel(source, target, languages=(source_lang, target_lang), **options)
+    sides = read_parallel(source, target, languages=(source_lang, target_lang), any_script=True, **options)
     done = []
     for lines, pipeline in zip(sides, pipelines, strict=True):
         applies = pipeline.language.transliteration is not None

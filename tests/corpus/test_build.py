@@ -1,15 +1,20 @@
 import bz2
+import copy
 import gzip
 import json
 import lzma
+import pickle
 import random
 import sqlite3
 from collections import Counter
 
+import numpy as np
+import pandas as pd
+import psutil
 import pytest
 from gensim.models import Word2Vec
 
-from morphemb.corpus.build import open_corpus
+from morphemb.corpus.build import build_corpus, open_corpus
 from morphemb.corpus.corpus import Corpus
 from morphemb.corpus.statistics import describe_corpus
 from morphemb.embeddings.training.monolingual import train
@@ -20,6 +25,10 @@ from morphemb.text.pipeline import Pipeline, Token
 
 AS_IS = Pipeline(pretokenized=True)
 ENGLISH = Pipeline(lang="en")
+
+
+def mapped_files():
+    return " ".join(mapping.path for mapping in psutil.Process().memory_maps())
 
 
 def lines_of(path):
@@ -100,7 +109,7 @@ def test_an_analyser_that_reads_context_sees_whole_lines(build, saved, monkeypat
 
     monkeypatch.setattr(Pipeline, "needs_context", True)
     monkeypatch.setattr(Pipeline, "analyze_lines", lemma_is_the_next_word)
-    corpus = build(saved("a b a c " * 400 + "\n"), threads=2)
+    corpus = build(saved("a b a c " * 400 + "\n"), ENGLISH, threads=2)
     assert list(corpus.sentences(lemmas=True)) == [[*(["b", "a", "c", "a"] * 400)[:-1], "END"]]
     assert (corpus.words, len(corpus.entry_words)) == (["a", "b", "c"], 5)
 
@@ -120,12 +129,17 @@ def test_the_token_limit(build, saved):
 
 def test_sentences_are_read_on_the_calling_thread(build):
     rows = sqlite3.connect(":memory:").execute("values ('a b'), ('c\nd')")
-    assert list(build(Sentences(row[0] for row in rows), threads=4).sentences()) == [["a", "b"], ["c", "d"]]
+    assert list(build(Sentences(row[0] for row in rows), AS_IS, threads=4).sentences()) == [["a", "b"], ["c", "d"]]
 
 
 @pytest.mark.parametrize(
     ("sources", "message"),
-    [(["the keys", "are here"], "morphemb.Sentences"), ([["a", 1]], "Sentence 1"), ([], "No text"), (5, "not int")],
+    [
+        (["the keys", "are here"], "morphemb.Sentences"),
+        ([["a", 1]], "Item 0 .* not text"),
+        ([], "No text"),
+        (5, "not int"),
+    ],
 )
 def test_mistakes_from_python(build, sources, message):
     with pytest.raises(MorphembError, match=message):
@@ -172,7 +186,7 @@ def test_a_merge_keeps_line_ends_that_fall_between_its_blocks(build):
 
 def test_corpora_that_disagree_are_refused(build):
     with pytest.raises(MorphembError, match="lang ar and en"):
-        build([build(Sentences(["a"])), build(Sentences(["a"]), ENGLISH)])
+        build([build(Sentences(["باب"])), build(Sentences(["a"]), ENGLISH)])
 
 
 def test_opening_a_stored_corpus(build):
@@ -187,8 +201,11 @@ def test_opening_a_stored_corpus(build):
 
 
 def test_text_is_opened_in_a_folder_that_goes_away(saved):
-    with open_corpus(saved("a b"), None, lemmas=False) as corpus:
+    with open_corpus(saved("a b"), ENGLISH, lemmas=False) as corpus:
         assert corpus.words == ["a", "b"]
+        assert str(corpus.folder) in mapped_files()
+    # Windows cannot delete a file that is still mapped.
+    assert str(corpus.folder) not in mapped_files()
     assert not corpus.folder.exists()
 
 
@@ -216,3 +233,145 @@ def test_word2vec_from_a_corpus_with_lemmas_equals_word2vec_from_its_text(build,
     from_text = train("word2vec", sample / "train.en", **settings)
     assert from_corpus.words == from_text.words
     assert from_corpus.matrix.tobytes() == from_text.matrix.tobytes()
+
+
+@pytest.mark.parametrize("text", ["The keys are on the table.\n" * 9 + "و", "Ключи на столе."])
+def test_text_in_another_script_is_refused_unless_taken_as_it_is(build, saved, text):
+    with pytest.raises(MorphembError, match=r"almost no letters of the language ar .*--lang"):
+        build(saved(text))
+    assert len(build(saved(text), AS_IS).tokens) == len(text.split())
+
+
+def test_foreign_words_buckwalter_and_unlisted_languages_are_not_refused(build, saved):
+    assert "الرابط" in build(saved("الرابط https://example.org/a/long/path by @someone RT")).words
+    assert build(saved("ktb Alwld"), from_buckwalter=True).words == ["كتب", "الولد"]
+    assert build(saved("ключи"), Pipeline(lang="zz")).words == ["ключи"]
+
+
+def test_sentences_do_not_hide_a_file_in_another_language(build, saved):
+    with pytest.raises(MorphembError, match=r"almost no letters of the language ar in .*english"):
+        build([Sentences(["ذهب الولد"] * 9), saved("the boy left", "english")])
+
+
+TEXTS = ["ذهب الولد", "الجو جميل", "شكرا"]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        lambda: pd.Series(TEXTS, index=[2, 0, 1]),
+        lambda: np.array(TEXTS),
+        lambda: iter(TEXTS),
+        lambda: dict(enumerate(TEXTS)).values(),
+        lambda: pd.Series(TEXTS).str.split(),
+        lambda: [np.array(text.split()) for text in TEXTS],
+        lambda: Sentences(pd.DataFrame({"text": TEXTS})),
+        lambda: pd.DataFrame({"id": [1, 2, 3], "review": TEXTS, "label": ["good", "bad", None]}),
+        lambda: {"id": [1, 2, 3], "review": TEXTS},
+        lambda: [{"id": number, "review": text} for number, text in enumerate(TEXTS)],
+        lambda: ({"id": number, "review": text} for number, text in enumerate(TEXTS)),
+        lambda: [pd.Series(TEXTS[:2]), Sentences(TEXTS[2:])],
+    ],
+)
+def test_text_as_python_users_hold_it(build, given):
+    assert list(build(given()).sentences()) == [text.split() for text in TEXTS]
+
+
+def test_a_series_or_generator_of_paths_is_read_as_files(build, saved):
+    paths = [str(saved(text, f"part{number}")) for number, text in enumerate(TEXTS)]
+    for given in (pd.Series(paths), iter(paths)):
+        assert list(build(given).sentences()) == [text.split() for text in TEXTS]
+    with pytest.raises(MorphembError, match=r"mistyped\.txt does not exist"):
+        build(iter(["mistyped.txt"]))
+
+
+def test_a_dataframes_column_by_name_label_or_number(build):
+    table = pd.DataFrame({"title": ["خبر اول", "خبر اخر"], "body": ["ذهب الولد", None]})
+    with pytest.raises(MorphembError, match=r"1 \(title\), 2 \(body\)"):
+        build(table)
+    for given, column in [(table, "body"), (table, 2), (table.set_axis([0, 1], axis=1), 1)]:
+        assert list(build(given, column=column).sentences()) == [["ذهب", "الولد"], []]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (pd.Series(["ذهب الولد", None]), "Item 1 .* missing"),
+        (pd.Series([float("nan"), "ذهب الولد"]), "Item 0 .* missing"),
+        ({"a": "ذهب الولد"}, "dict"),
+        (Sentences({"a": "ذهب الولد"}), "dict"),
+        (Sentences(pd.DataFrame({"a": TEXTS, "b": TEXTS})), "columns 'a', 'b'"),
+        ("ذهب الولد".encode(), "bytes"),
+    ],
+    ids=range(6),
+)
+def test_what_has_no_obvious_meaning_names_the_cause(build, given, message):
+    with pytest.raises(MorphembError, match=message):
+        build(given)
+
+
+def test_each_file_has_its_own_encoding(cli, cli_error, saved, tmp_path):
+    old, new = saved("ذهب الولد".encode("cp1256"), "old/a.ar"), saved("الجو جميل", "new.ar")
+    arguments = ["corpus", old, new, "-o", tmp_path / "out", "--no-lemmas", "--force"]
+    assert f"--encoding {old}=windows-1256" in cli_error(*arguments)
+    assert f"{new} is in UTF-8" in cli_error(*arguments, "--encoding", "windows-1256")
+    for encodings in [[f"{old}=cp1256"], [f"{old.parent}=cp1256"], ["cp1256", f"{new}=utf-8"]]:
+        cli(*arguments, *(f"--encoding={value}" for value in encodings))
+        assert Corpus.load(tmp_path / "out").words == ["ذهب", "الولد", "الجو", "جميل"]
+
+
+def test_a_folder_of_tables_and_text_and_of_its_own_output(cli, cli_error, saved, tmp_path):
+    saved("id,text\n1,ذهب الولد\n", "data/a.csv")
+    saved("نعم, شكرا\n", "data/b.txt")
+    saved(gzip.compress('{"id": 2, "text": "الجو جميل"}'.encode()), "data/c.jsonl.gz")
+    arguments = ["corpus", tmp_path / "data", "-o", tmp_path / "data" / "corpus", "--no-lemmas", "--force"]
+    for column in ([], ["--column", "text"], ["--column", "2"]):
+        assert cli(*arguments, *column).stderr.count("Reading the column 2 (text)") == (not column)
+        sentences = Corpus.load(tmp_path / "data" / "corpus").sentences()
+        assert list(map(" ".join, sentences)) == ["ذهب الولد", "نعم , شكرا", "الجو جميل"]
+    assert "a.csv has no column 'body'" in cli_error(*arguments, "--column", "body")
+
+
+def test_a_corpus_never_replaces_its_input(build):
+    corpus = build(Sentences(TEXTS))
+    with pytest.raises(MorphembError, match="also an input"):
+        build_corpus([corpus, Sentences(TEXTS)], corpus.folder, force=True)
+
+
+def test_words_remember_how_they_are_written(build):
+    corpus = build(Sentences(["إلى المستشفى، إِلَى الي", "في المستشـــفى"]))
+    assert dict(zip(corpus.words, corpus.spellings, strict=True)) == {
+        "الي": "إلى",
+        "المستشفي": "المستشفى",
+        "،": "،",
+        "في": "في",
+    }
+    english = build(Sentences(["The keys of Paris, the city of the Paris"]), Pipeline(lang="en", lowercase=True))
+    assert english.respellings == {"paris": "Paris"}
+
+
+def test_merged_corpora_keep_the_commoner_spelling(build):
+    first, second = build(Sentences(["إلى أحمد أحمد"])), build(Sentences(["الي الي احمد مستشفى"]))
+    assert build([first, second]).respellings == {"احمد": "أحمد", "مستشفي": "مستشفى"}
+
+
+def test_a_corpus_is_pickled_as_its_folder(build, sample, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corpus = build_corpus(sample / "train.ar", "corpus", lemmas=False)
+    pickled = pickle.dumps(corpus)
+    assert len(pickled) < 1000
+    monkeypatch.chdir(sample)
+    for other in (pickle.loads(pickled), copy.copy(corpus), copy.deepcopy(corpus)):
+        assert list(other.sentences()) == list(corpus.sentences())
+        assert (other.spellings, other.pipeline) == (corpus.spellings, corpus.pipeline)
+    build_corpus(Sentences(TEXTS), tmp_path / "corpus", lemmas=False, force=True)
+    with pytest.raises(MorphembError, match="replaced since it was pickled"):
+        pickle.loads(pickled)
+
+
+def test_a_corpus_checked_out_with_crlf_is_the_same(build):
+    corpus = build(Sentences(["إلى المستشفى", "في البيت"]))
+    for path in corpus.folder.glob("*.txt"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    again = Corpus.load(corpus.folder)
+    assert (again.words, again.spellings, again.digest) == (corpus.words, corpus.spellings, corpus.digest)

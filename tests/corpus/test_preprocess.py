@@ -1,6 +1,7 @@
 import gzip
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -71,7 +72,7 @@ def test_an_output_file_is_replaced_only_by_force_and_only_when_whole(cli, cli_e
     assert "--force" in cli_error("preprocess", "-o", path, stdin="two")
     assert "--encoding" in cli_error("preprocess", "-o", path, "--force", stdin=b"fine\n" * 300_000 + b"\xff.")
     assert gzip.decompress(path.read_bytes()) == b"one .\n"
-    cli("preprocess", path, "-o", path, "--force", "--from-buckwalter", "--to-buckwalter", "--pretokenized")
+    assert "also an input" in cli_error("preprocess", path, "-o", path, "--force")
     assert [gzip.decompress(file.read_bytes()) for file in tmp_path.iterdir()] == [b"one .\n"]
 
 
@@ -130,3 +131,48 @@ def test_the_analyser_learns_from_the_same_head_however_the_text_is_stored(saved
     monkeypatch.setattr("morphemb.text.preprocess._LEARNING_BYTES", 100_001)
     monkeypatch.setattr("morphemb.io.lines.BLOCK_BYTES", 70_000)
     assert learnt != list(preprocess(path, d3)) == list(preprocess(saved(text.encode("utf-16"), "wide"), d3))
+
+
+def test_an_output_in_the_input_folder_is_not_read_again(cli, cli_error, saved):
+    text = saved("نعم.\n", "data/a.txt")
+    arguments = ["preprocess", text.parent, "--force", "-o"]
+    for _ in range(2):
+        cli(*arguments, text.parent / "out.txt")
+        assert (text.parent / "out.txt").read_text(encoding="utf-8") == "نعم .\n"
+    assert "input" in cli_error(*arguments, text)
+    saved("An edited output is the user's text.\n", "data/out.txt")
+    assert "input" in cli_error(*arguments, text.parent / "out.txt")
+
+
+@pytest.mark.parametrize(
+    ("options", "exchanges"),
+    [
+        ([], [("أين؟", "اين ؟"), ("", ""), ("نعم.", "نعم .")]),
+        (["--no-learn", "--lang", "en", "--output", "lemmas"], [("keys", "key"), ("doors", "door")]),
+        (["--output", "joined"], [("و+ كتاب", "وكتاب"), ("ب+ قلم", "بقلم")]),
+    ],
+)
+def test_an_open_pipe_gets_an_answer_for_each_line(options, exchanges):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with ThreadPoolExecutor(1) as pool, subprocess.Popen([*MORPHEMB, "preprocess", *options], **pipes) as process:
+        try:
+            for line, answer in exchanges:
+                print(line, file=process.stdin, flush=True)
+                assert pool.submit(process.stdout.readline).result(timeout=120) == answer + "\n"
+        finally:
+            process.kill()
+
+
+def test_a_long_pipe_gives_what_a_file_gives(cli, sample, monkeypatch, small_blocks):
+    expected = cli("preprocess", sample / "dev.ar").stdout
+    monkeypatch.setattr(rendering, "_SMALL_BYTES", 2000)
+    monkeypatch.setattr(rendering, "_ANSWER_BYTES", 997)
+    assert cli("preprocess", stdin=(sample / "dev.ar").read_bytes()).stdout == expected
+
+
+def test_a_table_gives_a_line_for_each_row(cli):
+    table = 'id,review,label\n1,الخدمة ممتازة,positive\n2,,none\n3,"الغرفة صغيرة\nوالسعر مرتفع",negative\n'
+    result = cli("preprocess", stdin=table)
+    assert result.stdout == "الخدمة ممتازة\n\nالغرفة صغيرة والسعر مرتفع\n"
+    assert result.stderr == "Reading the column 2 (review) of standard input.\n"
+    assert cli("preprocess", "--column", "label", stdin=table).stdout == "positive\nnone\nnegative\n"

@@ -16,12 +16,8 @@ COMPRESSORS = [gzip.compress, bz2.compress, lzma.compress]
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(data):
-        (tmp_path / "text").write_bytes(data)
-        return tmp_path / "text"
-
-    return save
+def saved(saved):
+    return lambda data: saved("text", data)
 
 
 @pytest.fixture(params=[5, 1 << 20])
@@ -143,3 +139,29 @@ def test_the_token_limit_is_exact_wherever_blocks_are_cut(monkeypatch):
             assert b"".join(pieces) == text
             assert [word for piece in pieces for word in piece.split()] == text.split()
     assert 50 < refused < 450
+
+
+@pytest.mark.usefixtures("any_block_size")
+@pytest.mark.parametrize("last", ["\n", "\r\n"])
+def test_carriage_returns_with_one_last_line_feed(saved, last):
+    assert list(read_lines(saved(("\r".join(LINES) + last).encode()))) == LINES
+
+
+@pytest.mark.parametrize("encoding", ["windows-1256", "iso-8859-6", "latin-1", "utf-16-le"])
+@pytest.mark.parametrize("start", ["", "ASCII first. " * 200_000], ids=["short", "long"])
+def test_one_name_for_all_inputs_never_garbles_utf8(saved, encoding, start):
+    with pytest.raises(MorphembError, match="text is in UTF-8"):
+        list(read_lines(saved(f"{start}الباب مفتوح\n".encode()), encoding))
+    text = start + ("café" if encoding == "latin-1" else "الباب مفتوح")
+    assert list(read_lines(saved(text.encode(encoding)), encoding)) == [text]
+
+
+def test_advice_fits_a_file_whose_encoding_cannot_be_named(saved):
+    with pytest.raises(MorphembError, match="convert it to UTF-8") as raised:
+        list(read_lines(saved("مفتاح".encode("cp1256"))))
+    assert "--encoding" not in str(raised.value)
+
+
+def test_an_encoding_for_a_mistyped_file(saved):
+    with pytest.raises(MorphembError, match="txet, which does not exist"):
+        list(read_lines(saved(b"a"), "txet=cp1256"))

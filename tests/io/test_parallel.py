@@ -1,21 +1,15 @@
 import csv
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from morphemb.io.memory import Sentences
 from morphemb.io.parallel import check_languages, read_parallel, within_length
 from morphemb.runtime.errors import MorphembError
 
 ARABIC = ["أين المفاتيح؟", "", 'قال "نعم" لي', "شكرا"]
 ENGLISH = ["Where are the keys?", "(applause)", '"Yes," he said', "Thanks"]
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(name, text, encoding="utf-8"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return save
 
 
 def test_each_side_may_be_saved_in_its_own_way(saved):
@@ -52,7 +46,7 @@ def test_quoted_speech_in_a_plain_tsv_keeps_its_marks(saved):
     assert read_parallel(saved("pairs", 'نعم\t"Yes"\nلا\tNo\n'))[1] == ['"Yes"', "No"]
 
 
-@pytest.mark.parametrize(("row", "found"), [("a b", "no tab"), ("a\tb\tc", "3 columns")])
+@pytest.mark.parametrize(("row", "found"), [("a b", "1 column"), ("a\tb\tc", "3 columns")])
 def test_a_row_that_is_not_a_pair(saved, row, found):
     with pytest.raises(MorphembError, match=f"line 2: {found}"):
         read_parallel(saved("pairs", f"a\tb\n{row}\n"))
@@ -76,3 +70,94 @@ def test_length_bounds_are_inclusive_and_apply_to_both_sides():
 def test_impossible_bounds(bounds):
     with pytest.raises(MorphembError):
         within_length([1], [1], **bounds)
+
+
+AR_EN = ("ar", "en")
+PAIRS = (["الباب مفتوح.", "أحب الشاي."], ["The door is open.", "I like tea."])
+
+
+def test_one_file_in_any_spelling(saved, tmp_path, monkeypatch):
+    path = saved("pairs.tsv", "".join(f"{a}\t{b}\n" for a, b in zip(*PAIRS, strict=True)))
+    (tmp_path / "link").symlink_to(path)
+    monkeypatch.chdir(tmp_path)
+    for other in ("./pairs.tsv", path, "link"):
+        assert read_parallel("pairs.tsv", other) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "The door is open.\tالباب مفتوح.\tnote 1\nI like tea.\tأحب الشاي.\tnote 2\n",
+        "English\tالعربية\nThe door is open.\tالباب مفتوح.\n\t\n\nI like tea.\tأحب الشاي.\n",
+        "My corpus,,\n,,\nid,ar,en\n1,الباب مفتوح.,The door is open.\n,,\n2,أحب الشاي.,I like tea.\n",
+        "My corpus\n\nالباب مفتوح.;The door is open.\nأحب الشاي.;I like tea.\n",
+        "Exported:,today\nBy:,me\n\nالجملة,الترجمة\nالباب مفتوح.,The door is open.\nأحب الشاي.,I like tea.\n",
+        ",0,1\n0,الباب مفتوح.,The door is open.\n1,أحب الشاي.,I like tea.\n",
+        "fr,en,ar\nLa porte est ouverte.,The door is open.,الباب مفتوح.\nJ'aime le thé.,I like tea.,أحب الشاي.\n",
+        '{"translation": {"en": "The door is open.", "ar": "الباب مفتوح."}}\n'
+        '{"translation": {"ar": "أحب الشاي.", "en": "I like tea."}}\n',
+    ],
+    ids=range(8),
+)
+def test_columns_are_found_by_language(saved, table):
+    assert read_parallel(saved("pairs", table), languages=AR_EN) == PAIRS
+    assert read_parallel(saved("pairs", table), languages=("en", "ar")) == PAIRS[::-1]
+
+
+def test_columns_that_language_does_not_tell_apart(saved):
+    path = saved("pairs", "Open it.\tافتحه.\tOuvre le.\nI like tea.\tأحب الشاي.\tJ'aime le thé.\n")
+    with pytest.raises(MorphembError, match=r"1 \('Open it.'\), 3 .*--tgt-column 1"):
+        read_parallel(path, languages=AR_EN)
+    assert read_parallel(path, languages=AR_EN, target_column=1).target == ["Open it.", "I like tea."]
+    assert read_parallel(path, source_column="3", target_column=1).source == ["Ouvre le.", "J'aime le thé."]
+    with pytest.raises(MorphembError, match="Both sides"):
+        read_parallel(path, source_column=1, target_column=1)
+    two = saved("two", "target\tsource\nOpen it.\tOuvre le.\n")
+    assert read_parallel(two, languages=("fr", "en")) == (["Ouvre le."], ["Open it."])
+
+
+def test_two_tables_with_a_side_each(saved):
+    paths = [saved(f"{n}.csv", f"id,text\n1,{side[0]}\n2,{side[1]}\n") for n, side in enumerate(PAIRS)]
+    assert read_parallel(*paths, languages=AR_EN) == read_parallel(*paths, column="text") == PAIRS
+
+
+def test_each_side_has_its_own_encoding(saved):
+    source, target = saved("ar", "الباب\n", "cp1256"), saved("en", "the “door”\n")
+    with pytest.raises(MorphembError, match="en is in UTF-8"):
+        read_parallel(source, target, encoding="windows-1256")
+    assert read_parallel(source, target, encoding={source: "windows-1256"}) == (["الباب"], ["the “door”"])
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        lambda a, b: (a, b),
+        lambda a, b: ((a, b),),
+        lambda a, b: ([a, b],),
+        lambda a, b: (list(zip(a, b, strict=True)),),
+        lambda a, b: (zip(a, b, strict=True),),
+        lambda a, b: (np.array([a, b]).T,),
+        lambda a, b: (pd.Series(a, index=[1, 0]), np.array(b)),
+        lambda a, b: (Sentences(a), iter(b)),
+        lambda a, b: (pd.DataFrame({"english": b, "id": [1, 2], "arabic": a}),),
+        lambda a, b: ({"x": a, "y": b},),
+    ],
+)
+def test_pairs_in_memory(given):
+    assert read_parallel(*given(*PAIRS), languages=AR_EN) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ((PAIRS[0], [PAIRS[1][0], None]), "Item 1 of the dev target is missing"),
+        ((PAIRS[0], PAIRS[1][:1]), "dev source has 2 lines but the dev target has 1"),
+        ((["الباب مفتوح.", "أحب الشاي.", "نعم"],), "a source and a target"),
+        ((Sentences(PAIRS[0]),), "a source and a target"),
+        ((PAIRS[1], PAIRS[1]), "almost no letters of the language ar in the dev source"),
+    ],
+    ids=range(5),
+)
+def test_what_is_not_parallel_text(given, message):
+    with pytest.raises(MorphembError, match=message):
+        read_parallel(*given, languages=AR_EN, role="dev")

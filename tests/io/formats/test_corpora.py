@@ -1,3 +1,5 @@
+"""The formats in which corpora are distributed. The samples are model-written."""
+
 import json
 import random
 
@@ -93,12 +95,8 @@ CAPTIONS = """\
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(text, name="text"):
-        (tmp_path / name).write_text(text, encoding="utf-8")
-        return tmp_path / name
-
-    return save
+def saved(saved):
+    return lambda text, name="text": saved(name, text)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +104,8 @@ def saved(tmp_path):
     [
         (CONLLU, "conllu"),
         (MADA, "mada"),
+        (";; MADA OUTPUT FILE  -- VERSION 3.2\n;;Feature Weights:  asp = 1\n;;=====\n" + MADA, "mada"),
+        (";; a header of another kind\n" + MADA, "mada"),
         (WIKI, "wikiextractor"),
         (TAGGED, "wit3"),
         ('<doc docid="1" genre="lectures">\n' + TAGGED, "wit3"),
@@ -118,7 +118,7 @@ def saved(tmp_path):
         ("<b>bold</b> {text}\n", "text"),
         ("", "text"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_detection(text, expected):
     assert detect_format(text, "name") == expected
