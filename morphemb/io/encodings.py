@@ -86,9 +86,10 @@ def encoding_of(path: str | os.PathLike[str], encoding: Encoding) -> str | None:
 
 def _is_utf8_text(data: bytes) -> bool:
     try:
-        return bool(codecs.getincrementaldecoder("utf-8")().decode(data)) and not _CONTROL_BYTE.search(data)
+        text = codecs.getincrementaldecoder("utf-8")().decode(data)  # the block may end inside a character
     except UnicodeError:
         return False
+    return text.isascii() == data.isascii() and not _CONTROL_BYTE.search(data)
 
 
 def decode_blocks(

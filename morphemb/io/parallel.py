@@ -65,7 +65,7 @@ def read_parallel(
 
     Give two files or two collections of sentences; or one table or TMX, once or twice; or a list of pairs.
     `languages`, such as ("ar", "en"), finds each side among a table's columns, and refuses sides that look swapped,
-    or, unless `any_script` is set, a side with almost no letters of its language. `role` is what messages call the text.
+    or, unless `any_script` is set, a side with almost no letters of its language. `role` names the text.
     """
     settings = ParallelOptions.given({**options, **dict(zip(["encoding"], old, strict=False))})
     langs = languages or (None, None)

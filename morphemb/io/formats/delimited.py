@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from morphemb.io.columns import SAMPLE_ROWS, ColumnSample, TextTable, main_script
 from morphemb.io.lines import LineQueue
@@ -95,6 +95,7 @@ def _tab_rows(lines: Iterable[str], prose: bool) -> Iterator[NumberedRow]:
     ahead = deque([] if isinstance(lines, LineQueue) else head)
     whole = [line.split("\t") for line in head if "\t" in line and line.count('"') % 2 == 0]
     width = max(Counter(map(len, whole)).most_common(1), default=(0,))[0]
+    is_spreadsheet = _has_spanning_cells(head)
     texts = [cell for cells in whole or [head] for cell in cells if not _PLAIN_NUMBER.fullmatch(cell)]
     keeps_quotes = prose and sum(map(bool, map(_QUOTED.fullmatch, texts))) <= 0.9 * len(texts)
 
@@ -116,7 +117,7 @@ def _tab_rows(lines: Iterable[str], prose: bool) -> Iterator[NumberedRow]:
         cells, used = line.split("\t"), 0
         if '"' in line:
             is_open = any(cell[:1] == '"' and '"' not in cell[1:].replace('""', "") for cell in cells)
-            spanning = _spanning_row(line, following(), width) if is_open else None
+            spanning = _spanning_row(line, following(), None if is_spreadsheet else width) if is_open else None
             cells, used = spanning or (list(map(unquoted, cells)), 0)
         yield NumberedRow(number, cells)
         for _ in range(used):
@@ -124,19 +125,35 @@ def _tab_rows(lines: Iterable[str], prose: bool) -> Iterator[NumberedRow]:
         number += used
 
 
-def _spanning_row(line: str, following: Iterator[str], width: int) -> tuple[list[str], int] | None:
-    """The row and how many more lines it takes, if a quoted cell really holds tabs or line breaks."""
+def _strict_tab_reader(lines: Iterable[str]) -> Any:
+    return csv.reader((line.replace("\r", " ") + "\n" for line in lines), "excel-tab", strict=True)
+
+
+def _has_spanning_cells(head: Sequence[str]) -> bool:
+    """Whether the rows are of one width only if quoted cells are taken to hold tabs and line breaks."""
+    reader, widths = _strict_tab_reader(head), set[int]()
+    with suppress(csv.Error):
+        widths.update(map(len, reader))
+    is_even = len({line.count("\t") for line in head if line}) == 1
+    return not is_even and reader.line_num == len(head) and len(widths - {0, 1}) == 1
+
+
+def _spanning_row(line: str, following: Iterator[str], width: int | None) -> tuple[list[str], int] | None:
+    """The row and how many more lines it takes, if a quoted cell holds tabs or line breaks.
+
+    `width` is given for a file that may have bare quotes, where two whole rows must not be joined.
+    """
     if line.count("\t") + 1 == width:
         second = next(following, None)
-        if second is None or second.count("\t") + 1 >= width:
+        if second is None or second.count("\t") >= line.count("\t"):
             return None
         following = chain([second], following)
-    elif not width and '"' in line.split("\t"):
+    elif width == 0 and '"' in line.split("\t"):
         return None
-    reader = csv.reader((text.replace("\r", " ") + "\n" for text in chain([line], following)), "excel-tab", strict=True)
+    reader = _strict_tab_reader(chain([line], following))
     with suppress(csv.Error):
         cells = next(reader)
-        if "\t" not in "".join(cells) or (len(cells) == width and (reader.line_num == 1 or '""' in line)):
+        if width in (None, len(cells)) or "\t" not in "".join(cells):
             return cells, reader.line_num - 1
     return None
 
@@ -192,7 +209,8 @@ def _width(rows: Sequence[NumberedRow]) -> int:
 
 def _is_title(cells: Sequence[str]) -> bool:
     texts = _filled(cells)
-    return bool(_COMMENT.match(cells[0])) or (len(texts) == 1 and not _PLAIN_NUMBER.fullmatch(texts[0]))
+    is_detail = len(texts) == 2 and texts[0].endswith(":") and not texts[1].endswith(":") and len(texts[0]) < 20
+    return is_detail or bool(_COMMENT.match(cells[0])) or (len(texts) == 1 and not _PLAIN_NUMBER.fullmatch(texts[0]))
 
 
 def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> Layout:

@@ -122,7 +122,7 @@ def test_choosing_a_column(saved):
     for column in ("text", 0, 4):
         with pytest.raises(MorphembError, match=r"no column .* 1 \(id\), 2 \(Title\), 3 \(body\)"):
             read(path, column=column)
-    with pytest.raises(MorphembError, match="No column .* language ru"):
+    with pytest.raises(MorphembError, match=r"No column .* language ru"):
         list(read_sentences(path, lang="ru"))
 
 
