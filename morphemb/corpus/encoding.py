@@ -51,7 +51,7 @@ def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | Non
             written += len(ids)
 
     pipeline = expansion.pipeline.save(folder)
-    sums = {path.name: checksum(path) for path in sorted(folder.iterdir()) if path.is_file()}
+    sums = {path.name: checksum(path) for path in sorted(folder.iterdir()) if path.suffix in (".txt", ".npy")}
     write_manifest(folder, KIND, FORMAT_VERSION, {"pipeline": pipeline, "tag": tag, "crc32": sums})
 
 

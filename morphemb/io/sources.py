@@ -119,6 +119,7 @@ class TextFiles:
         self.options, self._lang = options, None if options.from_buckwalter else lang
         self._read_ahead, self.live = threads > 1, live and any(map(is_stream, paths))
         self._is_one_file = len(self._items) == len(paths) == 1
+        self._begins_in_memory = isinstance(self._items[0], Sentences)
         self._sizes = [
             Path(item).stat().st_size if isinstance(item, str | os.PathLike) and not is_stream(item) else None
             for item in self._items
@@ -167,13 +168,14 @@ class TextFiles:
         for choice, name in list(self._choices.items())[self._reported :]:
             note(f"{choice} of {name}.")
             self._reported += 1
-        if is_finished and self.options.column is not None and not self._tables:
+        # Beside sentence pairs, the column may be meant for the other language's files.
+        if is_finished and self.options.column is not None and not self._tables and not self._begins_in_memory:
             raise no_table(self.name, self.format)
 
     def _blocks(self, number: int) -> Iterator[bytes]:
         item = self._items[number]
         found, blocks = self._open(item) if number else (self.format, self._first_blocks)
-        name, is_added = _name(item), isinstance(self._items[0], Sentences) and 0 < number <= _SAMPLED_FILES
+        name, is_added = _name(item), self._begins_in_memory and 0 < number <= _SAMPLED_FILES
         for block in whole_tokens(blocks, name):
             if (found in ANALYZED_FORMATS) != self.analyzed and not block.isspace():
                 raise MorphembError(

@@ -13,7 +13,7 @@ from morphemb.runtime.errors import MorphembError
 
 @pytest.fixture
 def folder(build):
-    return build(Sentences(["a b a", "", "c a b", "d"])).folder
+    return build(Sentences(["باب قلم باب", "", "إلى باب قلم", "بحر"])).folder
 
 
 def edit_manifest(folder, **fields):

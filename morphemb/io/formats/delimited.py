@@ -42,7 +42,7 @@ def read_rows(lines: Iterable[str], separator: str, name: str, *, prose: bool = 
     """The cells of every row, blank rows included.
 
     Between tabs, a quote that is not a spreadsheet's stays in its cell. With `prose`, so do the quotes around a cell
-    that needs none, such as "Yes", unless the file quotes every cell.
+    that needs none, such as "Yes", unless the file shows that a spreadsheet wrote it.
     """
     # The limit belongs to the process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -96,8 +96,7 @@ def _tab_rows(lines: Iterable[str], prose: bool) -> Iterator[NumberedRow]:
     whole = [line.split("\t") for line in head if "\t" in line and line.count('"') % 2 == 0]
     width = max(Counter(map(len, whole)).most_common(1), default=(0,))[0]
     is_spreadsheet = _has_spanning_cells(head)
-    texts = [cell for cells in whole or [head] for cell in cells if not _PLAIN_NUMBER.fullmatch(cell)]
-    keeps_quotes = prose and sum(map(bool, map(_QUOTED.fullmatch, texts))) <= 0.9 * len(texts)
+    keeps_quotes = prose and not is_spreadsheet and not _quotes_are_a_spreadsheets(chain.from_iterable(whole or [head]))
 
     def following() -> Iterator[str]:
         for index in range(_MAX_CELL_LINES):
@@ -123,6 +122,18 @@ def _tab_rows(lines: Iterable[str], prose: bool) -> Iterator[NumberedRow]:
         for _ in range(used):
             ahead.popleft()
         number += used
+
+
+def _quotes_are_a_spreadsheets(cells: Iterable[str]) -> bool:
+    """Whether no quote is bare, and one is doubled, or all text is quoted, or (as in Excel) all text with a comma."""
+    texts = [cell for cell in cells if not _PLAIN_NUMBER.fullmatch(cell)]
+    quoted = [cell for cell in texts if '"' in cell]
+    with_comma = [cell for cell in texts if "," in cell]
+    return all(map(_QUOTED.fullmatch, quoted)) and (
+        len(quoted) > 0.9 * len(texts)
+        or any('""' in cell for cell in quoted)
+        or (quoted == with_comma and len(quoted) > 1)
+    )
 
 
 def _strict_tab_reader(lines: Iterable[str]) -> Any:
@@ -220,7 +231,9 @@ def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> L
     top = range(min(len(rows), _MAX_TITLE_ROWS))
     first = next((index for index in top if width == 1 or not _is_title(cells[index])), 0)
     # An export's details, such as its date, may stand above the header, with a blank row after them.
-    set_apart = [index for index in top[first + 1 :] if not head[rows[index].line - 2].strip(separator + ' "')]
+    set_apart = [
+        index for index in top[first + 1 :] if not head[rows[index].line - 2].replace('""', "").strip(separator + " ")
+    ]
     for index in [first, *set_apart[:1], *reversed(top[:first])] if rows else []:
         names = [cell.strip() for cell in cells[index]]
         # pandas leaves its index unnamed, so the header of one column has one name, as a title has.
