@@ -27,7 +27,7 @@ def renew_checksums(folder):
 
 def test_any_changed_cut_or_missing_file(folder):
     paths = list(folder.iterdir())
-    assert len(paths) == 10
+    assert len(paths) == 11
     for path in paths:
         data = path.read_bytes()
         for content in (data[:-1] + bytes([data[-1] ^ 1]), data[: len(data) // 2], b"", None):
@@ -91,4 +91,4 @@ def test_a_corpus_with_no_manifest_is_not_read_as_text(folder, build):
 
 
 def test_a_corpus_can_be_moved(folder, tmp_path):
-    assert list(Corpus.load(shutil.move(folder, tmp_path / "moved")).sentences())[2] == ["c", "a", "b"]
+    assert list(Corpus.load(shutil.move(folder, tmp_path / "moved")).sentences())[2] == ["الي", "باب", "قلم"]
