@@ -1,117 +1,95 @@
-"""`morphemb train`. An option left out is passed as None, so each default is written once, with its model."""
+"""`morphemb train`: a command for each model, with options made from the declared settings."""
 
 import time
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, force_option, json_option, length_options, threads_option
-from morphemb.cli.corpus import input_options
-from morphemb.cli.options import Command, stack
-from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
-from morphemb.cli.vector_options import retrieval_option
-from morphemb.runtime.errors import MorphembError
+from morphemb.cli.common import emit, force_option, json_option, threads_option
+from morphemb.cli.input_options import input_options, parallel_options
+from morphemb.cli.options import Decorator, SectionedGroup, section, setting_options, stack
+from morphemb.cli.pipeline_options import side_pipeline_options
+from morphemb.embeddings.models.settings import NGRAM_DEFAULTS, HybridSettings, MorphSettings, NgramSettings
+from morphemb.embeddings.settings import (
+    BILINGUAL_PRESETS,
+    PRESETS,
+    CheckpointSettings,
+    CrossLingualSettings,
+    Presets,
+    SkipgramSettings,
+)
+from morphemb.text.settings import PipelineSettings
+
+_USUAL = ("dim", "epochs", "min_count")
 
 
-def _setting(name: str, kind: type, text: str, default: object) -> Callable[[Command], Command]:
-    return click.option(name, type=kind, help=f"{text}  [default: {default}]")
-
-
-def _shared_options(
-    lr: object = 0.025, noise_exponent: object = 0.75, epochs: object = 5, min_count: object = 5
-) -> Callable[[Command], Command]:
+def _common_options(presets: Presets, *usual: Decorator) -> Decorator:
     return stack(
         click.option("-o", "--output", metavar="MODEL", required=True, help="The folder to write."),
-        _setting("--dim", int, "Dimensions of a vector.", 300),
-        _setting("--window", int, "The farthest neighbour on each side.", 5),
-        _setting("--negative", int, "Negative samples for each pair.", 5),
-        _setting("--sample", float, "Thin out words more frequent than this; 0 keeps all.", "1e-4"),
-        _setting("--epochs", int, "Passes over the text.", epochs),
-        _setting("--lr", float, "The first learning rate, which falls linearly.", lr),
-        _setting("--min-count", int, "Words rarer than this get no row.", min_count),
-        _setting("--noise-exponent", float, "Negatives are drawn by count to this power.", noise_exponent),
-        _setting("--seed", int, "With --threads 1, a seed always gives the same bytes.", 1),
-        click.option("--resume", is_flag=True, help="Go on from MODEL.checkpoint, if a stopped run left one."),
-        click.option("--checkpoint-minutes", type=float, default=10, help="Save a checkpoint this often."),
+        *usual,
+        setting_options(SkipgramSettings, *_USUAL, presets=presets),
+        click.option("--preset", type=click.Choice(list(presets)), help="paper: the paper's settings on any text."),
         threads_option,
         force_option,
         json_option,
+        section(
+            "Skipgram",
+            setting_options(SkipgramSettings, skip=_USUAL, presets=presets),
+            click.option("--config", metavar="FILE", help="A TOML file of settings; options override it."),
+        ),
+        section(
+            "Stopping and resuming",
+            click.option("--resume", is_flag=True, help="Go on from MODEL.checkpoint, if a stopped run left one."),
+            setting_options(CheckpointSettings),
+        ),
     )
 
 
-_text_options = stack(
-    click.argument("text", nargs=-1, required=True),
-    click.option("--continue-from", metavar="MODEL", help="Train this model further. Its settings are the defaults."),
-    pipeline_options,
-    input_options,
-)
-_ngram_options = stack(
-    _setting("--min-n", int, "The shortest character n-gram.", 3),
-    _setting("--max-n", int, "The longest character n-gram.", 6),
-    _setting("--buckets", int, "Hash buckets; only those in use take memory.", "2000000"),
-)
+def _model_options(*own: Decorator, defaults: Mapping[str, Any] | None = None) -> Decorator:
+    presets = {name: {**(defaults or {}), **preset} for name, preset in PRESETS.items()}
+    return stack(
+        click.argument("text", nargs=-1, required=True),
+        _common_options(presets, setting_options(PipelineSettings, "lang")),
+        click.option("--continue-from", metavar="MODEL", help="Train this model further, with its settings."),
+        section("The model", *own),
+        section("Preprocessing", setting_options(PipelineSettings, skip=["lang"])),
+        input_options,
+    )
 
 
-def _run(
-    train: Callable[..., Any],
-    describe: Callable[[Any], tuple[dict[str, Any], str]],
-    output: str,
-    force: bool,
-    resume: bool,
-    checkpoint_minutes: float,
-    as_json: bool,
-    **options: Any,
-) -> None:
-    from morphemb.embeddings.training.checkpoints import Checkpoints
-    from morphemb.runtime.storage import check_output, remove_folder
+def _report(started: float, as_json: bool, output: str, record: dict[str, Any], summary: str) -> None:
     from morphemb.runtime.workers import join_workers
 
-    started, is_first = time.perf_counter(), join_workers().is_first
-    final = Path(output).resolve()
-    checkpoints = Checkpoints(final.parent / f"{final.name}.checkpoint", checkpoint_minutes, resume)
-    if is_first:
-        if checkpoints.exists and not (resume or force):
-            raise MorphembError(
-                f"{checkpoints.folder} holds an unfinished run. Use --resume, or --force to start again."
-            )
-        check_output(output, force, folder=True)
-    model = train(progress=True, distributed=True, checkpoint=checkpoints, **options)
-    if is_first:
-        model.save(output, force)
-        if checkpoints.exists:
-            remove_folder(Path(checkpoints.folder))
-        (record, summary), seconds = describe(model), round(time.perf_counter() - started, 2)
+    if join_workers().is_first:
+        seconds = round(time.perf_counter() - started, 2)
         emit(as_json, {"output": output, **record, "seconds": seconds}, f"{output}: {summary}, in {seconds:.1f} s")
 
 
-def _train(model: str, **options: Any) -> None:
+def _train(model: str, as_json: bool, **options: Any) -> None:
     from morphemb.embeddings.training.monolingual import train
 
-    def describe(vectors: Any) -> tuple[dict[str, Any], str]:
-        record = {"model": model, "words": len(vectors), "dim": vectors.dim, "losses": vectors.losses}
-        return record, f"{model}, {len(vectors):,} words, {vectors.dim} dimensions"
+    started = time.perf_counter()
+    vectors = train(model, progress=True, distributed=True, **options)
+    record = {"model": model, "words": len(vectors), "dim": vectors.dim, "settings": vectors.settings}
+    summary = f"{model}, {len(vectors):,} words, {vectors.dim} dimensions"
+    _report(started, as_json, options["output"], {**record, "losses": vectors.losses}, summary)
 
-    _run(partial(train, model), describe, **options)
 
-
-@click.group()
+@click.group(cls=SectionedGroup)
 def command() -> None:
-    """Train word vectors.
+    """Train word vectors. If in doubt, use hybrid.
 
     TEXT is files (plain, .gz, .bz2 or .xz), folders of them, corpora, or - for standard input.
 
     \b
     Example:
-      morphemb train morph wiki.txt.xz -o model
+      morphemb train hybrid wiki.txt.xz -o model
     """
 
 
 @command.command()
-@_shared_options()
-@_text_options
+@_model_options()
 def word2vec(**options: Any) -> None:
     """Skipgram with one row for each word.
 
@@ -123,11 +101,10 @@ def word2vec(**options: Any) -> None:
 
 
 @command.command()
-@_shared_options()
-@_setting("--word-dim", int, "Width of the word part.", "half of --dim")
-@_setting("--lemma-dim", int, "Width of the lemma part.", "the rest of --dim")
-@click.option("--lemma-only", is_flag=True, help="The lemma alone is the input: short for --word-dim 0.")
-@_text_options
+@_model_options(
+    setting_options(MorphSettings),
+    click.option("--lemma-only", is_flag=True, help="The lemma alone is the input: short for --word-dim 0."),
+)
 def morph(lemma_only: bool, word_dim: int | None, **options: Any) -> None:
     """A word's row joined to its lemma's row.
 
@@ -141,9 +118,7 @@ def morph(lemma_only: bool, word_dim: int | None, **options: Any) -> None:
 
 
 @command.command()
-@_shared_options(lr=0.05, noise_exponent=0.5)
-@_ngram_options
-@_text_options
+@_model_options(setting_options(NgramSettings), defaults=NGRAM_DEFAULTS)
 def fasttext(**options: Any) -> None:
     """The mean of a word's row and its n-grams' rows.
 
@@ -155,47 +130,29 @@ def fasttext(**options: Any) -> None:
 
 
 @command.command()
-@_shared_options(lr=0.05, noise_exponent=0.5)
-@_setting("--word-weight", float, "The word row's share of the input.", 1)
-@_setting("--lemma-weight", float, "The lemma row's share.", 2)
-@_setting("--ngram-weight", float, "The n-gram rows' share.", 2)
-@_setting("--output-weight", float, "How much of its lemma's output row a final vector gets.", 1)
-@click.option("--centre/--no-centre", default=None, help="Subtract the mean vector.  [default: centre]")
-@click.option("--damp/--no-damp", default=None, help="Shrink the directions that dominate.  [default: damp]")
-@_ngram_options
-@_text_options
+@_model_options(setting_options(HybridSettings), defaults=NGRAM_DEFAULTS)
 def hybrid(**options: Any) -> None:
     """Word, lemma and n-gram rows together, predicting lemmas.
 
     \b
-    Example:
+    Examples:
       morphemb train hybrid wiki.txt.xz -o model
+      morphemb train hybrid tweets.csv --column tweet -o tweets
     """
     _train("hybrid", **options)
 
 
-_side_models = click.Choice(["auto", "word2vec", "morph", "fasttext", "hybrid"])
-
-
 @command.command()
-@click.option("--parallel", nargs=2, required=True, metavar="SRC TGT", help="Two files, or one TSV named twice.")
-@click.option("--mono-src", "mono_source", multiple=True, metavar="TEXT", help="More source text, or a corpus.")
-@click.option("--mono-tgt", "mono_target", multiple=True, metavar="TEXT", help="More target text, or a corpus.")
-@click.option("--preset", type=click.Choice(["default", "paper"]), default="default", help="paper is plain BilBOWA.")
-@_shared_options(lr="0.05; paper 0.1", epochs="2; paper 12", min_count="2; paper 4")
-@click.option("--src-model", "source_model", type=_side_models, help="[default: auto; paper word2vec]")
-@click.option("--tgt-model", "target_model", type=_side_models, help="auto is hybrid, or fasttext with no lemmas.")
-@_setting("--mean-passes", float, "Passes of BilBOWA's step over the pairs, for each epoch.", "2; paper 4")
-@_setting("--mean-weight", float, "That step's rate, as a multiple of --lr.", 1)
-@_setting("--contrast-passes", float, "Passes of the contrastive step, for each epoch.", "2; paper 0")
-@_setting("--contrast-weight", float, "That step's rate, as a multiple of --lr.", 10)
-@_setting("--pair-sample", float, "--sample for those two steps.", "1e-3; paper 1e-4")
-@retrieval_option
-@length_options
-@click.option("--keep-case", is_flag=True, help="Do not lower-case raw text.")
+@click.option("--parallel", nargs=2, required=True, metavar="SRC TGT", help="Two files, or a table or TMX file twice.")
+@_common_options(
+    BILINGUAL_PRESETS,
+    click.option("--mono-src", "mono_source", multiple=True, metavar="TEXT", help="More source text, or a corpus."),
+    click.option("--mono-tgt", "mono_target", multiple=True, metavar="TEXT", help="More target text, or a corpus."),
+)
+@section("Tying the languages together", setting_options(CrossLingualSettings, presets=BILINGUAL_PRESETS))
 @side_pipeline_options
-@encoding_option
-def bilbowa(parallel: tuple[str, str], **options: Any) -> None:
+@parallel_options
+def bilbowa(parallel: tuple[str, str], as_json: bool, **options: Any) -> None:
     """Vectors of two languages in one space, from sentence pairs.
 
     \b
@@ -205,10 +162,10 @@ def bilbowa(parallel: tuple[str, str], **options: Any) -> None:
     """
     from morphemb.embeddings.training.bilingual import train_bilbowa
 
-    def describe(model: Any) -> tuple[dict[str, Any], str]:
-        source, target = model.source, model.target
-        record = {"model": "bilbowa", "source_words": len(source), "target_words": len(target), "dim": source.dim}
-        words = f"{len(source):,} {source.pipeline.lang} and {len(target):,} {target.pipeline.lang} words"
-        return {**record, "pairs": model.training["pairs"]}, f"bilbowa, {words}, {source.dim} dimensions"
-
-    _run(partial(train_bilbowa, *parallel), describe, **options)
+    started = time.perf_counter()
+    model = train_bilbowa(*parallel, progress=True, distributed=True, **options)
+    source, target = model.source, model.target
+    record = {"model": "bilbowa", "source_words": len(source), "target_words": len(target), "dim": source.dim}
+    record |= {"pairs": model.training["pairs"], "settings": model.training["settings"]}
+    words = f"{len(source):,} {source.pipeline.lang} and {len(target):,} {target.pipeline.lang} words"
+    _report(started, as_json, options["output"], record, f"bilbowa, {words}, {source.dim} dimensions")

@@ -1,13 +1,15 @@
 """The settings that every model shares, those of bilingual training, and the presets."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from morphemb.embeddings.models.settings import MAX_DIM
 from morphemb.runtime.errors import MorphembError, check_range
 from morphemb.runtime.settings import Validated, setting, sort_settings
+from morphemb.vectors.settings import RETRIEVALS
 
+MAX_DIM = 10_000
 _BY_SIZE = "by the text's size"
 _SIDE_MODELS = ("auto", "word2vec", "morph", "fasttext", "hybrid")
 _MAX_LENGTH = 10**9
@@ -23,7 +25,7 @@ class SkipgramSettings(Validated):
     sample: float = setting(1e-4, "Subsample words more frequent than this; 0 keeps all.", 0, 1, automatic=_BY_SIZE)
     window: int = setting(5, "The farthest context word on each side.", 1, 1000)
     negative: int = setting(5, "Negative samples for each pair of words.", 1, 1000)
-    lr: float = setting(0.025, "The first learning rate, which falls linearly.", 1e-6, 10, automatic=_BY_SIZE)
+    lr: float = setting(0.025, "The first learning rate, which falls linearly.", 1e-6, 10)
     noise_exponent: float = setting(0.75, "Negatives are drawn by their count to this power.", -1, 1)
     seed: int = setting(1, "With one thread, a seed always gives the same bytes.", 0, 2**63 - 1)
 
@@ -43,11 +45,12 @@ class CrossLingualSettings(Validated):
     mean_weight: float = setting(1.0, "The rate of BilBOWA's step, as a multiple of --lr.", 1e-6, 1000)
     contrast_passes: float = setting(2.0, "Passes of the contrastive (InfoNCE) step, for each epoch.", 0, 1000)
     contrast_weight: float = setting(10.0, "The rate of the contrastive step, as a multiple of --lr.", 1e-6, 1000)
-    pair_sample: float = setting(1e-3, "As --sample, for the two steps on pairs.", 0, 1, automatic=_BY_SIZE)
-    retrieval: str = setting("csls-frequency", "How translations are ranked.", "cosine", "csls", "csls-frequency")
+    pair_sample: float = setting(1e-3, "As --sample, for the two steps on pairs.", 0, 1)
+    retrieval: str = setting("csls-frequency", "How translations are ranked.", *RETRIEVALS)
     min_length: int = setting(1, "Leave out pairs with fewer tokens on either side.", 1, _MAX_LENGTH)
     max_length: int | None = setting(None, "Leave out pairs with more tokens on either side.", 1, _MAX_LENGTH)
     max_ratio: float | None = setting(None, "Leave out pairs with one side over this many times as long.", 1, 10**9)
+    keep_case: bool = setting(False, "Do not lower-case raw text.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -56,12 +59,19 @@ class CrossLingualSettings(Validated):
             raise MorphembError("Nothing would tie the languages together: raise --mean-passes or --contrast-passes.")
 
 
+@dataclass(frozen=True)
+class CheckpointSettings(Validated):
+    checkpoint_minutes: float = setting(10.0, "Save a checkpoint this often.", 0, 10**6)
+
+
 Presets = Mapping[str, Mapping[str, Any]]
 
-# None stands for a value that follows the size of the text.
-PRESETS: Presets = {"default": dict.fromkeys(("epochs", "min_count", "sample")), "paper": {}}
+DEFAULT_PRESET = "default"
+# In a preset, None stands for a value that follows the size of the text.
+SIZED = dict.fromkeys(("epochs", "min_count", "sample"))
+PRESETS: Presets = {DEFAULT_PRESET: SIZED, "paper": {}}
 BILINGUAL_PRESETS: Presets = {
-    "default": {"lr": 0.05, "epochs": 2, "min_count": 2},
+    DEFAULT_PRESET: {**SIZED, "lr": 0.05},
     "paper": {
         "lr": 0.1,
         "epochs": 12,
@@ -76,11 +86,25 @@ BILINGUAL_PRESETS: Presets = {
 }
 
 
-def with_preset(presets: Presets, preset: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that were given, over those of the preset."""
-    if preset not in presets:
+def given_options(options: Mapping[str, Any], config: str | os.PathLike[str] | None = None) -> dict[str, Any]:
+    """The options that have a value, over those of the TOML file `config`."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if config is None:
+        return given
+    from morphemb.io.config import read_config
+
+    return read_config(config) | given
+
+
+def with_preset(presets: Presets, preset: object, options: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(preset, str) or preset not in presets:
         raise MorphembError(f"There is no preset {preset!r}. Choose from {', '.join(presets)}.")
-    return {**presets[preset], **{name: value for name, value in options.items() if value is not None}}
+    return {**presets[preset], **given_options(options)}
+
+
+def left_to_size(options: Mapping[str, Any]) -> list[str]:
+    """Of a preset with the given options over it, the settings that are still to be chosen."""
+    return [name for name in SIZED if name in options and options[name] is None]
 
 
 def bilingual_settings(preset: str, options: Mapping[str, Any]) -> tuple[SkipgramSettings, CrossLingualSettings]:

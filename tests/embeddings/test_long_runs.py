@@ -92,3 +92,18 @@ def test_what_cannot_be_continued_is_refused(sample, cli, cli_error, tmp_path):
     assert "other preprocessing" in cli_error("train", "morph", *more, "--scheme", "D3")
     cli("train", "morph", *more)
     assert len(morphemb.load(tmp_path / "second")) > len(morphemb.load(tmp_path / "first"))
+
+
+def test_continuing_an_imported_model_tokenises_raw_text(sample, cli, tmp_path):
+    first = morphemb.train("fasttext", sample / "dev.ar", normalize="none", buckets=5000, epochs=2, **SMALL)
+    first.export(tmp_path / "model.bin", "fasttext-bin")
+    cli("import", tmp_path / "model.bin", "-o", tmp_path / "imported")
+    (tmp_path / "new.txt").write_text("أكل أحمد في المطعم.\n" * 5, encoding="utf-8")
+    command = ["train", "fasttext", tmp_path / "new.txt", "--continue-from", tmp_path / "imported", "--force"]
+    for options, expected in [
+        ([], {"المطعم", "."}),
+        (["--lang", "ar"], {"المطعم", "."}),
+        (["--pretokenized"], {"المطعم."}),
+    ]:
+        cli(*command, *options, "-o", tmp_path / "second")
+        assert set(morphemb.load(tmp_path / "second").words) == {*first.words, "أكل", "أحمد", "في", *expected}

@@ -10,7 +10,7 @@ from morphemb import MorphembError, Pipeline, Sentences
 from morphemb.embeddings.objectives.skipgram import keep_probabilities
 
 MODELS = ["word2vec", "morph", "fasttext", "hybrid"]
-QUICK = {"dim": 21, "epochs": 2, "sample": 1e-2, "threads": 1}
+QUICK = {"dim": 21, "epochs": 2, "min_count": 5, "sample": 1e-2, "threads": 1}
 
 
 def files_of(folder):
@@ -54,7 +54,7 @@ def test_neighbours_agree_with_gensim_about_as_two_of_its_seeds_do(model, peer, 
         peer(corpus_file=str(path), vector_size=32, sg=1, sample=0, alpha=rate, workers=1, seed=seed, **extra).wv
         for seed in (1, 2)
     )
-    ours = morphemb.train(model, path, dim=32, sample=0, threads=2, pretokenized=True)
+    ours = morphemb.train(model, path, dim=32, sample=0, epochs=5, threads=2, pretokenized=True)
 
     def agreement(one, other):
         lists = [[{near for near, _ in side.most_similar(word, topn=10)} for side in (one, other)] for word in words]
@@ -67,7 +67,7 @@ def test_neighbours_agree_with_gensim_about_as_two_of_its_seeds_do(model, peer, 
 @pytest.mark.parametrize("model", ["word2vec", "fasttext"])
 def test_any_window_negatives_and_threads_learn(model, options, topical_text):
     path, words = topical_text
-    vectors = morphemb.train(model, path, dim=17, sample=0, pretokenized=True, **options)
+    vectors = morphemb.train(model, path, dim=17, sample=0, epochs=5, pretokenized=True, **options)
     distances = [abs(words.index(vectors.most_similar(word, topn=1)[0][0]) - i) for i, word in enumerate(words)]
     assert np.median(distances) <= 3
     assert vectors.losses[-1] < vectors.losses[0]
@@ -75,14 +75,16 @@ def test_any_window_negatives_and_threads_learn(model, options, topical_text):
 
 def test_long_runs_of_one_word_do_not_diverge(sample):
     lines = [*(sample / "train.en").read_text().splitlines(), "haha " * 2000, "book " * 500, "buy now " * 500]
-    vectors = morphemb.train("fasttext", Sentences(lines), lang="en", sample=0, dim=50, window=20, negative=20)
+    vectors = morphemb.train(
+        "fasttext", Sentences(lines), lang="en", sample=0, epochs=5, dim=50, window=20, negative=20
+    )
     assert np.linalg.norm(vectors.matrix, axis=1).max() < 20
 
 
 def test_a_huge_line_is_not_cut(topical_text):
     path, words = topical_text
     line = path.read_text(encoding="utf-8").replace("\n", " ") + " late comer" * 300
-    vectors = morphemb.train("word2vec", Sentences([line]), **{**QUICK, "sample": 0})
+    vectors = morphemb.train("word2vec", Sentences([line]), pretokenized=True, **{**QUICK, "sample": 0})
     assert len(vectors) == len(words) + 2
     assert np.linalg.norm(vectors["comer"]) > 5 * 0.5 / np.sqrt(3 * 21), "it must have left its random start"
 
@@ -90,7 +92,7 @@ def test_a_huge_line_is_not_cut(topical_text):
 def test_a_word_with_two_lemmas_gets_their_count_weighted_average(tmp_path):
     text = tmp_path / "tagged.txt"
     text.write_text("saw:see him:he\n" * 30 + "saw:saw wood:wood\n" * 10 + "seen:see it:it\n", encoding="utf-8")
-    vectors = morphemb.train("morph", text, input_format="word-lemma", lang="en", word_dim=5, lemma_dim=9, sample=0)
+    vectors = morphemb.train("morph", text, input_format="word-lemma", lang="en", word_dim=5, lemma_dim=9, min_count=5)
     lemmas = vectors.lemma_vectors()
     assert (vectors.dim, vectors.lemmas_of("saw")) == (14, {"see": 30, "saw": 10})
     np.testing.assert_allclose(vectors["saw"][5:], 0.75 * lemmas["see"] + 0.25 * lemmas["saw"], atol=1e-7)
@@ -104,7 +106,7 @@ def test_morph_gives_an_unseen_form_its_lemma_and_zeros(sample_corpus):
 
 
 def test_lemma_only_forms_share_one_vector(sample, tmp_path, cli):
-    cli("train", "morph", sample / "train.ar", "-o", tmp_path / "m", "--lemma-only", "--dim", 20, "--min-count", 1)
+    cli("train", "morph", sample / "train.ar", "-o", tmp_path / "m", "--lemma-only", "--dim", 20, "--epochs", 1)
     vectors = morphemb.load(tmp_path / "m")
     assert vectors.dim == 20
     np.testing.assert_array_equal(vectors["المفاتيح"], vectors["المفتاح"])
@@ -144,8 +146,8 @@ def test_hybrid_cuts_the_strong_directions_to_the_mean_and_keeps_the_weak(sample
 
 def test_english_from_standard_input_needs_no_analyser(sample, tmp_path, cli):
     text = (sample / "train.en").read_bytes()
-    result = cli("train", "fasttext", "-", "--lang", "en", "--dim", 8, "-o", tmp_path / "m", "--json", stdin=text)
-    assert len(json.loads(result.stdout)["losses"]) == result.stderr.count("Epoch") == 5
+    result = cli("train", "fasttext", "-", "--lang", "en", "--epochs", 3, "-o", tmp_path / "m", "--json", stdin=text)
+    assert len(json.loads(result.stdout)["losses"]) == result.stderr.count("Epoch") == 3
     assert morphemb.load(tmp_path / "m").pipeline == Pipeline("en")
 
 
@@ -153,9 +155,9 @@ def test_english_from_standard_input_needs_no_analyser(sample, tmp_path, cli):
     ("content", "options", "message"),
     [
         (b"", [], "no "),
-        (b"each word once\n", [], "No word occurs 5 times; the most frequent occurs 1"),
+        ("كل كلمة مرة\n".encode(), ["--min-count", 5], "No word occurs 5 times; the most frequent occurs 1"),
         (bytes(range(256)) * 9, [], "text"),
-        (b"one\n" * 99, ["--sample", 0], "no line kept two words"),
+        ("واحد\n".encode() * 99, [], "no line kept two words"),
         (None, ["--dim", 0], "dim must be between 1 and 10,000, not 0"),
         (None, ["--window", -1], "window must be"),
         (None, ["--lr", "nan"], "lr must be"),
@@ -171,7 +173,7 @@ def test_bad_input_is_named_and_leaves_nothing(content, options, message, sample
 
 
 def test_an_existing_model_survives_refusal_and_failure(sample, tmp_path, cli, cli_error):
-    command = ["train", "word2vec", sample / "train.ar", "-o", tmp_path / "model", "--dim", 8]
+    command = ["train", "word2vec", sample / "train.ar", "-o", tmp_path / "model", "--dim", 8, "--epochs", 2]
     cli(*command)
     before = files_of(tmp_path / "model")
     assert "--force" in cli_error(*command)

@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 import morphemb
 from morphemb.embeddings.training.exchange import merged_change
 
-OPTIONS = ["--dim", 24, "--sample", 0, "--threads", 1]
+OPTIONS = ["--epochs", 5, "--dim", 24, "--sample", 0, "--threads", 1]
 
 
 def agreement_with_the_circle(vectors, words):
@@ -26,7 +26,7 @@ def test_unrelated_changes_add_up_and_equal_ones_do_not():
 def test_two_workers_learn_as_well_as_one(model, topical_text, torchrun, tmp_path):
     path, words = topical_text
     torchrun("train", model, path, *OPTIONS, "-o", tmp_path / "shared")
-    alone = [morphemb.train(model, path, dim=24, sample=0, threads=1, seed=seed) for seed in range(1, 7)]
+    alone = [morphemb.train(model, path, dim=24, sample=0, epochs=5, threads=1, seed=seed) for seed in range(1, 7)]
     shared = morphemb.load(tmp_path / "shared")
     assert shared.digest != alone[0].digest
     scores = [agreement_with_the_circle(vectors, words) for vectors in alone]

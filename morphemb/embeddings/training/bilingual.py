@@ -1,140 +1,190 @@
 """BilBOWA (Gouws et al. 2015): skipgram in each language, trained jointly with steps on sentence pairs."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from morphemb.corpus.build import Sources, open_corpus
+from morphemb.corpus.build import Sources, input_paths, open_corpus
 from morphemb.corpus.corpus import KIND as CORPUS_KIND
 from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.catalog import model_class
-from morphemb.embeddings.models.fasttext import FastText
-from morphemb.embeddings.models.hybrid import Hybrid
 from morphemb.embeddings.models.model import Model
 from morphemb.embeddings.objectives.crosslingual import Contrast, SentenceMeans
 from morphemb.embeddings.objectives.skipgram import Skipgram
-from morphemb.embeddings.settings import CrossLingualSettings, bilingual_settings
-from morphemb.embeddings.training.checkpoints import Checkpoints
-from morphemb.embeddings.training.loop import Means, Objective, optimize
-from morphemb.io.parallel import check_languages, check_line_counts, read_parallel, within_length
+from morphemb.embeddings.settings import (
+    BILINGUAL_PRESETS,
+    DEFAULT_PRESET,
+    CrossLingualSettings,
+    SkipgramSettings,
+    given_options,
+    left_to_size,
+    with_preset,
+)
+from morphemb.embeddings.training.keywords import BilingualKeywords, split_run_keywords
+from morphemb.embeddings.training.loop import Objective
+from morphemb.embeddings.training.run import Run, open_run, saved_bytes
+from morphemb.embeddings.training.sizing import fit_to_size, report_choice
+from morphemb.io.options import ParallelOptions
+from morphemb.io.parallel import ParallelInput, read_parallel, within_length
 from morphemb.io.sources import Sentences, list_inputs
+from morphemb.languages.registry import DEFAULT_SOURCE, DEFAULT_TARGET
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note
+from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath, artefact_kind
 from morphemb.text.pipeline import Pipeline
-from morphemb.vectors.bilingual import BilingualVectors
+from morphemb.vectors.bilingual import KIND, BilingualVectors
 
 
 def train_bilbowa(
-    source: StrPath | Sentences,
-    target: StrPath | Sentences | None = None,
+    source: ParallelInput,
+    target: ParallelInput | None = None,
     *,
     mono_source: Sources | None = None,
     mono_target: Sources | None = None,
     source_pipeline: Pipeline | None = None,
     target_pipeline: Pipeline | None = None,
-    keep_case: bool = False,
-    preset: str = "default",
-    checkpoint: StrPath | Checkpoints | None = None,
-    distributed: bool = False,
-    threads: int | None = None,
-    encoding: str | None = None,
-    progress: bool = False,
-    **options: Any,
+    preset: str | None = None,
+    config: StrPath | None = None,
+    **options: Unpack[BilingualKeywords],
 ) -> BilingualVectors:
-    """Train on two files line for line, one file of source TAB target, or two Sentences.
+    """Train vectors of two languages in one space, on parallel text as `read_parallel` takes it.
 
-    `options` are the fields of Settings and CrossLingualSettings. The sides default to Arabic and English.
-    Raw text is lower-cased unless `keep_case` is set. `checkpoint` and `distributed` are as in `train`.
+    The sides are Arabic and English unless their Pipelines say otherwise. `mono_source` and `mono_target` are more text
+    for skipgram alone. `preset`, `config`, `output` and the keywords for checkpoints and workers are as in `train`.
     """
-    settings, cross = bilingual_settings(preset, options)
-    means = Means.of(threads, progress, distributed, checkpoint)
-    threads, progress, rng = means.threads, means.progress, np.random.default_rng(settings.seed)
-    source_lines, target_lines = _read_pairs(source, target, encoding)
-    reading: dict[str, Any] = {"threads": threads, "encoding": encoding, "progress": progress}
-    source_inputs, source_pipeline = _side_inputs(source_lines, mono_source, source_pipeline, "ar", keep_case)
-    target_inputs, target_pipeline = _side_inputs(target_lines, mono_target, target_pipeline, "en", keep_case)
-    check_languages(source_lines, target_lines, source_pipeline.lang, target_pipeline.lang)
+    running, given = split_run_keywords(options)
+    given = given_options({**given, "preset": preset}, config)
+    preset = given.pop("preset", DEFAULT_PRESET)
+    given = with_preset(BILINGUAL_PRESETS, preset, given)
+    common, joint, reading = sort_settings(given, SkipgramSettings, CrossLingualSettings, ParallelOptions)
+    settings, cross, sized = SkipgramSettings(**common), CrossLingualSettings(**joint), left_to_size(given)
+    monos = [[] if _is_absent(mono) else list_inputs(mono) for mono in (mono_source, mono_target)]
+    # A list is text in memory, unless it is (source, target).
+    sides = [*source] if target is None and isinstance(source, list | tuple) and len(source) == 2 else [source, target]
 
-    with (
-        _open_side(source_inputs, source_pipeline, cross.source_model, reading) as (source_model, source_corpus),
-        _open_side(target_inputs, target_pipeline, cross.target_model, reading) as (target_model, target_corpus),
-    ):
-        spans, pair_counts = _choose_pairs(source_corpus, target_corpus, len(source_lines), cross)
-        if progress:
-            note(
-                "Pairs: {used:,} used, {empty:,} with an empty side, {filtered:,} outside the length limits.".format(
-                    **pair_counts
-                )
-            )
-        sides = (
-            Skipgram(source_model, source_corpus, settings, threads, rng, name="source loss"),
-            Skipgram(target_model, target_corpus, settings, threads, rng, name="target loss"),
+    with open_run(KIND, [input_paths([*sides, *monos[0], *monos[1]]), config], **running) as run, ExitStack() as stack:
+        monos = [[Corpus.load(item) if _is_corpus_folder(item) else item for item in mono] for mono in monos]
+        raw = {"lowercase": not cross.keep_case, "keep_contractions": preset != "paper"}
+        pipelines = (
+            _side_pipeline(source_pipeline, DEFAULT_SOURCE, monos[0], raw),
+            _side_pipeline(target_pipeline, DEFAULT_TARGET, monos[1], raw),
         )
-        steps = (
-            (SentenceMeans, cross.mean_passes, cross.mean_weight),
-            (Contrast, cross.contrast_passes, cross.contrast_weight),
-        )
-        ties: list[Objective] = [
-            kind(sides, spans, passes * settings.epochs, weight * settings.lr, cross.pair_sample, rng)
-            for kind, passes, weight in steps
-            if passes
+        lines = read_parallel(source, target, languages=(pipelines[0].lang, pipelines[1].lang), **reading)
+        names, count = (cross.source_model, cross.target_model), len(lines[0])
+        shared: dict[str, Any] = {"threads": run.threads, "progress": run.progress, "encoding": reading.get("encoding")}
+        # The pairs come first, so that pair i is sentence i of both corpora, whatever follows.
+        corpora = [
+            stack.enter_context(open_corpus([Sentences(side), *mono], pipeline, lemmas=_needs_lemmas(name), **shared))
+            for side, mono, pipeline, name in zip(lines, monos, pipelines, names, strict=True)
         ]
-        facts = {**sides[0].facts, **asdict(cross), "target text or preprocessing": target_corpus.digest}
-        losses = optimize([*sides, *ties], settings.epochs, means, facts)
-        if not losses[2:].any():
-            raise MorphembError(
-                "No pair kept a word on both sides, so nothing ties the languages together. "
-                "For very short text, use --pair-sample 0 --min-count 1."
-            )
+        del lines
+        return _train(corpora, count, settings, cross, {"preset": preset, "chosen_by_size": sized}, run)
+
+
+def _is_absent(text: object) -> bool:
+    return text is None or (isinstance(text, list | tuple) and not text)
+
+
+def _is_corpus_folder(item: object) -> bool:
+    return isinstance(item, str | os.PathLike) and artefact_kind(item) == CORPUS_KIND
+
+
+def _side_pipeline(given: Pipeline | None, lang: str, mono: Sequence[object], raw: dict[str, bool]) -> Pipeline:
+    """A corpus among the side's text brings its Pipeline. Otherwise raw text gets the `raw` settings that are on."""
+    for item in mono:
+        if isinstance(item, Corpus):
+            return given or item.pipeline
+    pipeline = given or Pipeline(lang)
+    changes: dict[str, Any] = {name: True for name, is_on in raw.items() if is_on and not pipeline.pretokenized}
+    return replace(pipeline, **changes)
+
+
+def _needs_lemmas(name: str) -> bool | None:
+    return None if name == "auto" else model_class(name).needs_lemmas
+
+
+def _side_model(name: str, corpus: Corpus) -> Model:
+    name = name if name != "auto" else "hybrid" if corpus.pipeline.has_lemmas else "fasttext"
+    # The pairs align the vectors as they are composed in training, so nothing may be added afterwards.
+    return model_class(name)(**({"output_weight": 0, "centre": False, "damp": False} if name == "hybrid" else {}))
+
+
+def _side_settings(settings: SkipgramSettings, sized: list[str], corpora: Sequence[Corpus]) -> list[SkipgramSettings]:
+    """The sides share their epochs, which follow the larger one."""
+    sides = [fit_to_size(settings, sized, "bilbowa", len(corpus.tokens)) for corpus in corpora]
+    sides = [replace(side, epochs=min(each.epochs for each in sides)) for side in sides]
+    for side, corpus, name in zip(sides, corpora, ("source", "target"), strict=True):
+        report_choice(side, sized, len(corpus.tokens), f"{name} tokens")
+    return sides
+
+
+def _train(
+    corpora: Sequence[Corpus],
+    count: int,
+    settings: SkipgramSettings,
+    cross: CrossLingualSettings,
+    origin: dict[str, Any],
+    run: Run,
+) -> BilingualVectors:
+    """Train on corpora whose first `count` sentences are pairs. `origin` says where the settings came from."""
+    spans, pair_counts = _choose_pairs(corpora[0], corpora[1], count, cross)
+    note(
+        "Pairs: {used:,} used, {empty:,} with an empty side, {filtered:,} outside the length limits.".format(
+            **pair_counts
+        )
+    )
+    rng = np.random.default_rng(settings.seed)
+    side_settings = _side_settings(settings, origin["chosen_by_size"], corpora)
+    source, target = (
+        Skipgram(_side_model(model, corpus), corpus, own, run.threads, rng, name=f"{name} loss")
+        for name, model, corpus, own in zip(
+            ("source", "target"), (cross.source_model, cross.target_model), corpora, side_settings, strict=True
+        )
+    )
+    settings = source.settings
+    steps = (
+        (SentenceMeans, cross.mean_passes, cross.mean_weight),
+        (Contrast, cross.contrast_passes, cross.contrast_weight),
+    )
+    ties: list[Objective] = [
+        kind((source, target), spans, passes * settings.epochs, weight * settings.lr, cross.pair_sample, rng)
+        for kind, passes, weight in steps
+        if passes
+    ]
+
+    def finish(losses: np.ndarray) -> BilingualVectors:
         record = {
-            "settings": {"preset": preset, **asdict(settings), **asdict(cross)},
+            "settings": {**origin, **asdict(settings), **asdict(cross)},
             "pairs": pair_counts,
             "losses": {tie.name: row.tolist() for tie, row in zip(ties, losses[2:], strict=True)},
         }
-        return BilingualVectors(sides[0].vectors(losses[0]), sides[1].vectors(losses[1]), cross.retrieval, record)
+        sides = source.vectors(losses[0]), target.vectors(losses[1])
+        for side in sides:
+            side.settings["chosen_by_size"] = origin["chosen_by_size"]
+        return BilingualVectors(*sides, cross.retrieval, record)
+
+    signature = {
+        "source text or preprocessing": corpora[0].digest,
+        "target text or preprocessing": corpora[1].digest,
+        **asdict(settings),
+        **{f"target {name}": value for name, value in asdict(target.settings).items()},
+        **asdict(cross),
+    }
+    size = saved_bytes(source) + saved_bytes(target)
+    return run.train([source, target, *ties], settings.epochs, signature, size, BilingualVectors, finish, _check_tied)
 
 
-def _read_pairs(
-    source: StrPath | Sentences, target: StrPath | Sentences | None, encoding: str | None
-) -> tuple[list[str], list[str]]:
-    if not isinstance(source, Sentences) and not isinstance(target, Sentences):
-        return read_parallel(source, target, encoding)
-    if not isinstance(source, Sentences) or not isinstance(target, Sentences):
-        raise MorphembError("Give both sides as files, or both as Sentences.")
-    source_lines, target_lines = list(source.lines()), list(target.lines())
-    check_line_counts("The source", len(source_lines), "the target", len(target_lines))
-    return source_lines, target_lines
-
-
-def _side_inputs(
-    lines: Sequence[str], mono: Sources | None, pipeline: Pipeline | None, lang: str, keep_case: bool
-) -> tuple[list[Any], Pipeline]:
-    """The pairs come first, so that pair i is sentence i of both corpora, whatever follows."""
-    inputs: list[Any] = [Sentences(lines)]
-    for item in list_inputs(mono) if mono else []:
-        is_folder = isinstance(item, str | os.PathLike) and artefact_kind(item) == CORPUS_KIND
-        inputs.append(Corpus.load(item) if is_folder else item)
-    for item in inputs:
-        if isinstance(item, Corpus):
-            return inputs, pipeline or item.pipeline
-    pipeline = pipeline or Pipeline(lang)
-    return inputs, pipeline if keep_case or pipeline.pretokenized else replace(pipeline, lowercase=True)
-
-
-@contextmanager
-def _open_side(
-    inputs: list[Any], pipeline: Pipeline, name: str, reading: dict[str, Any]
-) -> Iterator[tuple[Model, Corpus]]:
-    kind = None if name == "auto" else model_class(name)
-    with open_corpus(inputs, pipeline, lemmas=None if kind is None else kind.needs_lemmas, **reading) as corpus:
-        kind = kind or (Hybrid if corpus.pipeline.has_lemmas else FastText)
-        # The pairs align the vectors as they are composed in training, so nothing may be added afterwards.
-        yield Hybrid(output_weight=0, centre=False, damp=False) if kind is Hybrid else kind(), corpus
+def _check_tied(losses: np.ndarray) -> None:
+    if not losses[2:].any():
+        raise MorphembError(
+            "No pair kept a word on both sides, so nothing ties the languages together. "
+            "For very short text, use --pair-sample 0 --min-count 1."
+        )
 
 
 def _choose_pairs(

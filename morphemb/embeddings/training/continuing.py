@@ -1,21 +1,26 @@
 """Training a saved model further, on new text that may have new words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.model import Model
-from morphemb.embeddings.settings import Settings
+from morphemb.embeddings.settings import SIZED, SkipgramSettings, given_options
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.settings import declared
+from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
 
 
 def inherited_options(earlier: Vectors, kind: type[Model], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The earlier model's settings, under the given ones. Those that shape its rows cannot change."""
+    """The earlier model's settings, under the given ones. Those that shape its rows cannot change.
+
+    Epochs and subsampling that followed the size of its text do so again. Min-count stays, so that no word is lost.
+    """
     if earlier.model != kind.name and earlier.training is not None:
         raise MorphembError(f"The model to continue is {earlier.model}, so use `train {earlier.model}`.")
     if earlier.training is None or earlier.vocabulary.aliases:
@@ -23,15 +28,32 @@ def inherited_options(earlier: Vectors, kind: type[Model], given: Mapping[str, A
             "These vectors cannot be trained further. That takes a model from `morphemb train`, or fastText's .bin "
             "imported without preprocessing options."
         )
-    fixed = ["dim", *(field.name for field in fields(kind))]  # type: ignore[arg-type]
-    names = [*fixed, *(field.name for field in fields(Settings))]
+    fixed = ["dim", *(item.name for item in declared(kind))]
+    names = [*fixed, *(item.name for item in declared(SkipgramSettings))]
     stored = {name: value for name, value in earlier.settings.items() if name in names} | {"dim": earlier.dim}
-    given = {name: value for name, value in given.items() if value is not None}
+    # A model that does not say what was chosen for it is taken to have left the usual values alone.
+    usual = [name for name in SIZED if stored.get(name) == getattr(SkipgramSettings, name)]
+    for name in {*earlier.settings.get("chosen_by_size", usual)} & given.keys() - {"min_count"}:
+        stored[name] = None
+    given = given_options(given)
     for name in fixed:
         if given.get(name, stored.get(name)) != stored.get(name):
             option = f"--{name.replace('_', '-')}"
             raise MorphembError(f"The model to continue has {name}={stored.get(name)}, so leave out {option}.")
     return stored | given
+
+
+def continued_pipeline(earlier: Vectors, given: Pipeline | None, changes: Mapping[str, Any]) -> Pipeline:
+    """The earlier model's Pipeline. Only for an imported model, whose own is unknown, may the caller give another."""
+    is_imported = "format" in earlier.settings
+    # An imported model looks words up as they are typed, but new text is raw, and its punctuation must be split off.
+    stored = replace(earlier.pipeline, pretokenized=False, normalize="none") if is_imported else earlier.pipeline
+    wanted = replace(given or stored, **changes)
+    if is_imported:
+        return wanted
+    if replace(wanted, analyzer=stored.analyzer) != stored or wanted.analyzer not in (None, stored.analyzer):
+        raise MorphembError("The model to continue has other preprocessing. Leave out the text options to use its own.")
+    return stored
 
 
 def with_earlier_counts(corpus: Corpus, earlier: Vectors) -> Corpus:
@@ -48,9 +70,12 @@ def with_earlier_counts(corpus: Corpus, earlier: Vectors) -> Corpus:
     counts, entry_words, entry_lemmas = counts[kept], entry_words[kept], entry_lemmas[kept]
     words, word_counts, entry_words = _by_count(words, entry_words, counts * (entry_words != len(earlier)))
     lemmas, lemma_counts, entry_lemmas = _by_count(lemmas, entry_lemmas, counts)
+    # A word keeps the spelling that the earlier model showed.
+    written = corpus.respellings | dict(zip(earlier.words, earlier.spellings, strict=True))
     return replace(
         corpus,
         words=words,
+        _spellings=" ".join(f"{word} {spelling}" for word, spelling in written.items() if spelling != word),
         word_counts=word_counts,
         lemmas=lemmas,
         lemma_counts=lemma_counts,
@@ -63,7 +88,7 @@ def with_earlier_counts(corpus: Corpus, earlier: Vectors) -> Corpus:
 
 
 def _earlier_entries(earlier: Vectors) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
-    """Each entry's word, lemma and count, and the lemmas' spellings."""
+    """Each entry's word, lemma and count, and the lemmas themselves."""
     table = earlier.lemmas
     if table is None:
         return np.arange(len(earlier)), np.arange(len(earlier)), earlier.counts.clip(0), earlier.words
@@ -76,13 +101,13 @@ def _earlier_entries(earlier: Vectors) -> tuple[np.ndarray, np.ndarray, np.ndarr
 def _united(
     old: list[str], old_ids: np.ndarray, new: Sequence[str], new_ids: np.ndarray
 ) -> tuple[list[str], np.ndarray]:
-    """The old spellings and then the others, and in that list the new ids followed by the old ones."""
+    """The old strings and then the others, and in that list the new ids followed by the old ones."""
     united = list(dict.fromkeys([*old, *new]))
-    rows = Vocabulary.of(united).rows
+    rows = WordIndex.of(united).rows
     return united, np.concatenate([rows(new)[new_ids], rows(old)[old_ids]]).astype(np.int64)
 
 
-def _by_count(spellings: list[str], ids: np.ndarray, counts: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
-    totals = np.bincount(ids, counts, len(spellings)).astype(np.int64)
+def _by_count(strings: list[str], ids: np.ndarray, counts: np.ndarray) -> tuple[list[str], np.ndarray, np.ndarray]:
+    totals = np.bincount(ids, counts, len(strings)).astype(np.int64)
     order = np.argsort(-totals, kind="stable")
-    return [spellings[index] for index in order.tolist()], totals[order], np.argsort(order)[ids]
+    return [strings[index] for index in order.tolist()], totals[order], np.argsort(order)[ids]

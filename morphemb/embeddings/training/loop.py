@@ -3,22 +3,18 @@
 import math
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numba
 import numpy as np
 
-from morphemb.embeddings.training.checkpoints import Checkpoints, Position
+from morphemb.embeddings.training.checkpoints import Position
 from morphemb.embeddings.training.exchange import Exchange
 from morphemb.kernels.skipgram import Jobs
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.interrupts import deferred_interrupts
-from morphemb.runtime.progress import note, progress_bar
-from morphemb.runtime.storage import StrPath
-from morphemb.runtime.workers import WorkerLostError, Workers, join_workers
+from morphemb.runtime.progress import note
+from morphemb.runtime.workers import Workers
 
 # In multiply-adds. A job takes a few milliseconds, and a round well under a second, so Ctrl-C and the bar stay lively.
 JOB_WORK = 2e8
@@ -29,6 +25,8 @@ _ROUNDS_PER_EXCHANGE, _FEWEST_EXCHANGES = 10, 16
 _FINAL_RATE_SHARE = 1e-4
 # A mean loss this many times that of an untrained model is no accident of sampling.
 _DIVERGED = 3
+# Of many short epochs, only so many print their loss. An epoch that ends long after the last line always does.
+_LOSS_LINES, _SECONDS_OF_SILENCE = 5, 30
 
 
 def schedule(bounds: np.ndarray, passes: float, rate: float, rng: np.random.Generator) -> Jobs:
@@ -56,126 +54,90 @@ class Objective(ABC):
         """Train, and return each job's summed loss and its number of examples."""
 
 
-@dataclass(frozen=True)
-class Means:
-    """With what a run is carried out. None of it is a setting of the model."""
+class Trainer:
+    """Runs the objectives' jobs, a step at a time. Between steps, `tables` and `position` are its whole state."""
 
-    threads: int
-    progress: bool
-    workers: Workers
-    checkpoints: Checkpoints | None
-
-    @classmethod
-    def of(
-        cls, threads: int | None, progress: bool, distributed: bool, checkpoint: StrPath | Checkpoints | None
-    ) -> "Means":
-        workers = join_workers() if distributed else Workers()
-        threads = workers.threads(threads)
-        if checkpoint is not None and not isinstance(checkpoint, Checkpoints):
-            checkpoint = Checkpoints(checkpoint)
-        if checkpoint and workers.is_first:
-            checkpoint.check()
-        return cls(threads, progress and workers.is_first, workers, checkpoint)
-
-
-class _Run:
-    def __init__(self, objectives: Sequence[Objective], epochs: int, means: Means, facts: Mapping[str, Any]) -> None:
-        self.objectives, self.epochs, self.means, self.facts = objectives, epochs, means, facts
-        self.tables = [table for objective in objectives for table in objective.weights]
-        workers = means.workers
-        workers.check_agreement(facts)
-        # Only the first worker has the folder.
-        self.checkpoints = means.checkpoints if workers.is_first else None
+    def __init__(self, objectives: Sequence[Objective], epochs: int, threads: int, workers: Workers) -> None:
+        self.objectives, self.epochs, self.threads, self.workers = objectives, epochs, threads, workers
         jobs = sum(len(objective.jobs.starts) for objective in objectives) / epochs / workers.size
-        rounds = math.ceil(jobs / means.threads / (_JOBS_PER_ROUND if len(objectives) == 1 else _JOINT_JOBS_PER_ROUND))
+        rounds = math.ceil(jobs / threads / (_JOBS_PER_ROUND if len(objectives) == 1 else _JOINT_JOBS_PER_ROUND))
         rounds = max(rounds, _FEWEST_EXCHANGES) if workers.size > 1 else rounds
-        position = Position(rounds, 0, np.zeros((len(objectives), epochs, 2)))
-        if self.checkpoints and self.checkpoints.resume and self.checkpoints.exists:
-            position = self.checkpoints.load(facts, position, self.tables)
-            if means.progress:
-                note(f"Resuming at {position.turn / position.rounds / epochs:.0%}.")
-        workers.broadcast(position.sums)
-        position.rounds, position.turn = workers.gather([position.rounds, position.turn])[0]
-        self.position = position
-        self.exchange = Exchange(self.tables, workers) if workers.size > 1 else None
+        self.position = Position(rounds, 0, np.zeros((len(objectives), epochs, 2)))
+        self._exchange: Exchange | None = None
+        self._last_report = time.perf_counter()
 
-    def _share(self, objective: Objective, first_turn: int, stop_turn: int) -> slice:
-        count, turns = len(objective.jobs.starts), self.epochs * self.position.rounds
-        return slice(first_turn * count // turns, stop_turn * count // turns)
+    @property
+    def tables(self) -> list[np.ndarray]:
+        return [table for objective in self.objectives for table in objective.weights]
 
-    def _round(self, turn: int, advance: Callable[[float], None]) -> np.ndarray:
-        """Do this worker's jobs, and return [objective, (loss, examples)]."""
-        workers, sums = self.means.workers, []
-        for objective in self.objectives:
-            share = self._share(objective, turn, turn + 1)
-            own = np.arange(share.start, share.stop)[(workers.rank + turn) % workers.size :: workers.size]
-            loss, examples = objective.run(Jobs(*(column[own] for column in objective.jobs)), self.means.threads).sum(0)
-            if not loss <= _DIVERGED * objective.untrained_loss * examples:
-                raise MorphembError(
-                    f"Training diverged in epoch {turn // self.position.rounds + 1}: the {objective.name} reached "
-                    f"{loss / examples:.3g}. Lower --lr."
-                )
-            sums.append((loss, examples))
-            advance(objective.job_tokens[share].sum())
-        return np.array(sums)
+    @property
+    def total_rounds(self) -> int:
+        return self.epochs * self.position.rounds_per_epoch
 
-    def _stage(self, advance: Callable[[float], None]) -> None:
-        """Go on to the next point at which all workers hold the same tables. Alone, that is after every round."""
-        position = self.position
-        epoch = position.turn // position.rounds
-        length = max(1, min(_ROUNDS_PER_EXCHANGE, position.rounds // _FEWEST_EXCHANGES)) if self.exchange else 1
-        stop = min(position.turn + length, (epoch + 1) * position.rounds)
-        sums = np.sum([self._round(turn, advance) for turn in range(position.turn, stop)], axis=0)
-        if self.exchange:
-            self.means.workers.sum(sums)
-            self.exchange.merge()
-        position.sums[:, epoch] += sums
-        position.turn = stop
-        if self.means.progress and stop % position.rounds == 0:
-            pairs = zip(self.objectives, self.losses()[:, epoch], strict=True)
-            note(f"Epoch {epoch + 1}/{self.epochs}: {', '.join(f'{o.name} {loss:.4f}' for o, loss in pairs)}")
+    def is_finished(self) -> bool:
+        return self.position.rounds_done == self.total_rounds
 
     def losses(self) -> np.ndarray:
+        """The mean loss, as [objective, epoch]."""
         return np.asarray(self.position.sums[..., 0] / np.maximum(self.position.sums[..., 1], 1))
 
-    def finish(self, interrupted: Callable[[], bool]) -> None:
-        turns, checkpoints = self.epochs * self.position.rounds, self.checkpoints
-        tokens = sum(int(o.job_tokens[self._share(o, self.position.turn, turns)].sum()) for o in self.objectives)
-        saved = time.perf_counter()
-        with progress_bar("Training", tokens, "tokens", self.means.progress) as advance:
-            while self.position.turn < turns:
-                stop: BaseException | None = None
-                try:
-                    if self.means.workers.any(interrupted()):
-                        stop = KeyboardInterrupt()
-                    else:
-                        self._stage(advance)
-                except WorkerLostError as error:
-                    # A resumed run repeats this stage, so the lost worker's share of it is not skipped.
-                    stop = error
-                if checkpoints and (stop or time.perf_counter() - saved >= 60 * checkpoints.minutes):
-                    checkpoints.save(self.facts, self.position, self.tables)
-                    saved = time.perf_counter()
-                    if stop and self.means.progress:
-                        note(f"Stopped. The same command with --resume goes on from {checkpoints.folder}.")
-                if stop:
-                    raise stop
+    def tokens_left(self) -> int:
+        rounds = self.position.rounds_done, self.total_rounds
+        return sum(int(objective.job_tokens[self._jobs_in(objective, *rounds)].sum()) for objective in self.objectives)
 
+    @contextmanager
+    def synchronized(self) -> Iterator[None]:
+        """For the steps. Every worker starts from the first one's state, which may have come from a checkpoint."""
+        position, workers = self.position, self.workers
+        workers.broadcast(position.sums)
+        shared = workers.gather([position.rounds_per_epoch, position.rounds_done])
+        position.rounds_per_epoch, position.rounds_done = shared[0]
+        self._exchange = Exchange(self.tables, workers) if workers.size > 1 else None
+        with _numba_threads(self.threads):
+            yield
+        self._exchange = None
 
-def optimize(objectives: Sequence[Objective], epochs: int, means: Means, facts: Mapping[str, Any]) -> np.ndarray:
-    """Run every job, and return the mean loss [objective, epoch]. `facts` tell this run from any other."""
-    run = _Run(objectives, epochs, means, facts)
-    if means.progress:
-        note(f"The weights take {sum(table.nbytes for table in run.tables) / 1e6:,.0f} MB.")
-    stopping = deferred_interrupts() if means.checkpoints else nullcontext(lambda: False)
-    with _numba_threads(means.threads), stopping as interrupted:
-        run.finish(interrupted)
-    if not run.losses().any():
-        raise MorphembError(
-            "Nothing was learnt: no line kept two words. Give running text, a sentence or a paragraph a line; "
-            "if it is very short, use --sample 0 --min-count 1."
-        )
-    return run.losses()
+    def step(self, advance: Callable[[float], None]) -> None:
+        """Train until all workers hold the same tables again. For a single process, that is one round."""
+        position, rounds = self.position, self.position.rounds_per_epoch
+        epoch = position.rounds_done // rounds
+        length = max(1, min(_ROUNDS_PER_EXCHANGE, rounds // _FEWEST_EXCHANGES)) if self._exchange else 1
+        stop = min(position.rounds_done + length, (epoch + 1) * rounds)
+        sums = np.sum([self._round(number, advance) for number in range(position.rounds_done, stop)], axis=0)
+        if self._exchange:
+            self.workers.sum(sums)
+            self._exchange.merge()
+        position.sums[:, epoch] += sums
+        position.rounds_done = stop
+        if stop % rounds == 0:
+            self._report(epoch + 1)
+
+    def _jobs_in(self, objective: Objective, first_round: int, stop_round: int) -> slice:
+        count = len(objective.jobs.starts)
+        return slice(first_round * count // self.total_rounds, stop_round * count // self.total_rounds)
+
+    def _round(self, number: int, advance: Callable[[float], None]) -> np.ndarray:
+        """Do this worker's jobs, and return [objective, (loss, examples)]."""
+        workers, sums = self.workers, []
+        for objective in self.objectives:
+            jobs = self._jobs_in(objective, number, number + 1)
+            own = np.arange(jobs.start, jobs.stop)[(workers.rank + number) % workers.size :: workers.size]
+            loss, examples = objective.run(Jobs(*(column[own] for column in objective.jobs)), self.threads).sum(0)
+            if not loss <= _DIVERGED * objective.untrained_loss * examples:
+                raise MorphembError(
+                    f"Training diverged in epoch {number // self.position.rounds_per_epoch + 1}: the {objective.name} "
+                    f"reached {loss / examples:.3g}. Lower --lr."
+                )
+            sums.append((loss, examples))
+            advance(objective.job_tokens[jobs].sum())
+        return np.array(sums)
+
+    def _report(self, epoch: int) -> None:
+        is_due = epoch * _LOSS_LINES // self.epochs > (epoch - 1) * _LOSS_LINES // self.epochs
+        if is_due or time.perf_counter() - self._last_report >= _SECONDS_OF_SILENCE:
+            losses = zip(self.objectives, self.losses()[:, epoch - 1], strict=True)
+            note(f"Epoch {epoch}/{self.epochs}: {', '.join(f'{each.name} {loss:.4f}' for each, loss in losses)}")
+            self._last_report = time.perf_counter()
 
 
 @contextmanager

@@ -1,21 +1,32 @@
-"""Text in, vectors out."""
+"""Training one model on one text."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Unpack
 
 import numpy as np
 
-from morphemb.corpus.build import Sources, open_corpus
-from morphemb.embeddings.models.catalog import model_class, sort_options
+from morphemb.corpus.build import Sources, input_paths, open_corpus
+from morphemb.embeddings.models.catalog import model_class
 from morphemb.embeddings.objectives.skipgram import Skipgram
-from morphemb.embeddings.settings import PRESETS, Settings, with_preset
-from morphemb.embeddings.training.checkpoints import Checkpoints
-from morphemb.embeddings.training.continuing import inherited_options, with_earlier_counts
-from morphemb.embeddings.training.loop import Means, optimize
-from morphemb.io.formats import InputOptions
+from morphemb.embeddings.settings import (
+    DEFAULT_PRESET,
+    PRESETS,
+    SkipgramSettings,
+    given_options,
+    left_to_size,
+    with_preset,
+)
+from morphemb.embeddings.training.continuing import continued_pipeline, inherited_options, with_earlier_counts
+from morphemb.embeddings.training.keywords import TrainKeywords, split_run_keywords
+from morphemb.embeddings.training.run import open_run, saved_bytes
+from morphemb.embeddings.training.sizing import fit_to_size, report_choice
+from morphemb.io.options import InputOptions
+from morphemb.io.sources import list_inputs
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.folder import KIND
 from morphemb.vectors.vectors import Vectors
 
 
@@ -24,43 +35,75 @@ def train(
     text: Sources,
     *,
     pipeline: Pipeline | None = None,
-    preset: str = "default",
+    preset: str | None = None,
+    config: StrPath | None = None,
     continue_from: Vectors | StrPath | None = None,
-    checkpoint: StrPath | Checkpoints | None = None,
-    distributed: bool = False,
-    threads: int | None = None,
-    progress: bool = False,
-    **options: Any,
+    **options: Unpack[TrainKeywords],
 ) -> Vectors:
-    """Train the model of that name on files, folders, corpora or Sentences.
+    """Train word2vec, morph, fasttext or hybrid vectors on files, folders, corpora or sentences in memory.
 
-    `options` are the fields of Settings (dim, window, ...), the model's own (word_dim, min_n, ...), and how to read
-    the text (encoding, ...). Those of Pipeline (lang, scheme, ...) may stand in for `pipeline`.
+    `options` are the settings of training, of the model, of reading the text and of its Pipeline. They override those
+    of the TOML file `config`. Epochs, `min_count` and `sample` follow the size of the text unless they are given, or
+    `preset` is "paper". `continue_from` is a model to train further, whose settings and Pipeline then apply.
 
-    `continue_from` is a model to train further, whose settings and Pipeline then apply. Training saves itself in the
-    folder `checkpoint`, and goes on from what is there. With `distributed`, the workers that torchrun starts share it.
+    With `output`, the folder is checked before the work and the model is saved in it. A run that is stopped then leaves
+    a checkpoint beside it, from which `resume` goes on. `checkpoint` names another folder for that, which is always
+    resumed from and never deleted. With `distributed`, the workers that torchrun starts share the work.
     """
-    kind = model_class(model)
-    options = with_preset(PRESETS, preset, options)
+    running, given = split_run_keywords(options)
+    kind, given = model_class(model), given_options({**given, "preset": preset}, config)
+    preset = given.pop("preset", DEFAULT_PRESET)
+    given = with_preset(PRESETS, preset, given)
     earlier = continue_from if isinstance(continue_from, Vectors | None) else Vectors.load(continue_from)
     if earlier is not None:
-        options = inherited_options(earlier, kind, options)
-    common, own, reading, preprocessing = sort_options(options, Settings, kind, InputOptions, Pipeline)
-    chosen = kind(**own)
-    settings, means = chosen.settings(common), Means.of(threads, progress, distributed, checkpoint)
-    if preprocessing:
-        pipeline = replace(pipeline, **preprocessing) if pipeline else Pipeline(**preprocessing)
+        given = inherited_options(earlier, kind, given)
+    common, own, reading, preprocessing = sort_settings(given, SkipgramSettings, kind, InputOptions, Pipeline)
+    composition, sized = kind(**own), left_to_size(given)
+    settings = composition.settings(common)
     if earlier is not None:
-        if pipeline is not None and earlier.pipeline != replace(pipeline, analyzer=earlier.pipeline.analyzer):
-            raise MorphembError("The model to continue has other preprocessing. Leave out the text options to use its.")
-        pipeline = earlier.pipeline
-    reading |= {"threads": means.threads, "progress": means.progress, "learn": earlier is None}
-    with open_corpus(text, pipeline, lemmas=kind.needs_lemmas, **reading) as corpus:
-        if earlier is not None:
-            corpus = replace(with_earlier_counts(corpus, earlier), pipeline=earlier.pipeline)
-        skipgram = Skipgram(chosen, corpus, settings, means.threads, np.random.default_rng(settings.seed))
+        pipeline = continued_pipeline(earlier, pipeline, preprocessing)
+    elif preprocessing:
+        pipeline = replace(pipeline, **preprocessing) if pipeline else Pipeline(**preprocessing)
+
+    inputs = list_inputs(text)
+    with (
+        open_run(KIND, [input_paths(inputs), continue_from, config], **running) as run,
+        open_corpus(
+            inputs,
+            pipeline,
+            lemmas=kind.needs_lemmas,
+            threads=run.threads,
+            progress=run.progress,
+            learn=earlier is None,
+            **reading,
+        ) as corpus,
+    ):
+        if earlier is not None and pipeline is not None:
+            corpus = replace(with_earlier_counts(corpus, earlier), pipeline=pipeline)
+        tokens = int(corpus.entry_counts.sum())
+        settings = fit_to_size(settings, sized, kind.name, tokens)
+        report_choice(settings, sized, tokens)
+        skipgram = Skipgram(composition, corpus, settings, run.threads, np.random.default_rng(settings.seed))
         if earlier is not None and earlier.training is not None:
             skipgram.layout.start_from(skipgram.tables, earlier, earlier.training)
-        facts = {**skipgram.facts, "continue_from": None if earlier is None else earlier.digest}
-        (losses,) = optimize([skipgram], settings.epochs, means, facts)
-        return skipgram.vectors(losses)
+
+        def finish(losses: np.ndarray) -> Vectors:
+            vectors = skipgram.vectors(losses[0])
+            vectors.settings["chosen_by_size"] = sized
+            return vectors
+
+        signature = {
+            "text or preprocessing": corpus.digest,
+            "model": kind.name,
+            **asdict(settings),
+            **vars(composition),
+            "continue_from": None if earlier is None else earlier.digest,
+        }
+        return run.train([skipgram], settings.epochs, signature, saved_bytes(skipgram), Vectors, finish, _check_learnt)
+
+
+def _check_learnt(losses: np.ndarray) -> None:
+    if not losses.any():
+        raise MorphembError(
+            "Nothing was learnt: no line kept two words. Give running text, a sentence or a paragraph a line."
+        )
