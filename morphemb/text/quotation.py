@@ -29,8 +29,19 @@ _SENTENCE_ENDS = frozenset({*".?!؟…", "..."})
 _CONTRACTED = re.compile("(?i)s|t|d|m|re|ve|ll")
 _ELIDED = re.compile(r"(?i)\d\ds?|em|til|till|tis|twas|cause|bout")
 _NEVER = 20.0
+_REACH = 12
 # For a quotation that goes on from the line before or into the next, and for two marks in a row that do the same.
 _UNOPENED, _UNCLOSED, _REPEATED = 1.5, 1.0, 3.0
+
+
+def _is_reported(tokens: Sequence[str], index: int, step: int, language: Language) -> float:
+    """From 0 to 2: how near, on one side and before the next double mark, there is a verb such as "said"."""
+    for distance in range(1, _REACH):
+        if not (token := tokens[index + step * distance]) or token in _KINDS[0]:
+            break
+        if token in language.reporting_verbs:
+            return 2 - distance / _REACH
+    return 0
 
 
 def _quote_costs(tokens: Sequence[str], index: int, language: Language) -> tuple[float, float]:
@@ -41,15 +52,15 @@ def _quote_costs(tokens: Sequence[str], index: int, language: Language) -> tuple
         closing += _NEVER
     elif not after or after in _STOPS or (after in QUOTES and not tokens[index + 2]):
         opening += _NEVER
-    elif before == ":" or language.is_prefix(before):
+    elif before == ":" or (language.is_prefix(before) and tokens[index - 2] not in QUOTES):
         closing += 4
     elif before in (",", "،") or before in _SENTENCE_ENDS:
-        if tokens[index - 2].lower() in language.reporting_verbs:
-            closing += 1.5
-        elif not language.reporting_verbs.isdisjoint(tokens[index + 1 : index + 4]):
-            opening += 1.5
-        elif before in _SENTENCE_ENDS and after[0].islower():
-            opening += 2
+        # The words that say who spoke stand outside the quotation.
+        reported_before, reported_after = (_is_reported(tokens, index, step, language) for step in (-1, 1))
+        closing += reported_before
+        opening += reported_after + (0.8 if before in (",", "،") else 2) * after[0].islower()
+    elif after == "(" or after in language.reporting_verbs:
+        opening += 1
     elif before.lower() in language.stop_words or before.lower() in language.reporting_verbs:
         closing += 1
     # Right-to-left text is often typed with the curly marks the other way round.

@@ -18,7 +18,9 @@ upon within without among across toward towards up out
 don doesn didn isn aren wasn weren hasn hadn wouldn shouldn couldn mustn"""
 
 _STOP_WORD_SET = frozenset(_STOP_WORDS.split())
-_REPORTING = "said says say saying added adds adding asked asks told tells wrote writes replied answered explained"
+_REPORTING = """said says saying told tells telling asked asks asking added adds adding wrote writes writing read reads
+replied replies answered explained explains declared declares stated states stating continued continues noted notes
+insisted warned argued claimed admitted recalled recalls concluded commented announced shouted tweeted"""
 _NEGATED = "ai are ca could did do does had has have is might must need sha should was were wo would"
 # Any cut at an apostrophe inside a word, unless what follows is a word of its own, as in John's and we'll.
 _CUT = re.compile(r" (?<=[A-Za-z] )(['’]) ?(?!(?i:s|m|d|re|ve|ll)\b)(?=[A-Za-z])")
