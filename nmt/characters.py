@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.passes import Mode, linear
-from nmt.vocabulary import END, Vocabulary
+from nmt.vocabulary import END, UnitVocabulary
 
 CHARACTER_DIM = 25
 KERNEL_WIDTH = 6
@@ -19,7 +19,7 @@ WORD_SYMBOLS = 35
 
 
 class CharacterEmbedding(nn.Module):
-    def __init__(self, alphabet: Vocabulary, kernels: int, under_adam: bool) -> None:
+    def __init__(self, alphabet: UnitVocabulary, kernels: int, under_adam: bool) -> None:
         super().__init__()
         # Adam moves every weight about equally far. Over so many inputs of one sign, that would saturate the layer.
         self.highway_scale = kernels**-0.5 if under_adam else 1

@@ -1,40 +1,30 @@
 """From the user's parallel text to the sentences that training reads."""
 
 import hashlib
-import os
 import sys
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
-from typing import NamedTuple
 
 import numpy as np
 
-from morphemb.io.parallel import check_line_counts, read_parallel, within_length
+from morphemb.io.parallel import ParallelLines, within_length
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
-from nmt.composed import learn_parts
+from nmt.composed import learn_rows
 from nmt.copying import Copier
 from nmt.settings import Settings
-from nmt.vocabulary import Bpe, Side, Vocabulary
-
-# Two files, two lists of lines, or one file of `source TAB target`.
-ParallelText = StrPath | tuple[StrPath, StrPath] | tuple[Sequence[str], Sequence[str]]
+from nmt.vocabulary import Bpe, Side, UnitVocabulary
 
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 1000, 0.05
 _TOKENIZED_AT_ONCE = 20_000
 
 
-class Lines(NamedTuple):
-    source: list[str]
-    target: list[str]
-
-    def digest(self) -> str:
-        digest = hashlib.sha256()
-        for line in chain(self.source, self.target):
-            digest.update(" ".join([*line.split(), "\n"]).encode(errors="replace"))
-        return digest.hexdigest()
+def digest(source: list[str], target: list[str]) -> str:
+    """Tells one parallel text from another, whatever their spacing."""
+    hashed = hashlib.sha256()
+    for line in chain(source, target):
+        hashed.update(" ".join([*line.split(), "\n"]).encode(errors="replace"))
+    return hashed.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -55,7 +45,7 @@ class Pairs:
         return [self.sources[index] for index in indices], [self.targets[index] for index in indices]
 
     def marked(self, copier: Copier | None) -> "Pairs":
-        """Of tokens: with the target's tokens that are carried over from the source marked."""
+        """For pairs of tokens: with COPY for each target token that is carried over from the source."""
         return Pairs(self.sources, list(map(copier.mark, self.sources, self.targets))) if copier else self
 
     def within(self, max_length: int) -> "Pairs":
@@ -63,22 +53,7 @@ class Pairs:
         return Pairs(*self.take(np.flatnonzero(within_length(*self.lengths(), max_length))))
 
 
-def read_pairs(text: ParallelText, role: str, encoding: str | None) -> Lines:
-    if isinstance(text, str | os.PathLike):
-        return Lines(*read_parallel(text, None, encoding))
-    if len(text) != 2:
-        raise MorphembError(f"Give the {role} text as (source, target): two files, or two lists of lines.")
-    source, target = text
-    if isinstance(source, str | os.PathLike) and isinstance(target, str | os.PathLike):
-        return Lines(*read_parallel(source, target, encoding))
-    if isinstance(source, str | os.PathLike) or isinstance(target, str | os.PathLike):
-        raise MorphembError(f"Give both sides of the {role} text as files, or both as lists of lines.")
-    lines = Lines(list(source), list(target))
-    check_line_counts(f"The {role} source", len(lines.source), "its target", len(lines.target))
-    return lines
-
-
-def hold_out(lines: Lines) -> tuple[Lines, Lines]:
+def hold_out(lines: ParallelLines) -> tuple[ParallelLines, ParallelLines]:
     """Split off a dev set that shares no source sentence with the rest. It does not depend on the seed."""
     distinct = list(
         dict.fromkeys(source for source, target in zip(*lines, strict=True) if source.strip() and target.strip())
@@ -88,7 +63,7 @@ def hold_out(lines: Lines) -> tuple[Lines, Lines]:
         raise MorphembError(f"{len(distinct)} sentence pairs are too few to set a dev set aside. Give one with --dev.")
     chosen = {distinct[index] for index in np.random.default_rng(0).choice(len(distinct), size, replace=False)}
     is_dev = np.array([source in chosen for source in lines.source])
-    train, dev = (Lines(*(list(compress(side, mask)) for side in lines)) for mask in (~is_dev, is_dev))
+    train, dev = (ParallelLines(*(list(compress(side, mask)) for side in lines)) for mask in (~is_dev, is_dev))
     return train, dev
 
 
@@ -113,21 +88,23 @@ def _check_some_left(usable: Pairs, given: int, max_length: int, role: str) -> N
         )
 
 
-def learn_sides(tokens: Pairs, settings: Settings, source: Pipeline, target: Pipeline) -> tuple[Side, Side]:
+def learn_sides(
+    tokens: Pairs, settings: Settings, source: Pipeline, target: Pipeline, lemmas: dict[str, str] | None = None
+) -> tuple[Side, Side]:
     """Learn BPE, if it is asked for, and then the vocabularies of the pairs that training will see."""
     short = tokens.within(settings.max_length)
     _check_some_left(short, len(tokens), settings.max_length, "training")
     source_bpe = Bpe.learn(short.sources, settings.bpe_merges) if settings.source_units == "bpe" else None
     target_bpe = Bpe.learn(short.targets, settings.bpe_merges) if settings.target_units == "bpe" else None
-    cutters = Side(source, Vocabulary([]), source_bpe), Side(target, Vocabulary([]), target_bpe)
+    cutters = Side(source, UnitVocabulary([]), source_bpe), Side(target, UnitVocabulary([]), target_bpe)
     pairs = usable_pairs(short, *cutters, settings.max_length, "training")
     # A word is a sequence of characters, as a sentence is one of words.
     spelled = chain.from_iterable(pairs.sources) if settings.source_units == "characters" else pairs.sources
     if settings.source_units == "composed":
-        source_vocabulary = learn_parts(spelled, source, settings.vocabulary_size)
+        source_vocabulary = learn_rows(spelled, (lemmas or {}) if settings.lemmas else {}, settings.vocabulary_size)
     else:
-        source_vocabulary = Vocabulary.most_frequent(spelled, settings.vocabulary_size)
+        source_vocabulary = UnitVocabulary.most_frequent(spelled, settings.vocabulary_size)
     return (
-        Side(source, source_vocabulary, source_bpe),
-        Side(target, Vocabulary.most_frequent(pairs.targets, settings.vocabulary_size), target_bpe),
+        Side(source, source_vocabulary, source_bpe, lemmas),
+        Side(target, UnitVocabulary.most_frequent(pairs.targets, settings.vocabulary_size), target_bpe),
     )

@@ -13,13 +13,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from nmt.lstm import Tape, tanh
+from nmt.lstm import LstmLayerRun, tanh
 from nmt.packing import Packing
 from nmt.passes import Mode, linear, run_pass
+from nmt.private_ops import softmax_backward
 from nmt.products import PackedWeight, weight_gradient
 
 
-class Memory(NamedTuple):
+class AttentionMemory(NamedTuple):
     """What the decoder reads of the source: [sentences, positions, hidden], and -inf at padded positions."""
 
     keys: Tensor
@@ -36,7 +37,7 @@ class Memory(NamedTuple):
 class Encoded(NamedTuple):
     """`hidden` and `cells` are the decoder's first state, [layers, sentences, hidden]."""
 
-    memory: Memory
+    memory: AttentionMemory
     hidden: Tensor
     cells: Tensor
 
@@ -58,11 +59,11 @@ class _DecoderPass:
         """`word_gates` is overwritten."""
         keys, values, self.first_hidden, first_cells, weights, biases, query_weight = rest
         sizes, (layers, _, width) = self.packing.sizes, first_cells.shape
-        self.memory = Memory(keys, values, self.padding)
+        self.memory = AttentionMemory(keys, values, self.padding)
         self.weights, self.query_weight = weights.to(self.dtype), query_weight.to(self.dtype)
         self.mask_steps = [] if self.masks is None else [mask.split(sizes) for mask in self.masks]
         gates = [word_gates.detach().add_(biases[0]), *(bias.repeat(len(word_gates), 1) for bias in biases[1:])]
-        self.tapes = [Tape(gates[i].view(-1, 4, width), first_cells[i], self.packing) for i in range(layers)]
+        self.runs = [LstmLayerRun(gates[i].view(-1, 4, width), first_cells[i], self.packing) for i in range(layers)]
         recurrent = [PackedWeight(weight, self.dtype) for weight in self.weights]
         query = PackedWeight(self.query_weight, self.dtype)
         self.attentional = word_gates.new_empty((len(word_gates), width))
@@ -71,10 +72,10 @@ class _DecoderPass:
         hidden, below = list(self.first_hidden), torch.zeros_like(first_cells[0])
         for step, attentional in enumerate(self.attentional.split(sizes)):
             rows = sizes[step]
-            for layer, tape in enumerate(self.tapes):
+            for layer, run in enumerate(self.runs):
                 below = self._masked(hidden[layer - 1], layer - 1, step) if layer else below[:rows]
-                tape.gate_steps[step].add_(recurrent[layer](below, hidden[layer][:rows]).view(rows, 4, width))
-                hidden[layer] = tape.advance(step)
+                run.gate_steps[step].add_(recurrent[layer](below, hidden[layer][:rows]).view(rows, 4, width))
+                hidden[layer] = run.forward_step(step)
             context, attention = self.memory.attend(hidden[-1].unsqueeze(1))
             self.attention.append(attention)
             below = self._masked(tanh(query(hidden[-1]).add_(context.squeeze(1)), attentional), -1, step)
@@ -83,22 +84,22 @@ class _DecoderPass:
 
     def backward(self, output_gradient: Tensor) -> tuple[Tensor, ...]:
         combined, scores, first_hidden = self._back_through_time(output_gradient.clone())
-        pad, shifted, top = self.packing.pad, self.packing.shifted, self.tapes[-1].hidden
-        gates = [tape.gates.flatten(1) for tape in self.tapes]
+        pad, shifted, top = self.packing.pad, self.packing.shifted, self.runs[-1].hidden
+        gates = [run.gates.flatten(1) for run in self.runs]
         weights = torch.empty_like(self.weights, dtype=top.dtype)
-        for layer, tape in enumerate(self.tapes):
+        for layer, run in enumerate(self.runs):
             if layer:
-                below = self._masked(self.tapes[layer - 1].hidden, layer - 1)
+                below = self._masked(self.runs[layer - 1].hidden, layer - 1)
             else:
                 below = shifted(torch.zeros_like(first_hidden[0]), self.outputs)
-            inputs = torch.cat([below, shifted(self.first_hidden[layer], tape.hidden)], 1)
+            inputs = torch.cat([below, shifted(self.first_hidden[layer], run.hidden)], 1)
             weights[layer] = weight_gradient(inputs, gates[layer], self.dtype)
         return (
             gates[0],
             torch.bmm(pad(scores).mT, pad(top)),
             torch.bmm(pad(torch.cat(self.attention).squeeze(1)).mT, pad(combined)),
             first_hidden,
-            torch.stack([tape.cell_gradient for tape in self.tapes]),
+            torch.stack([run.cell_gradient for run in self.runs]),
             weights,
             torch.stack([gate.sum(0) for gate in gates]),
             weight_gradient(top, combined, self.dtype),
@@ -109,18 +110,18 @@ class _DecoderPass:
         sizes, width = self.packing.sizes, combined.shape[1]
         recurrent = [PackedWeight(weight.T, self.dtype) for weight in self.weights]
         query = PackedWeight(self.query_weight.T, self.dtype)
-        for tape in self.tapes:
-            tape.turn_back(torch.zeros_like(self.first_hidden[0]))
+        for run in self.runs:
+            run.start_backward(torch.zeros_like(self.first_hidden[0]))
         slopes = self._masked(1 - self.attentional.square(), -1).split(sizes)
         hidden, steps, scores = torch.zeros_like(self.first_hidden), combined.split(sizes), []
         for step in reversed(range(len(sizes))):
             rows, gradient, attention = sizes[step], steps[step].mul_(slopes[step]), self.attention[step]
             by_position = torch.bmm(gradient.unsqueeze(1), self.memory.values[:rows].mT)
-            scores.append(torch._softmax_backward_data(by_position, attention, 2, attention.dtype))
+            scores.append(softmax_backward(by_position, attention))
             above = query(gradient).add_(torch.bmm(scores[-1], self.memory.keys[:rows]).squeeze(1))
-            for layer in reversed(range(len(self.tapes))):
+            for layer in reversed(range(len(self.runs))):
                 own = hidden[layer, :rows]
-                both = recurrent[layer](self.tapes[layer].retreat(step, own.add_(above)).flatten(1))
+                both = recurrent[layer](self.runs[layer].backward_step(step, own.add_(above)).flatten(1))
                 own.copy_(both[:, width:])
                 above = self._masked(both[:, :width], layer - 1, step) if layer else both[:, :width]
             if step:

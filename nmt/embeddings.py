@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from morphemb.vectors.vectors import Vectors
+from nmt.lemmas import split_units
 from nmt.passes import Mode
-from nmt.vocabulary import UNKNOWN, Vocabulary
+from nmt.vocabulary import UNKNOWN, UnitVocabulary
 
 
 class RowTable(nn.Module):
@@ -28,16 +29,20 @@ class RowTable(nn.Module):
 class UnitEmbedding(nn.Module):
     """Outside training, a word that the vocabulary lacks takes its pretrained vector."""
 
-    def __init__(self, vocabulary: Vocabulary, dim: int, frozen: bool, vectors: Vectors | None, compose: bool) -> None:
+    def __init__(
+        self, vocabulary: UnitVocabulary, dim: int, frozen: bool, vectors: Vectors | None, compose: bool
+    ) -> None:
         super().__init__()
         self.dim, self.vocabulary, self.vectors, self.compose = dim, vocabulary, vectors, compose
         self.table = RowTable(len(vocabulary), dim, frozen)
 
     def forward(self, units: Sequence[str], mode: Mode) -> Tensor:
-        numbers = self.vocabulary.numbers(units)
+        words, lemmas = split_units(units)
+        numbers = self.vocabulary.numbers(words)
         embedded: Tensor = self.table(torch.from_numpy(numbers).to(self.table.weight.device))
         unseen = np.flatnonzero(numbers == UNKNOWN)
         if self.vectors is not None and len(unseen) and not mode.training:
-            matrix, found = self.vectors.token_vectors([units[index] for index in unseen.tolist()], self.compose)
+            words, lemmas = ([side[index] for index in unseen.tolist()] for side in (words, lemmas))
+            matrix, found = self.vectors.token_vectors(words, self.compose, lemmas)
             embedded[unseen[found].tolist()] = torch.from_numpy(matrix[found]).to(embedded)
         return embedded

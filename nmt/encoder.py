@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from nmt.lstm import Tape
+from nmt.lstm import LstmLayerRun
 from nmt.packing import Packing
 from nmt.passes import Mode, run_pass
 from nmt.products import PackedWeight, project, weight_gradient
@@ -29,28 +29,28 @@ class _LayerPass:
         for side in _DIRECTIONS:
             torch.add(project(self.inputs[side], self.input_weight[side], self.dtype), bias[side], out=gates[:, side])
         self.zeros = inputs.new_zeros((self.packing.sizes[0], 2, width))
-        self.tape = Tape(gates.view(-1, 2, 4, width), self.zeros, self.packing)
+        self.run = LstmLayerRun(gates.view(-1, 2, 4, width), self.zeros, self.packing)
         recurrent = [PackedWeight(weight, self.dtype) for weight in self.recurrent_weight]
-        hidden = self.tape.advance(0)
+        hidden = self.run.forward_step(0)
         for step, step_gates in enumerate(gates.split(self.packing.sizes)[1:], 1):
             for side in _DIRECTIONS:
                 step_gates[:, side].add_(recurrent[side](hidden[: self.packing.sizes[step], side]))
-            hidden = self.tape.advance(step)
-        return self.tape.hidden.detach(), self.tape.cells.index_select(0, self.packing.last)
+            hidden = self.run.forward_step(step)
+        return self.run.hidden.detach(), self.run.cells.index_select(0, self.packing.last)
 
     def backward(self, hidden_gradient: Tensor, cell_gradient: Tensor) -> tuple[Tensor, ...]:
         sizes = self.packing.sizes
         recurrent = [PackedWeight(weight.T, self.dtype) for weight in self.recurrent_weight]
-        self.tape.turn_back(cell_gradient.clone())
+        self.run.start_backward(cell_gradient.clone())
         hidden_steps = hidden_gradient.clone().split(sizes)
         for step in range(len(sizes) - 1, 0, -1):
-            gates = self.tape.retreat(step, hidden_steps[step]).flatten(2)
+            gates = self.run.backward_step(step, hidden_steps[step]).flatten(2)
             for side in _DIRECTIONS:
                 hidden_steps[step - 1][: sizes[step], side].add_(recurrent[side](gates[:, side]))
-        self.tape.retreat(0, hidden_steps[0])
+        self.run.backward_step(0, hidden_steps[0])
 
-        gates = self.tape.gates.flatten(2)
-        previous = self.packing.shifted(self.zeros, self.tape.hidden)
+        gates = self.run.gates.flatten(2)
+        previous = self.packing.shifted(self.zeros, self.run.hidden)
         ahead, behind = (project(gates[:, side], self.input_weight[side].T, self.dtype) for side in _DIRECTIONS)
         return (
             ahead.add_(behind.index_select(0, self.packing.reversal)),

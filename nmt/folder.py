@@ -1,28 +1,30 @@
 """The stored form of a translator, apart from its tensors. docs/translation.md describes each file."""
 
 import json
-import tempfile
+import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.outputs import read_consistently, replacing_file
 from morphemb.runtime.storage import (
     MANIFEST,
     StrPath,
     damaged,
     read_manifest,
     reading_artefact,
-    staged_file,
+    stored_text,
     write_manifest,
 )
 from morphemb.vectors.vectors import Vectors
 from nmt.copying import Copier
-from nmt.settings import Settings
+from nmt.settings import MAX_SENTENCE_TOKENS, Settings
+from nmt.splitting import LineShape
 from nmt.vocabulary import Side
 
 KIND = "translator"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 WEIGHTS = "weights.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
@@ -31,8 +33,13 @@ METRICS = "metrics.jsonl"
 UNFINISHED = "unfinished"
 
 
+# Sentence for sentence, a BPE target has about this many units for each token of its source.
+_TARGET_UNITS_A_TOKEN = 1.4
+_ANY_LENGTH = LineShape(MAX_SENTENCE_TOKENS, MAX_SENTENCE_TOKENS, MAX_SENTENCE_TOKENS, sentences=1)
+
+
 @dataclass(frozen=True)
-class Design:
+class ModelSpec:
     """All that is fixed before training. `vectors` serve source words that the vocabulary lacks."""
 
     settings: Settings
@@ -42,34 +49,52 @@ class Design:
     # What it was made from: counts, coverage, and the digests by which a resumed run knows its inputs.
     inputs: dict[str, Any]
     copier: Copier | None = None
+    line_shape: LineShape = _ANY_LENGTH
 
 
-def write_design(folder: Path, design: Design) -> None:
-    if design.vectors is not None:
+def _checksum(path: Path) -> int:
+    return zlib.crc32(stored_text(path) if path.suffix == ".txt" else path.read_bytes())
+
+
+def write_spec(folder: Path, spec: ModelSpec) -> None:
+    if spec.vectors is not None:
         (folder / "vectors").mkdir()
-        design.vectors.write(folder / "vectors")
+        spec.vectors.write(folder / "vectors")
     fields = {
-        "settings": asdict(design.settings),
-        "source": design.source.write(folder / "source"),
-        "target": design.target.write(folder / "target"),
-        "vectors": design.vectors is not None,
-        "inputs": design.inputs,
-        "copier": design.copier and design.copier.write(folder / "source"),
+        "settings": asdict(spec.settings),
+        "source": spec.source.write(folder / "source"),
+        "target": spec.target.write(folder / "target"),
+        "vectors": spec.vectors is not None,
+        "inputs": spec.inputs,
+        "copier": spec.copier and spec.copier.write(folder / "source"),
+        "line_shape": asdict(spec.line_shape),
     }
+    checked = sorted([*folder.glob("*/*.txt"), *folder.glob("*/bpe.model")])
+    fields["checksums"] = {path.relative_to(folder).as_posix(): _checksum(path) for path in checked}
     write_manifest(folder, KIND, FORMAT_VERSION, fields)
 
 
-def rewrite_settings(folder: Path, settings: Settings) -> None:
-    manifest = read_manifest(folder, KIND, FORMAT_VERSION)
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
-        write_manifest(Path(staging), KIND, FORMAT_VERSION, {**manifest, "settings": asdict(settings)})
-        Path(staging, MANIFEST).replace(folder / MANIFEST)
+def update_manifest(folder: Path, spec: ModelSpec) -> None:
+    """Record what a resumed run may have changed."""
+    changes = {
+        "format_version": FORMAT_VERSION,
+        "settings": asdict(spec.settings),
+        "line_shape": asdict(spec.line_shape),
+    }
+    manifest = read_manifest(folder, KIND, FORMAT_VERSION) | changes
+    with replacing_file(folder / MANIFEST) as staging:
+        staging.write_bytes(
+            json.dumps(manifest, ensure_ascii=False, indent=2).encode(errors="backslashreplace") + b"\n"
+        )
 
 
-def read_design(folder: StrPath) -> Design:
+def read_spec(folder: StrPath) -> ModelSpec:
     folder = Path(folder)
     manifest = read_manifest(folder, KIND, FORMAT_VERSION)
     with reading_artefact(folder):
+        for name, checksum in dict(manifest.get("checksums", {})).items():
+            if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+                raise damaged(folder, f"{name} is missing, or was changed after training")
         try:
             settings = Settings(**manifest["settings"])
         except MorphembError as error:
@@ -78,22 +103,43 @@ def read_design(folder: StrPath) -> Design:
         vectors = Vectors.load(folder / "vectors") if manifest["vectors"] else None
         if vectors is not None and vectors.dim != settings.source_dim:
             raise damaged(folder, f"its vectors have {vectors.dim} dimensions, not {settings.source_dim}")
-        copier = Copier.read(folder / "source", manifest["copier"]) if settings.copy else None
-        return Design(settings, source, target, vectors, dict(manifest["inputs"]), copier)
+        copier = Copier.read(folder / "source", manifest["copier"], source.pipeline.language) if settings.copy else None
+        inputs = dict(manifest["inputs"])
+        if "line_shape" in manifest:
+            shape = LineShape.from_record(manifest["line_shape"])
+        else:
+            shape = LineShape.estimate(_mean_source_length(folder, inputs, source) or settings.max_length)
+        return ModelSpec(settings, source, target, vectors, inputs, copier, shape)
+
+
+def _mean_source_length(folder: Path, inputs: dict[str, Any], source: Side) -> float | None:
+    """Format 1 counts the source's tokens only if it has vectors. Otherwise its speed tells the target's."""
+    if coverage := inputs.get("coverage", {}).get("source"):
+        return float(sum(kind["tokens"] for kind in coverage.values()) / inputs["pairs"])
+    if not (epochs := _read_metrics(folder)):
+        return None
+    target = float(epochs[0]["tokens_per_second"] * epochs[0]["train_seconds"] / inputs["pairs"]) - 1
+    return target if source.bpe or source.pipeline.splits_clitics else target / _TARGET_UNITS_A_TOKEN
 
 
 def write_metrics(folder: Path, epochs: list[dict[str, Any]]) -> None:
-    with staged_file(folder / METRICS, force=True) as staging:
-        staging.write_text("".join(json.dumps(epoch) + "\n" for epoch in epochs), encoding="utf-8")
+    with replacing_file(folder / METRICS) as staging:
+        staging.write_bytes("".join(json.dumps(epoch) + "\n" for epoch in epochs).encode())
+
+
+def _read_metrics(folder: Path) -> list[dict[str, Any]]:
+    return list(map(json.loads, (folder / METRICS).read_bytes().splitlines())) if (folder / METRICS).exists() else []
 
 
 def describe_translator(folder: StrPath) -> dict[str, Any]:
     """Its settings, inputs and training so far, as JSON. `best` is the epoch whose weights it holds."""
-    folder = Path(folder)
+    return read_consistently(folder, lambda: _describe(Path(folder)))
+
+
+def _describe(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder, KIND, FORMAT_VERSION)
     with reading_artefact(folder):
-        lines = (folder / METRICS).read_bytes().splitlines() if (folder / METRICS).exists() else []
-        epochs = [json.loads(line) for line in lines]
+        epochs = _read_metrics(folder)
         return {
             "kind": KIND,
             "finished": not (folder / UNFINISHED).exists(),

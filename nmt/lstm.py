@@ -22,52 +22,52 @@ def tanh(values: Tensor, out: Tensor) -> Tensor:
     return torch.tanh(values, out=out)
 
 
-def cell_step(gates: Tensor, previous_cell: Tensor, cell: Tensor, squashed: Tensor, hidden: Tensor) -> None:
+def cell_step(gates: Tensor, previous_cell: Tensor, cell: Tensor, tanh_cell: Tensor, hidden: Tensor) -> None:
     """Activate `gates` in place, and fill the last three."""
     output, input_, forget, candidate = gates.unbind(-2)
     candidate.add_(candidate)
     gates.sigmoid_()
     candidate.add_(candidate).sub_(1)
     torch.mul(forget, previous_cell, out=cell).addcmul_(input_, candidate)
-    torch.mul(output, tanh(cell, squashed), out=hidden)
+    torch.mul(output, tanh(cell, tanh_cell), out=hidden)
 
 
-class Tape:
+class LstmLayerRun:
     """One layer's run over a packed batch. `gates` starts as the part that needs no recurrence, and ends as the
     gates' gradients."""
 
     def __init__(self, gates: Tensor, first_cell: Tensor, packing: Packing) -> None:
         self.gates, self._first_cell, self._packing = gates, first_cell, packing
         shape = (len(gates), *first_cell.shape[1:])
-        self.cells, self._squashed, self.hidden = (gates.new_empty(shape) for _ in range(3))
+        self.cells, self._tanh_cells, self.hidden = (gates.new_empty(shape) for _ in range(3))
         self.gate_steps: tuple[Tensor, ...] = gates.split(packing.sizes)
         self._steps: list[tuple[Tensor, ...]] = [
-            part.split(packing.sizes) for part in (self.cells, self._squashed, self.hidden)
+            part.split(packing.sizes) for part in (self.cells, self._tanh_cells, self.hidden)
         ]
 
-    def advance(self, step: int) -> Tensor:
+    def forward_step(self, step: int) -> Tensor:
         """Run a step whose gates are complete, and return its hidden state."""
-        cells, squashed, hidden = self._steps
+        cells, tanh_cell, hidden = self._steps
         previous = (cells[step - 1] if step else self._first_cell)[: self._packing.sizes[step]]
-        cell_step(self.gate_steps[step], previous, cells[step], squashed[step], hidden[step])
+        cell_step(self.gate_steps[step], previous, cells[step], tanh_cell[step], hidden[step])
         return hidden[step]
 
-    def turn_back(self, last_cell_gradient: Tensor) -> None:
-        """Replace the activations by the factors."""
+    def start_backward(self, last_cell_gradient: Tensor) -> None:
+        """Overwrite the activations with the gradient factors that the top of this file describes."""
         self.cell_gradient = last_cell_gradient
         output, input_, forget, candidate = self.gates.unbind(-2)
         previous_cells = self._packing.shifted(self._first_cell, self.cells)
-        hidden_to_cell = _tanh_backward(output, self._squashed)
-        _sigmoid_backward(self._squashed, output, grad_input=output)
-        input_factor = _sigmoid_backward(candidate, input_, grad_input=self._squashed)
+        hidden_to_cell = _tanh_backward(output, self._tanh_cells)
+        _sigmoid_backward(self._tanh_cells, output, grad_input=output)
+        input_factor = _sigmoid_backward(candidate, input_, grad_input=self._tanh_cells)
         _tanh_backward(input_, candidate, grad_input=candidate)
         input_.copy_(input_factor)
-        kept_forget = self._squashed.copy_(forget)
+        kept_forget = self._tanh_cells.copy_(forget)
         _sigmoid_backward(previous_cells, forget, grad_input=forget)
         parts = (hidden_to_cell, kept_forget, output, self.gates[..., 1:, :])
         self._steps = [part.split(self._packing.sizes) for part in parts]
 
-    def retreat(self, step: int, hidden_gradient: Tensor) -> Tensor:
+    def backward_step(self, step: int, hidden_gradient: Tensor) -> Tensor:
         """Return the gradient of a step's gates. After step 0, `cell_gradient` is that of the first cell."""
         hidden_to_cell, forget, output, cell_gates = self._steps
         cell_gradient = self.cell_gradient[: self._packing.sizes[step]].addcmul_(hidden_gradient, hidden_to_cell[step])

@@ -10,14 +10,14 @@ from torch import Tensor, nn
 from morphemb.vectors.vectors import Vectors
 from nmt.characters import CharacterEmbedding
 from nmt.composed import ComposedEmbedding
-from nmt.decoder import Decoder, Encoded, Memory
+from nmt.decoder import AttentionMemory, Decoder, Encoded
 from nmt.embeddings import RowTable, UnitEmbedding
 from nmt.encoder import EncoderLayer
 from nmt.output import OutputLayer
 from nmt.packing import Packing
 from nmt.passes import Mode, linear
 from nmt.settings import Settings
-from nmt.vocabulary import END, Side, Vocabulary
+from nmt.vocabulary import END, Side, UnitVocabulary
 
 INITIAL_RANGE = 0.1
 # A batch with more tokens times hidden units goes through in parts, which bounds its activations to about 400 MB.
@@ -32,14 +32,14 @@ def _source_embedding(
     if settings.source_units == "characters":
         return CharacterEmbedding(side.vocabulary, settings.char_kernels, settings.optimizer == "adam")
     if settings.source_units == "composed":
-        return ComposedEmbedding(side.vocabulary, side.pipeline, settings.source_dim, settings.freeze, vectors)
+        return ComposedEmbedding(side.vocabulary, settings.source_dim, vectors)
     return UnitEmbedding(side.vocabulary, settings.source_dim, settings.freeze, vectors, settings.compose_unseen)
 
 
 class Network(nn.Module):
     """Sentences are lists of units, and a source is never empty. Weights are unset until initialised or loaded."""
 
-    def __init__(self, settings: Settings, source: Side, target: Vocabulary, vectors: Vectors | None) -> None:
+    def __init__(self, settings: Settings, source: Side, target: UnitVocabulary, vectors: Vectors | None) -> None:
         super().__init__()
         self.settings, self.target_vocabulary = settings, target
         self.attention_scale = settings.hidden**-0.5 if settings.scaled_attention else 1
@@ -99,16 +99,19 @@ class Network(nn.Module):
             values = values + linear(embedded, self.lexical_weight, mode)
         keys, values = (packing.pad(part, packing.order) for part in (keys, values))
         padding = np.where(np.arange(lengths.max()) < lengths[:, None, None], 0, -np.inf)
-        memory, given_order = Memory(keys, values, torch.from_numpy(padding).to(keys)), packing.tensor(packing.rank)
+        memory, given_order = (
+            AttentionMemory(keys, values, torch.from_numpy(padding).to(keys)),
+            packing.tensor(packing.rank),
+        )
         return Encoded(memory, *(torch.stack(state).index_select(1, given_order) for state in (hidden, cells)))
 
-    def _teach(self, sources: Sentences, targets: Sentences, mode: Mode) -> tuple[Tensor, Tensor]:
-        """Feed the decoder the references. Return its outputs, and the units that they should predict."""
+    def _teacher_force(self, sources: Sentences, targets: Sentences, mode: Mode) -> tuple[Tensor, Tensor]:
+        """Return the decoder's outputs when it is fed the references, and the units that they should predict."""
         lengths = np.array([len(sentence) for sentence in targets])
         packing = Packing(lengths + 1, self.device)
         wanted = np.insert(self.target_vocabulary.numbers(chain.from_iterable(targets)), np.cumsum(lengths), END)
         encoded = self.encode([sources[index] for index in packing.order], mode)
-        # Shifted by one, each sentence starts with the END of the one before.
+        # The inputs are the targets shifted by one, so each sentence starts with the END of the one before.
         words = self.embed_target(packing.tensor(packing.pack(np.roll(wanted, 1))))
         outputs = self.decoder(self._drop_words(words, mode), encoded, packing, mode)
         return outputs, packing.tensor(packing.pack(wanted))
@@ -120,7 +123,7 @@ class Network(nn.Module):
         parts = min(len(sources), -(-values // _CPU_PART_VALUES)) if self.device.type == "cpu" else 1
         losses = []
         for part in range(parts):
-            outputs, wanted = self._teach(sources[part::parts], targets[part::parts], mode)
+            outputs, wanted = self._teacher_force(sources[part::parts], targets[part::parts], mode)
             smoothing = self.settings.label_smoothing
             losses.append(self.output.learn(outputs, wanted, scale, smoothing, mode.dtype))
         return torch.stack(losses).sum()
@@ -128,4 +131,4 @@ class Network(nn.Module):
     @torch.no_grad()
     def score(self, sources: Sentences, targets: Sentences, mode: Mode) -> tuple[float, int]:
         """Return the summed loss, and how many target units are predicted."""
-        return self.output.score(*self._teach(sources, targets, mode), mode.dtype)
+        return self.output.score(*self._teacher_force(sources, targets, mode), mode.dtype)

@@ -1,7 +1,7 @@
-"""Adam and Adadelta with gradient clipping, which visit only the rows of an embedding table that a batch reads.
+"""Lazy Adam and Adadelta with gradient clipping: they visit only the rows of an embedding table that a batch reads.
 
-The dense rules also change a row whose gradient is zero. Its running averages decay, which is made up for when the row
-is next updated. Under Adam it also drifts on its momentum, which is made up for when it is next read.
+The result is still that of the dense optimisers, which also change a row whose gradient is zero. The skipped decay of
+its running averages is applied when the row is next updated, and Adam's skipped momentum steps when it is next read.
 """
 
 import math
@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.embeddings import RowTable
+from nmt.private_ops import adam_step
 
 
 class Optimizer(ABC):
@@ -63,7 +64,7 @@ class Optimizer(ABC):
             for tensor, values in zip(tensors, taken, strict=True):
                 tensor.index_copy_(0, rows[name], values)
             missed.add_(1).index_fill_(0, rows[name], 0)
-            self._pass_over(name, rows[name], number, rate)
+            self._record_skipped_step(name, rows[name], number, rate)
 
     @contextmanager
     def keeping_rows_current(self) -> Iterator[None]:
@@ -77,7 +78,7 @@ class Optimizer(ABC):
                 self._catch_up(name, rows)
 
     def catch_up_with_gradients(self) -> None:
-        """For rows that have a gradient though only another worker read them."""
+        """Bring up to date the rows that have a gradient because another worker read them."""
         for name, table in self.tables.items():
             assert table.weight.grad is not None
             self._catch_up(name, table.weight.grad.indices()[0])
@@ -89,11 +90,11 @@ class Optimizer(ABC):
     def _update(self, tensors: list[Tensor], gradient: Tensor, divisor: Tensor, number: int, rate: float) -> None:
         """Change a weight and its two averages, in place, by gradient / divisor."""
 
-    def _pass_over(self, name: str, updated: Tensor, number: int, rate: float) -> None:  # noqa: B027
-        """Note what this step owes the rows that were not updated."""
+    def _record_skipped_step(self, name: str, updated: Tensor, number: int, rate: float) -> None:  # noqa: B027
+        """Record the step that the other rows have skipped."""
 
     def _catch_up(self, name: str, rows: Tensor) -> None:  # noqa: B027
-        """Pay these rows what they are owed."""
+        """Apply the Adam steps that these rows skipped."""
 
 
 class Adadelta(Optimizer):
@@ -134,21 +135,9 @@ class Adam(Optimizer):
             self.state[f"{name}.drift"] = table.weight.new_zeros((2, len(table.weight)))
 
     def _update(self, tensors: list[Tensor], gradient: Tensor, divisor: Tensor, number: int, rate: float) -> None:
-        weight, first, second = tensors
-        # What torch.optim.Adam(fused=True) runs, without the second that torch.optim spends importing its compiler.
-        torch._fused_adam_(
-            *([weight], [gradient], [first], [second], [], [divisor.new_full((), number, dtype=torch.float32)]),
-            lr=rate,
-            beta1=self.decays[0],
-            beta2=self.decays[1],
-            weight_decay=0.0,
-            eps=self._EPSILON,
-            amsgrad=False,
-            maximize=False,
-            grad_scale=divisor.float(),
-        )
+        adam_step(tensors, gradient, divisor, number, rate, self.decays, self._EPSILON)
 
-    def _pass_over(self, name: str, updated: Tensor, number: int, rate: float) -> None:
+    def _record_skipped_step(self, name: str, updated: Tensor, number: int, rate: float) -> None:
         beta1, beta2 = self.decays
         missed = self.state[f"{name}.missed"].clamp(max=self._LONGEST_DRIFT)
         correction1, correction2 = 1 - beta1**number, 1 - beta2**number

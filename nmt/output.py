@@ -17,7 +17,7 @@ _FEWEST_CHUNK_ROWS = 256
 _GRADIENT_BLOCK_ROWS = 256
 
 
-# The length of a tied unit's vector in the output layer. Rare units would otherwise lose by their short vectors.
+# The length of a tied unit's vector in the output layer. Rare units would otherwise have short vectors, and low logits.
 _TIED_NORM = 2.0
 
 
@@ -59,7 +59,7 @@ class OutputLayer(nn.Module):
         with torch.no_grad():
             loss, gradient = self._gradients(states, targets, matrix.to(dtype), total, scale, 1 - smoothing)
             if smoothing:
-                # The even share of the target is the same for all units, so it needs no product.
+                # Label smoothing's uniform part is the same for all units, so it needs no product.
                 gradient -= matrix[:-1].mean(1) * (smoothing * scale)
                 inputs = nn.functional.pad(states.sum(0), (0, 1), value=len(states))
                 total -= inputs[:, None] * (smoothing * scale / matrix.shape[1])

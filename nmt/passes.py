@@ -1,4 +1,4 @@
-"""Operations whose backward pass is written by hand, joined to autograd, and what they need to know of a step."""
+"""Operations with a hand-written backward pass, as autograd functions, and the precision and dropout of a step."""
 
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -43,7 +43,7 @@ class Pass(Protocol):
     def backward(self) -> Any: ...
 
 
-class _ByHand(torch.autograd.Function):
+class _HandWrittenFunction(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, operation: Pass, *inputs: Tensor) -> Any:
         ctx.operation = operation
@@ -51,13 +51,13 @@ class _ByHand(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> Any:
-        # Letting go here frees its activations before the layers below run.
+        # Dropping the operation frees its activations before the backward pass of the layers below.
         operation, ctx.operation = ctx.operation, None
         return None, *operation.backward(*gradients)
 
 
 def run_pass(operation: Pass, *inputs: Tensor) -> Any:
-    return _ByHand.apply(operation, *inputs)
+    return _HandWrittenFunction.apply(operation, *inputs)
 
 
 @dataclass

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import torch
 
+from morphemb.languages.registry import DEFAULT_SOURCE, DEFAULT_TARGET
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.embeddings import RowTable
 from nmt.network import Sentences
-from nmt.vocabulary import RESERVED, Vocabulary
+from nmt.vocabulary import RESERVED, Side
 
-_DEFAULT_LANGUAGES = {"source": "ar", "target": "en"}
 _TOKENIZING_FIELDS = ("lang", "normalize", "pretokenized", "lowercase", "scheme")
 
 
@@ -28,36 +28,54 @@ def tokenizing_difference(given: Pipeline, own: Pipeline) -> str | None:
     return None
 
 
-def side_pipeline(given: Pipeline | None, vectors: Vectors | None, side: str, lines: list[str]) -> Pipeline:
+def side_pipeline(given: Pipeline | None, vectors: Vectors | None, side: str) -> Pipeline:
     """The vectors' own Pipeline, if there are vectors, but with every word kept."""
+    if given is not None and not isinstance(given, Pipeline):
+        raise MorphembError(f"{side}_pipeline must be a Pipeline, such as Pipeline('ar'), not {given!r}.")
     if given is not None and given.stop_words:
         raise MorphembError(f"A translator needs every word, so the {side} side cannot drop stop words.")
     if vectors is None:
-        return (given or Pipeline(_DEFAULT_LANGUAGES[side])).learn(lines)
+        return (
+            (given or Pipeline(DEFAULT_TARGET)).for_target() if side == "target" else given or Pipeline(DEFAULT_SOURCE)
+        )
     if given is not None and (difference := tokenizing_difference(given, vectors.pipeline)):
         raise MorphembError(
             f"The {side} vectors were made with {difference}. Leave out that side's preprocessing options: "
             "the translator takes the vectors' own."
         )
-    return replace(vectors.pipeline, stop_words=None)
+    pipeline = replace(vectors.pipeline, stop_words=None)
+    if side == "target" and pipeline.normalize == "full":
+        # The target keeps its spelling all the same, and its words are normalised only to look their vectors up.
+        return replace(pipeline, normalize=str((given or Pipeline(pipeline.lang)).for_target().normalize))
+    return pipeline
 
 
-def fill_table(table: RowTable, vocabulary: Vocabulary, vectors: Vectors) -> None:
+def _word_vectors(
+    vectors: Vectors, words: list[str], side: Side, compose: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    lemmas = [side.lemmas[word] for word in words] if side.lemmas else None
+    if side.pipeline.normalize != vectors.pipeline.normalize:
+        normalizing = Pipeline(side.pipeline.lang, vectors.pipeline.normalize, pretokenized=True)
+        words = list(map("".join, normalizing.tokenize_lines(words)))
+    return vectors.token_vectors(words, compose, lemmas)
+
+
+def fill_table(table: RowTable, side: Side, vectors: Vectors) -> None:
     """A word takes its vector, or else a composed one, or else keeps its random row."""
-    matrix, found = vectors.token_vectors(vocabulary.units)
+    matrix, found = _word_vectors(vectors, side.vocabulary.units, side)
     rows = table.weight.detach()[RESERVED:]
     np.copyto(rows.numpy(), matrix, where=found[:, None])
     if not torch.isfinite(rows.sum()):
         raise MorphembError("The pretrained vectors hold values that are not finite. Train or import them again.")
 
 
-def coverage(vocabulary: Vocabulary, sentences: Sentences, vectors: Vectors) -> dict[str, Any]:
-    """How many of the vocabulary's words, and of their tokens, start from each kind of row."""
+def coverage(words: list[str], sentences: Sentences, vectors: Vectors, side: Side) -> dict[str, Any]:
+    """How many of the words, and of their tokens, start from each kind of row."""
     counts = Counter(chain.from_iterable(sentences))
-    weights = np.array([counts[word] for word in vocabulary.units])
-    stored = vectors.token_vectors(vocabulary.units, compose=False)[1]
+    weights = np.array([counts[word] for word in words])
+    stored = _word_vectors(vectors, words, side, compose=False)[1]
     composed = np.zeros_like(stored)
-    composed[~stored] = vectors.token_vectors([vocabulary.units[index] for index in np.flatnonzero(~stored)])[1]
+    composed[~stored] = _word_vectors(vectors, [words[index] for index in np.flatnonzero(~stored)], side)[1]
     kinds = {"pretrained": stored, "composed": composed, "random": ~(stored | composed)}
     return {kind: {"words": int(mask.sum()), "tokens": int(weights[mask].sum())} for kind, mask in kinds.items()}
 

@@ -4,15 +4,18 @@ On x86, torch sends float32 products to MKL, which on AMD runs at under half the
 ships. oneDNN compiles a kernel for each shape (about 1 ms and 0.5 MB), so row counts are rounded up to a few sizes.
 """
 
+import copy
+
 import torch
 from torch import Tensor
 
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+from nmt import private_ops
+
 _CACHED_VALUES = 1 << 18
 
 
 def uses_onednn(tensor: Tensor) -> bool:
-    return _HAS_ONEDNN and tensor.is_cpu and tensor.dtype != torch.float64
+    return tensor.is_cpu and tensor.dtype != torch.float64 and private_ops.has_onednn()
 
 
 def rounded_rows(rows: int, sizes_per_doubling: int = 4) -> int:
@@ -28,15 +31,10 @@ def padded(matrix: Tensor, rows: int, dtype: torch.dtype) -> Tensor:
     return result
 
 
-def _onednn_linear(inputs: Tensor, transposed_weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    result: Tensor = torch.ops.mkldnn._linear_pointwise.default(inputs, transposed_weight, bias, "none", [], "")
-    return result
-
-
 def product(left: Tensor, right: Tensor) -> Tensor:
     # torch itself takes bfloat16 to oneDNN.
     if left.dtype == torch.float32 and uses_onednn(left):
-        return _onednn_linear(left.contiguous(), right.T)
+        return private_ops.linear(left.contiguous(), right.T)
     return left @ right
 
 
@@ -61,7 +59,7 @@ def weight_gradient(inputs: Tensor, gradients: Tensor, dtype: torch.dtype) -> Te
 
 
 class PackedWeight:
-    """A weight that is laid out once and then used at every time step."""
+    """A weight that is laid out once and then used at every time step. It has a buffer, so threads cannot share it."""
 
     def __init__(self, weight: Tensor, dtype: torch.dtype, bias: Tensor | None = None, usual_rows: int = 80) -> None:
         self._weight = weight.detach().to(dtype)
@@ -69,7 +67,12 @@ class PackedWeight:
         self._inputs = self._weight.new_zeros((0, len(weight)))
         self._packed = uses_onednn(self._weight)
         if self._packed:
-            self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight.T, usual_rows)
+            self._weight = private_ops.pack_weight(self._weight.T, usual_rows)
+
+    def with_own_buffer(self) -> "PackedWeight":
+        other = copy.copy(self)
+        other._inputs = self._inputs.new_zeros((0, self._inputs.shape[1]))
+        return other
 
     def __call__(self, *parts: Tensor) -> Tensor:
         """The parts, side by side, times the weight."""
@@ -83,7 +86,7 @@ class PackedWeight:
             torch.cat(parts, 1, out=inputs)
         if self._packed:
             # Stale rows below the inputs only make rows that are cut off.
-            result = _onednn_linear(self._inputs[:rounded], self._weight, self._bias)[:rows]
+            result = private_ops.linear(self._inputs[:rounded], self._weight, self._bias)[:rows]
         else:
             result = inputs @ self._weight if self._bias is None else torch.addmm(self._bias, inputs, self._weight)
         return result.to(parts[0].dtype)
@@ -99,16 +102,12 @@ class QuantizedWeight:
     def __init__(self, weight: Tensor, bias: Tensor, usual_rows: int) -> None:
         self._scales = torch.maximum(weight.amax(0), -weight.amin(0)).clamp_(min=1e-12) / self._WEIGHT_LEVELS
         integers = (weight / self._scales).round_().to(torch.int8).T.contiguous()
-        self._weight = torch.ops.onednn.qlinear_prepack(integers, [usual_rows, len(weight)])
+        self._weight = private_ops.pack_integer_weight(integers, usual_rows)
         self._zero_points = torch.zeros(len(bias), dtype=torch.int64)
         self._bias = bias
 
     def __call__(self, inputs: Tensor) -> Tensor:
         levels = inputs.mul(self._INPUT_LEVELS).add_(self._INPUT_ZERO + 0.5)
         integers = padded(levels, rounded_rows(len(inputs)), torch.uint8)
-        result: Tensor = torch.ops.onednn.qlinear_pointwise.default(
-            *(integers, 1 / self._INPUT_LEVELS, self._INPUT_ZERO),
-            *(self._weight, self._scales, self._zero_points, self._bias),
-            *(1.0, 0, torch.float32, "none", [], ""),
-        )
-        return result[: len(inputs)]
+        weight = self._weight, self._scales, self._zero_points, self._bias
+        return private_ops.integer_linear(integers, 1 / self._INPUT_LEVELS, self._INPUT_ZERO, *weight)[: len(inputs)]

@@ -4,11 +4,13 @@ The recurrence is always float32. Rounding there would be fed back and grow, and
 its batch. Only the output layer, which feeds nothing back, has an 8-bit form.
 """
 
+import copy
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nmt.decoder import Memory
+from nmt.decoder import AttentionMemory
 from nmt.lstm import cell_step, tanh
 from nmt.network import Network, Sentences
 from nmt.passes import Mode
@@ -47,6 +49,14 @@ class SearchWeights:
             self._unit_rows = weight.T.contiguous()
             self._output = QuantizedWeight(self._unit_rows.T, self._bias, _CPU_ROWS)
 
+    def with_own_buffers(self) -> "SearchWeights":
+        """A copy that shares the weights, for one search to use while others run."""
+        other = copy.copy(self)
+        other.layers, other.query = [layer.with_own_buffer() for layer in self.layers], self.query.with_own_buffer()
+        if isinstance(self._output, PackedWeight):
+            other._output = self._output.with_own_buffer()
+        return other
+
     def likeliest(self, attentional: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
         """Return at least `count` of the likeliest units, their log-probabilities, and that of END."""
         logits = self._output(attentional)
@@ -73,7 +83,7 @@ class BatchScorer:
     """The states of a batch's live hypotheses. `attention` is that of the last step. Use it without autograd."""
 
     def __init__(self, weights: SearchWeights, sources: Sentences) -> None:
-        self._weights = weights
+        self._weights = weights.with_own_buffers()
         self._memory, hidden, cells = weights.network.encode(sources, Mode(weights.dtype))
         self._in_memory = np.arange(len(sources))
         # The attentional output, then each layer's hidden state, then each layer's cell.
@@ -99,7 +109,7 @@ class BatchScorer:
         starts, _, places = places_in_runs(sentences)
         if len(starts) < 0.75 * len(self._in_memory):
             kept = self._tensor(np.searchsorted(self._in_memory, sentences[starts]))
-            self._memory = Memory(*(part.index_select(0, kept) for part in self._memory))
+            self._memory = AttentionMemory(*(part.index_select(0, kept) for part in self._memory))
             self._in_memory = sentences[starts]
         width = int(places.max()) + 1
         slots = self._tensor(np.searchsorted(self._in_memory, sentences) * width + places)

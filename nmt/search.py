@@ -21,7 +21,7 @@ class Extensions(NamedTuple):
     attended: np.ndarray
 
 
-class Scorer(Protocol):
+class StepScorer(Protocol):
     def extend(self, parents: np.ndarray, units: np.ndarray, sentences: np.ndarray, count: int) -> Extensions:
         """Add a unit to each parent (a row of the last call; at first, a sentence). `sentences` is sorted."""
 
@@ -43,20 +43,20 @@ def places_in_runs(sorted_values: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
 
 
 def beam_search(
-    scorer: Scorer, limits: np.ndarray, beam: int, n_best: int, length_penalty: float, margin: float = np.inf
+    scorer: StepScorer, limits: np.ndarray, beam: int, n_best: int, length_penalty: float, margin: float = np.inf
 ) -> list[list[Hypothesis]]:
     """The best translations of each sentence, of 1 to limits[i] units. `margin` drops what trails the best by more."""
     divisors = ((5 + np.arange(limits.max() + 2)) / 6) ** length_penalty
     finished: list[list[tuple[float, int, int]]] = [[] for _ in limits]
     floors = np.full(len(limits), -np.inf)
-    trail: list[tuple[list[int], list[int], list[int]]] = []
+    history: list[tuple[list[int], list[int], list[int]]] = []
     sentences = parents = np.arange(len(limits))
     units, scores = np.full(len(limits), END), np.zeros(len(limits))
     while len(sentences):
-        length = len(trail)
+        length = len(history)
         # END may not come first, so one more is needed then.
         extensions = scorer.extend(parents, units, sentences, beam + (length == 0))
-        trail.append((parents.tolist(), units.tolist(), extensions.attended.tolist()))
+        history.append((parents.tolist(), units.tolist(), extensions.attended.tolist()))
         next_units, next_scores = _allowed(extensions, length == 0, limits[sentences] == length)
         best, parents, units, live = _best(sentences, scores[:, None] + next_scores, next_units, beam)
 
@@ -69,7 +69,7 @@ def beam_search(
                 floors[live[row]] = -done[-1][0]
         kept &= (units != END) & (best / divisors[limits[live] + 1, None] > floors[live, None])
         sentences, parents, units, scores = live[np.nonzero(kept)[0]], parents[kept], units[kept], best[kept]
-    return [[_trace(trail, -cost, length, row) for cost, length, row in done] for done in finished]
+    return [[_trace(history, -cost, length, row) for cost, length, row in done] for done in finished]
 
 
 def _allowed(extensions: Extensions, first: bool, at_limit: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,11 +93,11 @@ def _best(sentences: np.ndarray, scores: np.ndarray, units: np.ndarray, beam: in
     return np.take_along_axis(table, chosen, 1), parents, units[parents, chosen % scores.shape[1]], sentences[starts]
 
 
-def _trace(trail: list[tuple[list[int], list[int], list[int]]], score: float, length: int, row: int) -> Hypothesis:
+def _trace(history: list[tuple[list[int], list[int], list[int]]], score: float, length: int, row: int) -> Hypothesis:
     units, attended = [], []
     for step in range(length, 0, -1):
-        parents, step_units, _ = trail[step]
+        parents, step_units, _ = history[step]
         units.append(step_units[row])
         row = parents[row]
-        attended.append(trail[step - 1][2][row])
+        attended.append(history[step - 1][2][row])
     return Hypothesis(score, units[::-1], attended[::-1])

@@ -3,7 +3,6 @@
 import json
 import math
 import time
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,37 +13,38 @@ from torch import Tensor
 
 from morphemb.metrics.bleu import Scorer
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.progress import note, progress_bar
+from morphemb.runtime.progress import note, progress_bar, warn
+from morphemb.runtime.resumable import ResumableLoop
 from morphemb.runtime.storage import reading_artefact
-from morphemb.runtime.workers import WorkerLostError, Workers
+from morphemb.runtime.workers import Workers
 from nmt.batches import bounded_batches, epoch_batches
 from nmt.data import Pairs
 from nmt.devices import product_dtype
-from nmt.folder import CHECKPOINT, WEIGHTS, Design, write_metrics
+from nmt.folder import CHECKPOINT, WEIGHTS, ModelSpec, write_metrics
 from nmt.network import Network, Sentences
 from nmt.optimizers import OPTIMIZERS
 from nmt.passes import Mode
-from nmt.settings import Search
 from nmt.sharing import sum_gradients
 from nmt.translator import Translator
 from nmt.weights import build_network, check_tensors, read_tensors, write_tensors
 
-CHECKPOINT_SECONDS = 600
+# Reading the loss makes the host wait for a GPU, so it is checked only so often.
+_CHECK_EVERY = 100
 _DEV_POSITIONS = 2048
 _AVERAGE_EVERY, _AVERAGE_POWER = 20, 6
 
 
 @dataclass(frozen=True)
 class DevSet:
-    """`pairs` give the loss. `sources` are all the sentences, as tokens, and `bleu` holds their raw references."""
+    """`pairs` give the loss. `sources` are all the raw lines, and `bleu` holds their references."""
 
     pairs: Pairs
-    sources: list[list[str]]
+    sources: list[str]
     bleu: Scorer
 
 
 @dataclass
-class Position:
+class TrainingState:
     """Where a run stands. `batch`, `loss` and `seconds` count from the start of the epoch in progress."""
 
     rate: float
@@ -57,30 +57,31 @@ class Position:
 
 
 class Trainer:
-    def __init__(self, design: Design, network: Network, workers: Workers | None = None) -> None:
+    def __init__(self, spec: ModelSpec, network: Network, workers: Workers | None = None) -> None:
         self.workers = workers or Workers()
-        self.design, self.network, self.settings = design, network, design.settings
+        self.spec, self.network, self.settings = spec, network, spec.settings
         self.optimizer = OPTIMIZERS[self.settings.optimizer](network, self.settings.clip, self.settings.weight_decay)
         # The network that is scored and kept.
         self.result = network
         if self.settings.average:
-            self.result = build_network(design, str(network.device))
+            self.result = build_network(spec, str(network.device))
             self.result.load_state_dict(network.state_dict())
-        self.position = Position(self.settings.lr)
+        self.state = TrainingState(self.settings.lr)
+        self._loss, self._since = torch.zeros((), dtype=torch.float64, device=network.device), time.perf_counter()
         self._generator = torch.Generator(network.device)
         self._mode = Mode(product_dtype(self.settings.precision, network.device), self._generator)
 
     def step(self, sources: Sentences, targets: Sentences) -> Tensor:
         """Learn from one batch, and return its summed loss."""
         # Seeding each step leaves no random state to store.
-        seed = np.random.SeedSequence([self.settings.seed, self.position.step + 1, self.workers.rank]).generate_state(1)
+        seed = np.random.SeedSequence([self.settings.seed, self.state.step + 1, self.workers.rank]).generate_state(1)
         self._generator.manual_seed(int(seed[0]))
         learn = self._learn_together if self.workers.size > 1 else self.network.learn
         loss = learn(sources, targets, self._mode)
-        self.position.step += 1
-        warmth = min(1, self.position.step / (self.settings.warmup or 1))
-        self.optimizer.step(self.position.step, self.position.rate * warmth)
-        if self.position.step % _AVERAGE_EVERY == 0:
+        self.state.step += 1
+        warmup_share = min(1, self.state.step / (self.settings.warmup or 1))
+        self.optimizer.step(self.state.step, self.state.rate * warmup_share)
+        if self.state.step % _AVERAGE_EVERY == 0:
             self._average()
         return loss
 
@@ -94,10 +95,10 @@ class Trainer:
         self.optimizer.catch_up_with_gradients()
         return loss
 
-    def _follow_first_worker(self) -> None:
-        """The others learn where the run stands, and lose whatever their processors have rounded differently."""
+    def _sync_with_first_worker(self) -> None:
+        """Copy the first worker's state and tensors to the others, whose processors may have rounded differently."""
         if self.workers.size > 1:
-            self.position = Position(**self.workers.gather(asdict(self.position))[0])
+            self.state = TrainingState(**self.workers.gather(asdict(self.state))[0])
             for tensor in self._tensors().values():
                 self.workers.broadcast(tensor)
 
@@ -105,7 +106,7 @@ class Trainer:
     def _average(self) -> None:
         """The weights of step t count in proportion to t^_AVERAGE_POWER, so the horizon grows with the run."""
         if self.result is not self.network:
-            share = min(1, (_AVERAGE_POWER + 1) / (self.position.step / _AVERAGE_EVERY + _AVERAGE_POWER))
+            share = min(1, (_AVERAGE_POWER + 1) / (self.state.step / _AVERAGE_EVERY + _AVERAGE_POWER))
             for average, weight in zip(self.result.parameters(), self.network.parameters(), strict=True):
                 average.lerp_(weight, share)
 
@@ -120,14 +121,13 @@ class Trainer:
 
     def _tensors(self) -> dict[str, Tensor]:
         # Before the first step the optimiser holds only zeros.
-        state = self.optimizer.state if self.position.step else {}
+        state = self.optimizer.state if self.state.step else {}
         average = self.result.state_dict(prefix="average.") if self.settings.average else {}
         return {**self.network.state_dict(), **average, **{f"optimizer.{name}": value for name, value in state.items()}}
 
-    def save_checkpoint(self, folder: Path | None) -> None:
-        if folder is None:
-            return
-        metadata = {"position": json.dumps(asdict(self.position)), "arithmetic": self.arithmetic()}
+    def save_checkpoint(self, folder: Path) -> None:
+        self._update_state()
+        metadata = {"position": json.dumps(asdict(self.state)), "arithmetic": self.arithmetic()}
         write_tensors(folder / CHECKPOINT, self._tensors(), metadata)
 
     def load_checkpoint(self, folder: Path) -> None:
@@ -136,110 +136,103 @@ class Trainer:
             raise MorphembError(f"{folder} has no {CHECKPOINT}, so it cannot be trained further. Use --force instead.")
         saved, metadata = read_tensors(path)
         with reading_artefact(path):
-            self.position, arithmetic = Position(**json.loads(metadata["position"])), metadata["arithmetic"]
+            self.state, arithmetic = TrainingState(**json.loads(metadata["position"])), metadata["arithmetic"]
         own = self._tensors()
+        if self.settings.freeze:
+            # Format 1 froze a composed embedding's rows too, so the optimiser's state for them starts here.
+            saved = {name: value.clone() for name, value in own.items() if name.startswith("optimizer.source.")} | saved
         check_tensors(path, saved, own)
         for name, tensor in own.items():
             tensor.copy_(saved.pop(name))
+        self._loss.fill_(self.state.loss)
         if arithmetic != self.arithmetic():
-            note(f"The run so far used {arithmetic}, so its rounding will now differ from an unbroken run's.")
+            warn(f"The run so far used {arithmetic}, so its rounding will now differ from an unbroken run's.")
 
     def finished(self) -> bool:
-        epochs, settings = self.position.epochs, self.settings
+        epochs, settings = self.state.epochs, self.settings
         stale = next((age for age, epoch in enumerate(reversed(epochs)) if epoch["improved"]), 0)
         minutes = sum(epoch["train_seconds"] + epoch["dev_seconds"] for epoch in epochs) / 60
         return len(epochs) >= settings.epochs or 0 < settings.patience <= stale or 0 < settings.minutes <= minutes
 
-    def run(
-        self, pairs: Pairs, dev: DevSet, folder: Path | None, interrupted: Callable[[], bool], progress: bool
-    ) -> None:
-        """Train until finished. If `interrupted` turns true first, save a checkpoint and raise KeyboardInterrupt.
-
-        Only the first worker has a folder, and scores the dev set.
-        """
-        self._follow_first_worker()
+    def run(self, pairs: Pairs, dev: DevSet, folder: Path | None, loop: ResumableLoop, progress: bool) -> None:
+        """Train until finished. Only the first worker has a folder, and scores the dev set."""
+        if folder is not None and self.state.epochs and not self.state.batch:
+            # The checkpoint may be that of an epoch whose results could not be saved.
+            self._save_epoch(folder)
+        self._sync_with_first_worker()
         while not self.finished():
             with self.optimizer.keeping_rows_current():
-                tokens = self._run_epoch(pairs, folder, interrupted, progress)
+                tokens = self._run_epoch(pairs, loop, progress)
             self._average()
             if folder is not None:
-                epoch = self._end_epoch(tokens, dev)
+                self._end_epoch(tokens, dev)
                 # In this order, a kill between any two writes only makes a resumed run repeat them.
-                if epoch["improved"]:
-                    write_tensors(folder / WEIGHTS, self.result.state_dict())
-                write_metrics(folder, self.position.epochs)
-                self.save_checkpoint(folder)
-                if progress:
-                    note(_epoch_note(epoch, self.settings.epochs))
-            self._follow_first_worker()
+                self._save_epoch(folder)
+                loop.checkpoint()
+                note(_epoch_note(self.state.epochs[-1], self.settings.epochs))
+            self._sync_with_first_worker()
 
-    def _run_epoch(self, pairs: Pairs, folder: Path | None, interrupted: Callable[[], bool], progress: bool) -> int:
-        position, settings, lengths = self.position, self.settings, pairs.lengths()
-        batches = epoch_batches(*lengths, settings.batch_size, settings.seed, len(position.epochs))
+    def _save_epoch(self, folder: Path) -> None:
+        if self.state.epochs[-1]["improved"]:
+            write_tensors(folder / WEIGHTS, self.result.state_dict())
+        write_metrics(folder, self.state.epochs)
+
+    def _run_epoch(self, pairs: Pairs, loop: ResumableLoop, progress: bool) -> int:
+        state, settings, lengths = self.state, self.settings, pairs.lengths()
+        batches = epoch_batches(*lengths, settings.batch_size, settings.seed, len(state.epochs))
         tokens = [int(lengths[1][batch].sum()) + len(batch) for batch in batches]
-        # The loss is summed on the device, so that no step waits for a GPU.
-        loss = torch.tensor(position.loss, dtype=torch.float64, device=self.network.device)
-        since = time.perf_counter()
-        label = f"Epoch {len(position.epochs) + 1}/{settings.epochs}"
-        with progress_bar(label, sum(tokens[position.batch :]), "tokens", progress) as advance:
-            while position.batch < len(batches):
-                stop: BaseException | None = None
-                try:
-                    if self.workers.any(interrupted()):
-                        stop = KeyboardInterrupt()
-                    else:
-                        loss += self.step(*pairs.take(batches[position.batch]))
-                        advance(tokens[position.batch])
-                        position.batch += 1
-                except WorkerLostError as error:
-                    # A step changes nothing until all its exchanges have ended.
-                    stop = error
-                if stop or time.perf_counter() - since > CHECKPOINT_SECONDS:
-                    self._count(loss, since)
-                    self.save_checkpoint(folder)
-                    since = time.perf_counter()
-                if stop:
-                    raise stop
-        self._count(loss, since)
+        self._loss.fill_(state.loss)
+        self._since = time.perf_counter()
+        label = f"Epoch {len(state.epochs) + 1}/{settings.epochs}"
+        with progress_bar(label, sum(tokens[state.batch :]), "tokens", progress) as advance:
+
+            def step() -> None:
+                # A step changes nothing until all its exchanges have ended, so it can be repeated if a worker is lost.
+                self._loss += self.step(*pairs.take(batches[state.batch]))
+                advance(tokens[state.batch])
+                state.batch += 1
+                if state.batch % _CHECK_EVERY == 0 or state.batch == len(batches):
+                    self._update_state()
+
+            loop.run(step, lambda: state.batch >= len(batches))
         return sum(tokens)
 
-    def _count(self, loss: Tensor, since: float) -> None:
-        self.position.loss = float(loss)
-        self.position.seconds += time.perf_counter() - since
-        if not math.isfinite(self.position.loss):
+    def _update_state(self) -> None:
+        now = time.perf_counter()
+        if self.state.batch:
+            self.state.loss, self.state.seconds = float(self._loss), self.state.seconds + now - self._since
+        self._since = now
+        if not math.isfinite(self.state.loss):
             raise MorphembError("Training diverged: the loss is no longer finite. Start again with a lower --lr.")
 
-    def _end_epoch(self, tokens: int, dev: DevSet) -> dict[str, Any]:
-        position, started = self.position, time.perf_counter()
+    def _end_epoch(self, tokens: int, dev: DevSet) -> None:
+        state, started = self.state, time.perf_counter()
         epoch: dict[str, Any] = {
-            "epoch": len(position.epochs) + 1,
-            "step": position.step,
-            "lr": position.rate,
-            "train_loss": position.loss / tokens,
+            "epoch": len(state.epochs) + 1,
+            "step": state.step,
+            "lr": state.rate,
+            "train_loss": state.loss / tokens,
             **self._score(dev),
-            "train_seconds": position.seconds,
+            "train_seconds": state.seconds,
             "dev_seconds": time.perf_counter() - started,
-            "tokens_per_second": tokens / position.seconds,
+            "tokens_per_second": tokens / state.seconds,
         }
 
-        def merit(row: dict[str, Any]) -> tuple[float, float]:
+        def rank(row: dict[str, Any]) -> tuple[float, float]:
             return row[f"dev_{self.settings.select_by}"], -row["dev_loss"]
 
-        epoch["improved"] = all(merit(epoch) > merit(earlier) for earlier in position.epochs)
-        worse = bool(position.epochs) and epoch["dev_loss"] > position.epochs[-1]["dev_loss"]
-        decaying = position.decaying or worse or epoch["epoch"] >= self.settings.decay_from
-        rate = position.rate * (self.settings.decay if decaying else 1)
-        self.position = Position(rate, decaying, position.step, epochs=[*position.epochs, epoch])
-        return epoch
+        epoch["improved"] = all(rank(epoch) > rank(earlier) for earlier in state.epochs)
+        worse = bool(state.epochs) and epoch["dev_loss"] > state.epochs[-1]["dev_loss"]
+        decaying = state.decaying or worse or epoch["epoch"] >= self.settings.decay_from
+        rate = state.rate * (self.settings.decay if decaying else 1)
+        self.state = TrainingState(rate, decaying, state.step, epochs=[*state.epochs, epoch])
 
     def _score(self, dev: DevSet) -> dict[str, float]:
         lengths = dev.pairs.lengths()
         batches = bounded_batches(np.maximum(*lengths), len(dev.pairs), _DEV_POSITIONS)
         scores = [self.result.score(*dev.pairs.take(batch), Mode(self._mode.dtype)) for batch in batches]
         loss, accuracy = np.sum(scores, axis=0) / (lengths[1].sum() + len(dev.pairs))
-        search = Search(length_penalty=self.settings.length_penalty)
-        translations = Translator(self.design, self.result).translate_tokens(dev.sources, search)
-        bleu = dev.bleu.corpus_score([self.design.target.pipeline.detokenize(best[0][0]) for best in translations])
+        bleu = dev.bleu.corpus_score(Translator(self.spec, self.result).translate(dev.sources))
         return {"dev_loss": float(loss), "dev_accuracy": 100 * float(accuracy), "dev_bleu": bleu}
 
 

@@ -1,29 +1,43 @@
 """`train`: from the user's text, settings and vectors to a translator in a folder."""
 
+import os
+from contextlib import nullcontext
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Unpack
 
-from morphemb.runtime.interrupts import deferred_interrupts
-from morphemb.runtime.progress import note
-from morphemb.runtime.storage import StrPath
-from morphemb.runtime.workers import WorkerLostError, Workers, join_workers
+import torch
+
+from morphemb.io.config import read_config
+from morphemb.io.options import ParallelKeywords, ParallelOptions
+from morphemb.io.parallel import ParallelInput
+from morphemb.runtime.progress import hiding_notes, note, showing_notes
+from morphemb.runtime.resumable import resumable
+from morphemb.runtime.settings import sort_settings
+from morphemb.runtime.storage import StrPath, artefact_kind
+from morphemb.runtime.workers import Workers, join_workers
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
-from nmt.data import Lines, Pairs, ParallelText, hold_out, read_pairs
+from nmt.data import Pairs, digest
 from nmt.devices import check_memory, choose_device, computing, worker_device
-from nmt.folder import read_design, rewrite_settings, write_design
-from nmt.preparation import Inputs, dev_set, initialize, new_design, resumed_design, with_vector_widths
+from nmt.folder import KIND, ModelSpec, read_spec, update_manifest, write_spec
+from nmt.preparation import Inputs, dev_set, initialize, new_spec, read_inputs, resumed_spec, with_vector_widths
 from nmt.pretrained import coverage_note
-from nmt.settings import Settings, choose_settings, read_config
+from nmt.settings import Settings, SettingsKeywords, choose_settings
 from nmt.trainer import DevSet, Trainer
 from nmt.translator import Translator
 from nmt.weights import build_network
 from nmt.workspace import Workspace
 
+CHECKPOINT_MINUTES = 10
+
+
+class TranslatorKeywords(SettingsKeywords, ParallelKeywords, total=False):
+    """The fields of `Settings`, and how to read the text."""
+
 
 def train(
-    train: ParallelText,
-    dev: ParallelText | None,
+    train: ParallelInput,
+    dev: ParallelInput | None,
     output: StrPath,
     *,
     preset: str | None = None,
@@ -32,88 +46,102 @@ def train(
     target_embeddings: Vectors | StrPath | None = None,
     source_pipeline: Pipeline | None = None,
     target_pipeline: Pipeline | None = None,
-    encoding: str | None = None,
-    device: str | None = None,
+    device: str | torch.device | None = None,
     threads: int | None = None,
     distributed: bool = False,
     resume: bool = False,
     force: bool = False,
     progress: bool = False,
-    **settings: Any,
+    **options: Unpack[TranslatorKeywords],
 ) -> Translator:
     """Train in the folder `output`, and return the translator of the best epoch.
 
-    A text is two files, two lists of lines, or one file of `source TAB target`. With no `dev`, some pairs are set
-    aside. The other keywords are the fields of `Settings`; they override the TOML file `config`, which overrides the
-    preset. `resume` goes on from the folder's checkpoint, if there is one.
+    A text is two files, two collections of lines, or one table or TMX file. With no `dev`, some pairs are set aside.
+    The fields of `Settings` override the TOML file `config`, which overrides the preset. `resume` goes on from the
+    folder's checkpoint, if there is one.
 
     With `distributed`, the workers that torchrun starts share each batch. Only the first has the folder; the others
     return the last weights.
     """
+    given, reading = sort_settings(options, Settings, ParallelOptions)
+    overrides = {**(read_config(config) if config else {}), **given}
+    preset_in_file = overrides.pop("preset", None)
     chosen_device = choose_device(device)
     workers = join_workers(cuda=chosen_device.type == "cuda") if distributed else Workers()
     if workers.size > 1:
-        chosen_device = worker_device(chosen_device, workers.local_rank)
-        threads = workers.threads(threads)
+        chosen_device, threads = worker_device(chosen_device, workers), workers.threads(threads)
     workspace = Workspace(output, resume, force) if workers.is_first else None
-    stored = read_design(workspace.folder) if workspace and workspace.resuming else None
-    earlier = workers.gather(stored and asdict(stored.settings))[0]
-    overrides = {**(read_config(config) if config else {}), **settings}
-    preset_in_file = overrides.pop("preset", None)
-    chosen = choose_settings(preset or preset_in_file, overrides, earlier and Settings(**earlier))
-    lines = read_pairs(train, "training", encoding)
-    texts = hold_out(lines) if dev is None else (lines, read_pairs(dev, "dev", encoding))
-    inputs = Inputs(*texts, (_open(embeddings), _open(target_embeddings)), (source_pipeline, target_pipeline))
-    chosen = with_vector_widths(chosen, overrides, inputs)
-
-    design, pairs = resumed_design(stored, chosen, inputs) if stored else new_design(chosen, inputs)
-    if workers.size > 1:
-        vocabularies = Lines(design.source.vocabulary.units, design.target.vocabulary.units).digest()
-        workers.check_agreement({**asdict(design.settings), **design.inputs["digests"], "vocabularies": vocabularies})
-    scored = dev_set(design, inputs.dev)
-    with computing(threads):
-        check_memory(build_network(design, "meta").size, chosen_device)
-        network = build_network(design)
-        if not stored:
-            initialize(network, design, inputs)
-        trainer = Trainer(design, network.to(chosen_device), workers)
-        if workspace is None:
-            with deferred_interrupts() as interrupted:
-                trainer.run(pairs, scored, None, interrupted, progress=False)
-            return Translator(design, trainer.result, threads)
-        if progress:
+    files = _files(train, dev, config, embeddings, target_embeddings, source_pipeline and source_pipeline.analyzer)
+    with (
+        showing_notes(progress),
+        hiding_notes(not workers.is_first),
+        workspace.claimed(files) if workspace else nullcontext(),
+    ):
+        stored = _stored_spec(workspace, workers)
+        earlier = workers.gather(stored and asdict(stored.settings))[0]
+        settings = choose_settings(preset or preset_in_file, overrides, earlier and Settings(**earlier))
+        vectors, pipelines = (embeddings, target_embeddings), (source_pipeline, target_pipeline)
+        inputs = read_inputs(train, dev, vectors, pipelines, stored, reading)
+        settings = with_vector_widths(settings, overrides, inputs)
+        spec, pairs = resumed_spec(stored, settings, inputs) if stored else new_spec(settings, inputs)
+        if workers.size > 1:
+            vocabularies = digest(spec.source.vocabulary.units, spec.target.vocabulary.units)
+            workers.check_agreement({**asdict(spec.settings), **spec.inputs["digests"], "vocabularies": vocabularies})
+        scored = dev_set(spec, inputs.dev)
+        with computing(threads), torch.inference_mode(False), torch.enable_grad():
+            trainer = _trainer(spec, None if stored else inputs, chosen_device, workers)
             _introduce(trainer, held_out=dev is None)
-        _train_in(workspace, trainer, pairs, scored, progress)
-    del trainer, network
-    return Translator.load(output, device, threads)
+            if workspace is None:
+                with resumable(None, workers, CHECKPOINT_MINUTES, "") as loop:
+                    trainer.run(pairs, scored, None, loop, progress=False)
+                    loop.done()
+                return Translator(spec, trainer.result, threads)
+            _train_in(workspace, trainer, pairs, scored, progress)
+        del trainer
+        return Translator.load(output, chosen_device, threads)
+
+
+def _stored_spec(workspace: Workspace | None, workers: Workers) -> ModelSpec | None:
+    """That of the run to resume. A worker that cannot see the first one's folder makes its own from the text."""
+    folder = workers.gather(str(workspace.folder) if workspace and workspace.resuming else None)[0]
+    return read_spec(folder) if folder and artefact_kind(folder) == KIND else None
+
+
+def _files(*arguments: Any) -> list[Any]:
+    """Those of the arguments, and of the two sides in any, that may be files."""
+    sides = [side for item in arguments if isinstance(item, tuple | list) and len(item) == 2 for side in item]
+    return [item for item in (*arguments, *sides) if isinstance(item, str | os.PathLike) or hasattr(item, "fileno")]
+
+
+def _trainer(spec: ModelSpec, inputs: Inputs | None, device: torch.device, workers: Workers) -> Trainer:
+    check_memory(build_network(spec, "meta").size, device)
+    network = build_network(spec)
+    if inputs is not None:
+        initialize(network, spec, inputs)
+    return Trainer(spec, network.to(device), workers)
 
 
 def _train_in(workspace: Workspace, trainer: Trainer, pairs: Pairs, dev: DevSet, progress: bool) -> None:
+    folder = workspace.folder
     if workspace.resuming:
-        trainer.load_checkpoint(workspace.folder)
+        trainer.load_checkpoint(folder)
     else:
-        with workspace.creating() as staging:
-            write_design(staging, trainer.design)
+        # The first checkpoint, and the weights beside their successor.
+        with workspace.creating(size=4 * 4 * trainer.network.size) as staging:
+            write_spec(staging, trainer.spec)
             trainer.save_checkpoint(staging)
-    with workspace.training() as folder, deferred_interrupts() as interrupted:
-        rewrite_settings(folder, trainer.settings)
-        advice = f"The same command with --resume goes on from the checkpoint in {folder}."
-        try:
-            trainer.run(pairs, dev, folder, interrupted, progress)
-        except KeyboardInterrupt:
-            note(f"Stopped. {advice}")
-            raise
-        except WorkerLostError as error:
-            raise WorkerLostError(f"{error}\n{advice}") from error
-
-
-def _open(vectors: Vectors | StrPath | None) -> Vectors | None:
-    return vectors if vectors is None or isinstance(vectors, Vectors) else Vectors.load(vectors)
+    advice = f"The same command with --resume goes on from the checkpoint in {folder}."
+    with resumable(lambda: trainer.save_checkpoint(folder), trainer.workers, CHECKPOINT_MINUTES, advice) as loop:
+        with workspace.training():
+            if workspace.resuming:
+                update_manifest(folder, trainer.spec)
+            trainer.run(pairs, dev, folder, loop, progress)
+        loop.done()
 
 
 def _introduce(trainer: Trainer, held_out: bool) -> None:
-    design, inputs = trainer.design, trainer.design.inputs
-    left_out = f" ({inputs['left_out']:,} more are empty or over {design.settings.max_length} units long)"
+    spec, inputs = trainer.spec, trainer.spec.inputs
+    left_out = f" ({inputs['left_out']:,} more are empty or over {spec.settings.max_length} units long)"
     note(
         f"{inputs['pairs']:,} training pairs{left_out * bool(inputs['left_out'])}; "
         f"{inputs['dev_pairs']:,} dev pairs{', set aside from the training text' * held_out}."
@@ -121,6 +149,6 @@ def _introduce(trainer: Trainer, held_out: bool) -> None:
     for side, report in inputs["coverage"].items():
         note(coverage_note(side, report))
     note(
-        f"Vocabularies of {len(design.source.vocabulary.units):,} and {len(design.target.vocabulary.units):,}; "
+        f"Vocabularies of {len(spec.source.vocabulary.units):,} and {len(spec.target.vocabulary.units):,}; "
         f"{trainer.network.size / 1e6:.1f}M weights; {trainer.arithmetic()}."
     )

@@ -1,23 +1,31 @@
 """A trained translator: raw text in, detokenised text out."""
 
 import heapq
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, overload
+import io
+from collections.abc import Iterable, Iterator, Sized
+from itertools import chain, islice
+from typing import Any, NamedTuple, Unpack, overload
 
 import numpy as np
 import torch
 
+from morphemb.runtime.arguments import check_string, each_string
 from morphemb.runtime.errors import MorphembError, check_range
+from morphemb.runtime.outputs import read_consistently
+from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath
 from nmt.batches import bounded_batches
 from nmt.devices import choose_device, computing
-from nmt.folder import Design, read_design
+from nmt.folder import ModelSpec, read_spec
+from nmt.lemmas import word_of
 from nmt.network import Network
 from nmt.scoring import BatchScorer, SearchWeights
 from nmt.search import Hypothesis, beam_search
-from nmt.settings import MAX_SENTENCE_TOKENS, Search, check_names
-from nmt.splitting import split_long
-from nmt.vocabulary import END, RESERVED, UNKNOWN, WORD_START
+from nmt.segments import Segment, search_shape, segment_lines, segment_tokens, sentences_of, written_units
+from nmt.sentences import split_sentences
+from nmt.settings import Search, SearchKeywords
+from nmt.splitting import group_sentences, sentences_together
+from nmt.vocabulary import END, WORD_START
 from nmt.weights import load_network
 
 # Unless the search is exact, a hypothesis is dropped when its log-probability trails the best by this much.
@@ -26,10 +34,13 @@ PRUNING_MARGIN = 3.0
 _BATCH_POSITIONS = 8192
 # Input is read and sorted by length in blocks of about this many characters.
 _BLOCK_CHARACTERS = 200_000
+# The matrix of attention grows with the square of a line's length.
+_MOST_ALIGNED_UNITS = 10_000
+_PROBES = 20
 
 
 class Translation(NamedTuple):
-    """`score` is the log-probability, divided by the length penalty."""
+    """`score` is the log-probability divided by the length penalty, summed over the line's sentences."""
 
     text: str
     score: float
@@ -43,16 +54,8 @@ class Alignment(NamedTuple):
     weights: np.ndarray
 
 
-class _Part(NamedTuple):
-    """A line, or a piece of a long one: its units, and the token that each came from."""
-
-    line: int
-    units: list[str]
-    tokens: list[str]
-
-
 class _Output(NamedTuple):
-    """Tokens, after those of the line's earlier parts."""
+    """The tokens of one segment, linked to those of the line's earlier segments."""
 
     score: float
     tokens: list[str]
@@ -67,141 +70,162 @@ class _Output(NamedTuple):
 
 
 class Translator:
-    """The keywords of its methods are the fields of `Search`. One Translator serves one thread at a time."""
+    """Threads may share one, and it can be pickled and copied. Its methods take `Search`'s fields as keywords."""
 
-    def __init__(self, design: Design, network: Network, threads: int | None = None) -> None:
-        self.design, self.network, self.threads = design, network, threads
+    def __init__(self, spec: ModelSpec, network: Network, threads: int | None = None) -> None:
+        self.spec, self.network, self.threads = spec, network, threads
         self._weights: dict[bool, SearchWeights] = {}
+        self._sentences_together = spec.line_shape.sentences
+
+    def __getstate__(self) -> dict[str, Any]:
+        # oneDNN's packed weights can be neither pickled nor copied, and are quickly made again.
+        return {**vars(self), "_weights": {}}
 
     @classmethod
-    def load(cls, folder: StrPath, device: str | None = None, threads: int | None = None) -> "Translator":
+    def load(
+        cls, folder: StrPath, device: str | torch.device | None = None, threads: int | None = None
+    ) -> "Translator":
+        """Open the folder that `train` wrote. By default it runs on a GPU if there is one."""
         chosen = choose_device(device)
-        design = read_design(folder)
+
+        def read() -> "Translator":
+            spec = read_spec(folder)
+            return cls(spec, load_network(folder, spec).to(chosen), threads)
+
         with computing(threads):
-            return cls(design, load_network(folder, design).to(chosen), threads)
+            return read_consistently(folder, read)
 
     @overload
-    def translate(self, text: str, **search: Any) -> str: ...
+    def translate(self, text: str, **search: Unpack[SearchKeywords]) -> str: ...
 
     @overload
-    def translate(self, text: Iterable[str], **search: Any) -> list[str]: ...
+    def translate(self, text: Iterable[str], **search: Unpack[SearchKeywords]) -> list[str]: ...
 
-    def translate(self, text: str | Iterable[str], **search: Any) -> str | list[str]:
-        """One translation for each line. A single string gives a single string, with its line breaks."""
-        if isinstance(text, str):
-            return "\n".join(self.translate(text.split("\n"), **search))
-        return [best[0].text for best in self.stream(text, **search)]
+    def translate(self, text: str | Iterable[str], **search: Unpack[SearchKeywords]) -> str | list[str]:
+        """One translation for each line, of all its sentences. A single string gives one, with its line breaks."""
+        lines = [best[0].text for best in self.stream(text, read_ahead=True, **search)]
+        return "\n".join(lines) if isinstance(text, str) else lines
 
-    def n_best(self, lines: Iterable[str], n: int, **search: Any) -> list[list[Translation]]:
+    def n_best(self, lines: Iterable[str], n: int, **search: Unpack[SearchKeywords]) -> list[list[Translation]]:
         """Up to `n` translations of each line, best first."""
-        return list(self.stream(lines, n, **search))
+        return list(self.stream(lines, n, read_ahead=True, **search))
 
-    def stream(self, lines: Iterable[str], n: int = 1, **search: Any) -> Iterator[list[Translation]]:
-        """As `n_best`, but reading only a block of lines ahead, so that the input may be of any size."""
-        if isinstance(lines, str):
-            raise MorphembError("Give a list of lines, not one string.")
-        check_names(Search, search)
-        check_range("The length of an n-best list", n, 1, 1000)
-        settings = self._search_settings({"beam": max(n, Search.beam), **search})
-        if n > settings.beam:
-            raise MorphembError(f"A list of the {n} best needs a beam of at least {n}, not {settings.beam}.")
-        detokenize = self.design.target.pipeline.detokenize
-        for block in _blocks(lines):
-            for best in self.translate_tokens(self.design.source.pipeline.tokenize_lines(block), settings, n):
-                yield [Translation(detokenize(tokens), score) for tokens, score in best]
+    def stream(
+        self, lines: Iterable[str], n: int = 1, *, read_ahead: bool | None = None, **search: Unpack[SearchKeywords]
+    ) -> Iterator[list[Translation]]:
+        """As `n_best`, but lazily, so that the input may be of any size.
 
-    def _search_settings(self, given: dict[str, Any]) -> Search:
-        return Search(**{"length_penalty": self.design.settings.length_penalty, **given})
+        A collection or a file on disk is read a block ahead, which is about ten times as fast. A generator or a pipe
+        may have to wait for its next line, so each of its lines is answered first, unless `read_ahead` is true.
+        """
+        settings = _search_settings(search, n)
+        if read_ahead is None:
+            read_ahead = isinstance(lines, Sized) or (isinstance(lines, io.TextIOBase) and lines.seekable())
+        strings = each_string(lines.split("\n") if isinstance(lines, str) else lines, "the text to translate")
+        detokenize = self.spec.target.pipeline.detokenize
+        return (
+            [Translation(detokenize(tokens), score) for tokens, score in best]
+            for block in _blocks(strings, _BLOCK_CHARACTERS if read_ahead else 0)
+            for best in self._translate_segments(self._segments(block, settings), settings, n)
+        )
 
-    @torch.inference_mode()
-    def align(self, line: str) -> Alignment:
+    def align(self, line: str, **search: Unpack[SearchKeywords]) -> Alignment:
         """Translate a line, and tell where the decoder looked as it wrote each unit."""
-        parts = list(self._parts(0, self.design.source.pipeline.tokens(line), self.design.settings.max_length))
-        written, blocks = [], []
-        for part, (best, *_) in zip(parts, self._search(parts, self._search_settings({}), 1), strict=True):
-            scorer, only, rows = BatchScorer(self._weights[False], [part.units]), np.zeros(1, np.int64), []
-            with computing(self.threads):
-                for unit in [END, *best.units[:-1]]:
+        settings = _search_settings(search, 1)
+        (segments,) = self._segments([check_string(line, "The line to align")], settings)
+        source = [word_of(unit).removeprefix(WORD_START) for segment in segments for unit in segment.units]
+        check_range("The length of a line to align", len(source), 0, _MOST_ALIGNED_UNITS)
+        target, blocks = [], [torch.zeros(0, 0, dtype=torch.float32, device="cpu")]
+        with computing(self.threads), torch.inference_mode():
+            for segment, (best, *_) in zip(segments, self._search(segments, settings, 1), strict=True):
+                units = written_units(self.spec, segment, best, settings.keep_unknown)
+                scorer, only, rows = BatchScorer(self._weights[settings.exact], [segment.units]), np.zeros(1, "i8"), []
+                for unit in [END, *best.units][: len(units)]:
                     scorer.extend(only, np.array([unit]), only, 1)
                     rows.append(scorer.attention.cpu())
-            written += self._units(best, part, keep_unknown=False)
-            blocks.append(torch.cat(rows))
-        source = [unit for part in parts for unit in part.units]
-        spelled = ([unit.removeprefix(WORD_START) for unit in side] for side in (source, written))
-        return Alignment(next(spelled), next(spelled), torch.block_diag(*blocks).numpy()[: len(written)])
+                target += [unit.removeprefix(WORD_START) for unit in units]
+                blocks.append(torch.cat(rows))
+            return Alignment(source, target, torch.block_diag(*blocks).numpy())
 
     def translate_tokens(
         self, sentences: list[list[str]], search: Search, n: int = 1
     ) -> list[list[tuple[list[str], float]]]:
-        """The `n` best (tokens, score) for sentences that the source Pipeline has already split."""
-        limit = search.split_at or self.design.settings.max_length
-        parts = [part for line, tokens in enumerate(sentences) for part in self._parts(line, tokens, limit)]
-        outputs = [[_Output(0.0, [])] for _ in sentences]
-        for part, hypotheses in zip(parts, self._search(parts, search, n), strict=True):
-            spell = self.design.target.tokens
-            options = [(found.score, spell(self._units(found, part, search.keep_unknown))) for found in hypotheses]
-            longer = (_Output(old.score + score, new, old) for old in outputs[part.line] for score, new in options)
-            outputs[part.line] = heapq.nlargest(n, longer, key=lambda output: output.score)
-        return [[(output.all_tokens(), output.score) for output in best] for best in outputs]
+        """The `n` best (tokens, score) for single sentences that are already tokenised, as benchmarks have them."""
+        shape = search_shape(self.spec, search)
+        segments = [list(segment_tokens(self.spec, tokens, tokens, shape)) for tokens in sentences]
+        return self._translate_segments(segments, search, n)
 
-    def _parts(self, line: int, tokens: list[str], limit: int) -> Iterator[_Part]:
-        bpe = self.design.source.bpe
-        if bpe is None:
-            yield from (
-                _Part(line, tokens[part], tokens[part]) for part in split_long(tokens, [1] * len(tokens), limit)
-            )
-            return
-        pieces = [bpe.pieces(token[:MAX_SENTENCE_TOKENS]) for token in tokens]
-        for part in split_long(tokens, [len(units) for units in pieces], limit):
-            origins = [token for token, units in zip(tokens[part], pieces[part], strict=True) for _ in units]
-            yield _Part(line, [unit for units in pieces[part] for unit in units], origins)
+    def _segments(self, lines: list[str], search: Search) -> list[list[Segment]]:
+        split = [[line] if search.whole_lines else sentences_of(self.spec, line) for line in lines]
+        if any(len(sentences) > 1 for sentences in split):
+            self._sentences_together = self._sentences_together or self._probe_sentences_together()
+            split = [group_sentences(sentences, self._sentences_together) for sentences in split]
+        return segment_lines(self.spec, split, search)
 
-    @torch.inference_mode()
-    def _search(self, parts: list[_Part], search: Search, n: int) -> list[list[Hypothesis]]:
-        lengths = np.array([len(part.units) for part in parts], np.int64)
-        # Pieces on one side only make the output longer.
-        limits = 10 + lengths * (5 if self.design.target.bpe and not self.design.source.bpe else 3)
+    def _probe_sentences_together(self) -> int:
+        """Format 1 does not say how many sentences its training lines had, but the model writes as many for one."""
+        spec, random = self.spec, np.random.default_rng(0)
+        frequent = [unit for unit in spec.source.vocabulary.units[:200] if unit.lstrip(WORD_START).isalpha()] or ["."]
+        stop = spec.source.units([["."]])[0]
+        length = min(round(spec.line_shape.mean), spec.settings.max_length)
+        probes = ([*random.choice(frequent, length).tolist(), *stop] for _ in range(_PROBES))
+        outputs = self._translate_segments([[Segment(units, units)] for units in probes], Search(), 1)
+        target = spec.target.pipeline
+        return sentences_together(
+            [len(split_sentences(target.detokenize(best[0][0]), target.lang)) for best in outputs]
+        )
+
+    def _translate_segments(
+        self, lines: list[list[Segment]], search: Search, n: int
+    ) -> list[list[tuple[list[str], float]]]:
+        found, results = iter(self._search(list(chain.from_iterable(lines)), search, n)), []
+        for segments in lines:
+            outputs = [_Output(0.0, [])]
+            for segment, hypotheses in zip(segments, islice(found, len(segments)), strict=True):
+                written = (written_units(self.spec, segment, each, search.keep_unknown) for each in hypotheses)
+                options = list(zip(hypotheses, map(self.spec.target.tokens, written), strict=True))
+                longer = (_Output(old.score + new.score, tokens, old) for old in outputs for new, tokens in options)
+                outputs = heapq.nlargest(n, longer, key=lambda output: output.score)
+            results.append([(output.all_tokens(), output.score) for output in outputs])
+        return results
+
+    def _search(self, segments: list[Segment], search: Search, n: int) -> list[list[Hypothesis]]:
+        lengths = np.array([len(segment.units) for segment in segments], np.int64)
+        # With BPE on the target side only, the output has more units than the input.
+        limits = 10 + lengths * (5 if self.spec.target.bpe and not self.spec.source.bpe else 3)
         margin = np.inf if search.exact or n > 1 else PRUNING_MARGIN
-        found: list[list[Hypothesis]] = [[] for _ in parts]
-        with computing(self.threads):
+        penalty = self.spec.settings.length_penalty if search.length_penalty is None else search.length_penalty
+        found: list[list[Hypothesis]] = [[] for _ in segments]
+        with computing(self.threads), torch.inference_mode():
             for batch in bounded_batches(lengths, search.batch_size, _BATCH_POSITIONS * 5 // max(5, search.beam)):
                 if search.exact not in self._weights:
                     self._weights[search.exact] = SearchWeights(self.network, search.exact)
-                scorer = BatchScorer(self._weights[search.exact], [parts[index].units for index in batch])
-                results = beam_search(scorer, limits[batch], search.beam, n, search.length_penalty, margin)
+                scorer = BatchScorer(self._weights[search.exact], [segments[index].units for index in batch])
+                results = beam_search(scorer, limits[batch], search.beam, n, penalty, margin)
                 for index, hypotheses in zip(batch, results, strict=True):
                     found[index] = hypotheses
         if not all(found):
             raise MorphembError("The model gives no finite scores, so its weights are damaged. Train it again.")
         return found
 
-    def _units(self, hypothesis: Hypothesis, part: _Part, keep_unknown: bool) -> list[str]:
-        target, copier = self.design.target, self.design.copier
-        units: list[str] = []
-        copied: set[int] = set()
-        for unit, position in zip(hypothesis.units, hypothesis.attended, strict=True):
-            if unit == UNKNOWN:
-                if copier:
-                    position = copier.choose(part.tokens, position, copied)
-                    copied.add(position)
-                    word = copier.spell(part.tokens[position])
-                else:
-                    word = "<unk>" if keep_unknown else part.tokens[position]
-                units.append(WORD_START + word if target.bpe else word)
-            else:
-                units.append(target.vocabulary.units[unit - RESERVED])
-        return units
+
+def _search_settings(keywords: SearchKeywords, n: int) -> Search:
+    if isinstance(n, bool) or not isinstance(n, int | np.integer):
+        raise MorphembError(f"The length of an n-best list must be a whole number, not {n!r}.")
+    check_range("The length of an n-best list", n, 1, 1000)
+    search = Search(**{"beam": max(n, Search.beam), **sort_settings(keywords, Search)[0]})
+    if n > search.beam:
+        raise MorphembError(f"A list of the {n} best needs a beam of at least {n}, not {search.beam}.")
+    return search
 
 
-def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
+def _blocks(lines: Iterable[str], characters: int) -> Iterator[list[str]]:
     block: list[str] = []
     size = 0
     for line in lines:
-        if not isinstance(line, str):
-            raise MorphembError(f"Each line to translate must be a string, not {type(line).__name__}.")
         block.append(line)
         size += len(line) + 1
-        if size >= _BLOCK_CHARACTERS:
+        if size >= characters:
             yield block
             block, size = [], 0
     if block:

@@ -28,17 +28,20 @@ def _count(sentences: Iterable[Sequence[str]]) -> Counter[str]:
     return counts
 
 
-class Vocabulary:
+class UnitVocabulary:
     def __init__(self, units: list[str]) -> None:
         self.units = units
 
     @classmethod
-    def most_frequent(cls, sentences: Iterable[Sequence[str]], size: int) -> "Vocabulary":
+    def most_frequent(cls, sentences: Iterable[Sequence[str]], size: int) -> "UnitVocabulary":
         return cls([unit for unit, _ in _count(sentences).most_common(size or None)])
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.units, range(RESERVED, len(self)), strict=True))
+
+    def __contains__(self, unit: str) -> bool:
+        return unit in self._numbers
 
     def __len__(self) -> int:
         return RESERVED + len(self.units)
@@ -90,8 +93,10 @@ class Bpe:
 @dataclass(frozen=True)
 class Side:
     pipeline: Pipeline
-    vocabulary: Vocabulary
+    vocabulary: UnitVocabulary
     bpe: Bpe | None = None
+    # The lemma of each word of the training text, where the embedding reads lemmas.
+    lemmas: dict[str, str] | None = None
 
     def units(self, sentences: list[list[str]]) -> list[list[str]]:
         """From sentences of tokens."""
@@ -108,13 +113,20 @@ class Side:
         write_strings(folder / "vocabulary.txt", self.vocabulary.units)
         if self.bpe is not None:
             (folder / "bpe.model").write_bytes(self.bpe.model)
-        return {"pipeline": self.pipeline.save(folder), "units": len(self.vocabulary.units), "bpe": bool(self.bpe)}
+        record = {"pipeline": self.pipeline.save(folder), "units": len(self.vocabulary.units), "bpe": bool(self.bpe)}
+        if self.lemmas is not None:
+            write_strings(folder / "lemmas.txt", (f"{word}\t{lemma}" for word, lemma in self.lemmas.items()))
+            record["lemmas"] = len(self.lemmas)
+        return record
 
     @classmethod
     def read(cls, folder: Path, record: dict[str, Any]) -> "Side":
-        vocabulary = Vocabulary(read_strings(folder / "vocabulary.txt", record["units"]))
+        vocabulary = UnitVocabulary(read_strings(folder / "vocabulary.txt", record["units"]))
         try:
             bpe = Bpe((folder / "bpe.model").read_bytes() or b"empty") if record["bpe"] else None
         except RuntimeError as error:
             raise damaged(folder / "bpe.model", "sentencepiece cannot read it") from error
-        return cls(Pipeline.load(folder, dict(record["pipeline"])), vocabulary, bpe)
+        lemmas = None
+        if "lemmas" in record:
+            lemmas = dict(line.split("\t") for line in read_strings(folder / "lemmas.txt", record["lemmas"]))
+        return cls(Pipeline.load(folder, dict(record["pipeline"])), vocabulary, bpe, lemmas)

@@ -9,17 +9,18 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import MANIFEST, StrPath, damaged, staged_file
-from nmt.folder import UNFINISHED, WEIGHTS, Design
+from morphemb.runtime.outputs import replacing_file
+from morphemb.runtime.storage import MANIFEST, StrPath, damaged
+from nmt.folder import UNFINISHED, WEIGHTS, ModelSpec
 from nmt.network import Network
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
-    with staged_file(path, force=True) as staging:
+    with replacing_file(path) as staging:
         try:
             save_file({name: tensor.detach().cpu() for name, tensor in tensors.items()}, staging, metadata)
         except SafetensorError as error:
-            raise MorphembError(f"Cannot write {path}: {error}. Make room, then run again with --resume.") from error
+            raise MorphembError(f"Cannot write {path}: {error}.") from error
         # safetensors makes its files private, which would hide the model from those who may read its folder.
         staging.chmod(path.with_name(MANIFEST).stat().st_mode)
 
@@ -42,17 +43,17 @@ def check_tensors(path: Path, found: Mapping[str, Tensor], expected: Mapping[str
             raise damaged(path, f"its tensor {name} does not fit the settings in {MANIFEST}")
 
 
-def build_network(design: Design, device: str = "cpu") -> Network:
+def build_network(spec: ModelSpec, device: str = "cpu") -> Network:
     """On the "meta" device its weights have shapes but take no memory."""
     with torch.device(device):
-        return Network(design.settings, design.source, design.target.vocabulary, design.vectors)
+        return Network(spec.settings, spec.source, spec.target.vocabulary, spec.vectors).float()
 
 
-def load_network(folder: StrPath, design: Design) -> Network:
+def load_network(folder: StrPath, spec: ModelSpec) -> Network:
     path = Path(folder, WEIGHTS)
     if not path.exists() and path.with_name(UNFINISHED).exists():
         raise MorphembError(f"{folder} has not finished its first epoch. Run `morphemb nmt train` again with --resume.")
-    network, (tensors, _) = build_network(design, "meta"), read_tensors(path)
+    network, (tensors, _) = build_network(spec, "meta"), read_tensors(path)
     check_tensors(path, tensors, network.state_dict())
     network.load_state_dict(tensors, assign=True)
     return network

@@ -5,10 +5,10 @@ import torch
 import nmt
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
-from nmt.composed import learn_parts
+from nmt.composed import learn_rows
 from nmt.network import Network
 from nmt.settings import Settings
-from nmt.vocabulary import Side, Vocabulary
+from nmt.vocabulary import Side, UnitVocabulary
 
 ARABIC = ["كتاب", "قلم", "بيت", "باب", "شمس", "قمر", "بحر", "جبل"]
 ENGLISH = ["book", "pen", "house", "door", "sun", "moon", "sea", "mountain"]
@@ -38,10 +38,10 @@ def random_network():
 
     def build(target_words=8, scale=5, **settings):
         settings = Settings(**{"hidden": 8, "source_dim": 5, "target_dim": 6, "char_kernels": 7, **settings})
-        source = Vocabulary.most_frequent(ARABIC if settings.source_units == "characters" else [ARABIC], 0)
+        source = UnitVocabulary.most_frequent(ARABIC if settings.source_units == "characters" else [ARABIC], 0)
         if settings.source_units == "composed":
-            source = learn_parts([ARABIC, ARABIC[:4] * 2, ["باباب", "قمران", "قمرها"]], Pipeline(), 0)
-        target = Vocabulary([*ENGLISH, *map(str, range(target_words))][:target_words])
+            source = learn_rows([ARABIC, ARABIC[:4] * 2, ["باباب", "قمران", "قمرها"]], {}, 0)
+        target = UnitVocabulary([*ENGLISH, *map(str, range(target_words))][:target_words])
         network = Network(settings, Side(Pipeline(), source), target, None)
         network.initialize()
         for weight in network.parameters():
@@ -82,7 +82,9 @@ def train_toy(toy_text):
     def run(folder, text=None, **options):
         small = {"hidden": 16, "epochs": 2, "batch_size": 16, "lr": 0.02, "threads": 1, "precision": "float32"}
         widths = {"source_dim": 8, "target_dim": 8, "preset": "small", "scaled_attention": True}
-        return nmt.train(text or toy_text(64), toy_text(8, seed=1), folder, **{**small, **widths, **options})
+        return nmt.train(
+            toy_text(64) if text is None else text, toy_text(8, seed=1), folder, **{**small, **widths, **options}
+        )
 
     return run
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 import torch
@@ -37,12 +38,51 @@ def test_batch_size_changes_nothing(toy_model, toy_text):
     assert translator.translate("كتاب\n\nقلم") == "book\n\npen"
 
 
-def test_input_is_streamed(toy_model):
-    def endless():
-        while True:
-            yield "كتاب" + " " * 1000
+@pytest.mark.parametrize(
+    "line", ["الاسم:أحمد", '{"text": "كتاب"}', "1\tكتاب\tقلم", "# sent_id = 1", '<doc id="1" url="">', "WEBVTT"]
+)
+def test_translate_never_guesses_a_format(toy_model, cli, tmp_path, line):
+    (tmp_path / "text.csv").write_text(f"{line}\n" * 6)
+    assert len(cli("nmt", "translate", toy_model, tmp_path / "text.csv").stdout.splitlines()) == 6
 
-    assert next(nmt.Translator.load(toy_model).stream(endless()))[0].text == "book"
+
+def test_an_open_pipe_gets_an_answer_for_each_line(toy_model):
+    command = [sys.executable, "-m", "morphemb", "nmt", "translate", toy_model, "--threads", "1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        try:
+            for word, translation in (("كتاب", "book"), ("", ""), ("قلم", "pen")):
+                print(word, file=process.stdin, flush=True)
+                assert process.stdout.readline() == f"{translation}\n"
+        finally:
+            watchdog.cancel()
+
+
+def test_no_output_replaces_an_input(toy_model, text, toy_vectors, cli_error, tmp_path):
+    model, source = shutil.copytree(toy_model, tmp_path / "model"), tmp_path / "text.ar"
+    toy_vectors.save(tmp_path / "vectors")
+    shutil.copy(source, model / "mine.ar")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert "also an input" in cli_error("nmt", "translate", model, source, "-o", source, "--force")
+    assert "part of" in cli_error("nmt", "translate", model, source, "-o", model / "target/vocabulary.txt", "--force")
+    train = ["nmt", "train", *text, *SMALL, "--force", "-o"]
+    assert "mine.ar" in cli_error(*train, model)
+    assert "vectors folder" in cli_error(*train, tmp_path / "vectors")
+    assert "holds the input" in cli_error(*train, tmp_path)
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+
+def test_training_text_in_a_table(toy_text, cli, tmp_path):
+    rows = [
+        f'{number},"{english}",{arabic}' for number, (arabic, english) in enumerate(zip(*toy_text(30), strict=True))
+    ]
+    (tmp_path / "pairs.csv").write_text("\n".join(["id,english,arabic", *rows]), "windows-1256")
+    both = [tmp_path / "pairs.csv"] * 2
+    options = ["--encoding", "windows-1256", "--src-column", "arabic", "--tgt-column", 2, "--preset", "small"]
+    cli("nmt", "train", "--train", *both, "--dev", *both, *SMALL, *options, "-o", tmp_path / "model")
+    described = nmt.describe_translator(tmp_path / "model")
+    assert (described["inputs"]["pairs"], described["source"]["units"], described["target"]["units"]) == (30, 8, 8)
 
 
 def test_a_long_line_is_split_and_nothing_is_lost(toy_model):
@@ -70,7 +110,7 @@ def test_n_best_json_and_output_file(toy_model, cli, cli_error, tmp_path):
 
 def test_unknown_words_are_copied_by_attention(toy_model):
     translator = nmt.Translator.load(toy_model)
-    (book,), output = translator.design.target.vocabulary.numbers(["book"]), translator.network.output.weight
+    (book,), output = translator.spec.target.vocabulary.numbers(["book"]), translator.network.output.weight
     with torch.no_grad():
         output[:, [UNKNOWN, book]] = output[:, [book, UNKNOWN]]
     assert translator.translate(["كتاب", "قلم"], keep_unknown=True) == ["<unk>", "pen"]
@@ -85,25 +125,15 @@ def test_options_override_the_file_which_overrides_the_preset(text, cli, tmp_pat
     assert "Epoch 1/1" in result.stderr
 
 
-def test_an_arabic_target_keeps_its_hamzas(cli, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "word"), [(["ar"], "إلى"), (["arz"], "إلى"), (["ar", "--tgt-normalize", "full"], "الي")]
+)
+def test_an_arabic_target_keeps_its_hamzas(cli, tmp_path, options, word):
     (tmp_path / "pairs.tsv").write_text("to\tإلَى\n")
     both = [tmp_path / "pairs.tsv"] * 2
-    languages = ["--src-lang", "en", "--tgt-lang", "ar"]
-    cli(
-        "nmt",
-        "train",
-        "--train",
-        *both,
-        "--dev",
-        *both,
-        *SMALL,
-        *languages,
-        "--target-units",
-        "words",
-        "-o",
-        tmp_path / "model",
-    )
-    assert nmt.Translator.load(tmp_path / "model").design.target.vocabulary.units == ["إلى"]
+    command = ["nmt", "train", "--train", *both, "--dev", *both, *SMALL, "--preset", "small", "--src-lang", "en"]
+    cli(*command, "--tgt-lang", *options, "-o", tmp_path / "model")
+    assert nmt.Translator.load(tmp_path / "model").spec.target.vocabulary.units == [word]
 
 
 def test_coverage_is_reported(text, toy_vectors, cli, tmp_path):
@@ -157,6 +187,17 @@ def test_a_damaged_folder_is_named(toy_model, tmp_path, cli_error, name, removed
     assert "damaged" in cli_error("nmt", "translate", tmp_path / "model", stdin="كتاب")
 
 
+def test_text_files_with_other_line_ends_translate_alike_and_other_edits_are_damage(toy_model, tmp_path):
+    folder = shutil.copytree(toy_model, tmp_path / "model")
+    for path in (*folder.rglob("*.txt"), *folder.glob("*.json*")):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert nmt.Translator.load(folder).translate("كتاب قلم") == "book pen"
+    vocabulary = folder / "target" / "vocabulary.txt"
+    vocabulary.write_text("".join(sorted(vocabulary.read_text().splitlines(keepends=True))))
+    with pytest.raises(MorphembError, match=r"damaged: target/vocabulary\.txt"):
+        nmt.Translator.load(folder)
+
+
 def test_edited_settings_are_damage(toy_model, tmp_path):
     manifest = shutil.copytree(toy_model, tmp_path / "model") / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"hidden": 32', '"hidden": 64'))
@@ -164,12 +205,16 @@ def test_edited_settings_are_damage(toy_model, tmp_path):
         nmt.Translator.load(tmp_path / "model")
 
 
-def test_help_needs_no_torch_and_translation_no_analyser(toy_model):
+def test_help_needs_no_torch_and_translation_no_analyser_or_environment(toy_model):
     script = f"""
 import sys
 sys.modules["camel_tools"] = sys.modules["numba"] = None
+import os
+os.environ.pop("THP_MEM_ALLOC_ENABLE", None)
+environment = dict(os.environ)
 import morphemb.cli.nmt, nmt
 assert "torch" not in sys.modules
 assert nmt.Translator.load({str(toy_model)!r}).translate(["كتاب"]) == ["book"]
+assert dict(os.environ) == environment
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -73,7 +73,7 @@ def test_loss_and_gradients_equal_plain_autograd(random_network, random_sentence
 
 @pytest.mark.parametrize("target_dim", [0, 6])
 def test_the_default_recipe_equals_plain_autograd(random_network, random_sentences, recipe, monkeypatch, target_dim):
-    monkeypatch.setattr("nmt.composed._PART_DROPOUT", 0)
+    monkeypatch.setattr("nmt.composed._ROW_DROPOUT", 0)
     network = random_network(**{**recipe, "target_dim": target_dim}, embedding_dropout=0.2, label_smoothing=0.1)
     assert_agrees(network.double(), *random_sentences(6), torch.float64, 1e-6)
 

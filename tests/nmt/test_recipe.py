@@ -6,11 +6,14 @@ import torch
 from safetensors.torch import load_file
 
 import nmt
+from morphemb.languages.registry import get_language
 from morphemb.text.pipeline import Pipeline
 from nmt.copying import Copier
-from nmt.names import romanize, same_name
 from nmt.passes import Mode
+from nmt.vocabulary import RESERVED
 
+ARABIC = get_language("ar")
+romanize = ARABIC.romanizer.romanize
 QUICK = {"hidden": 48, "layers": 1, "source_dim": 32, "batch_size": 16, "lr": 0.01, "warmup": 10, "threads": 1}
 QUICK |= {"dropout": 0.1, "embedding_dropout": 0.1, "word_dropout": 0, "epochs": 6, "select_by": "accuracy"}
 NOUNS = {"كتاب": "book", "قلم": "pen", "بيت": "house", "باب": "door", "قمر": "moon", "جبل": "mountain"}
@@ -37,11 +40,11 @@ def translator(tmp_path_factory):
             (f"مع {name} {source}", f"{target} with {romanize(name)}"),
         ]
     text, folder = tuple(zip(*pairs, strict=True)), tmp_path_factory.mktemp("recipe") / "model"
-    return nmt.train(text, tuple(side[::10] for side in text), folder, **QUICK)
+    return nmt.train(text, tuple(side[::10] for side in text), folder, lemmas=False, **QUICK)
 
 
 def test_an_unseen_form_is_translated_from_its_relatives(translator):
-    assert translator.translate(HELD_OUT) == list(HELD_OUT.values())
+    assert translator.translate(HELD_OUT.keys()) == list(HELD_OUT.values())
 
 
 def test_new_numbers_and_names_are_carried_over(translator):
@@ -62,24 +65,47 @@ def test_alignment(translator):
     assert translator.align("").weights.size == 0
 
 
-def test_pretrained_vectors_stay_fixed_under_the_shared_rows(train_toy, toy_vectors, tmp_path):
+def embedded(translator, line):
+    """The source embeddings of a raw line, as translation makes them."""
+    ((segment,),) = translator._segments([line], nmt.Search(whole_lines=True))
+    with torch.no_grad():
+        return translator.network.source(segment.units, Mode(torch.float32)).numpy()
+
+
+def test_freezing_fixes_the_pretrained_vectors_and_not_the_learnt_rows(train_toy, toy_vectors, tmp_path):
     trained, frozen = (
-        train_toy(tmp_path / str(freeze), preset="default", embeddings=toy_vectors, freeze=freeze)
+        train_toy(tmp_path / str(freeze), preset="default", embeddings=toy_vectors, freeze=freeze, lemmas=False)
         for freeze in (False, True)
     )
-    words, vector = ["كتاب", "مجلد"], toy_vectors["كتاب"]
-    with torch.no_grad():
-        learnt, fixed = (each.network.source(words, Mode(torch.float32)).numpy() for each in (trained, frozen))
-    assert np.allclose(fixed, (vector - vector.mean()) / vector.std(), atol=1e-4)
-    assert not np.allclose(learnt[0], fixed[0], atol=1e-3)
-    assert np.array_equal(trained.design.vectors["كتاب"], vector)
+    vector, (seen, without_vector) = toy_vectors["كتاب"], embedded(frozen, "كتاب جبل")
+    assert np.array_equal(embedded(trained, "كتاب")[0], seen)
+    assert not np.allclose(seen, (vector - vector.mean()) / vector.std(), atol=1e-3)
+    assert without_vector.any()
+    assert np.array_equal(frozen.spec.vectors["كتاب"], vector)
 
 
-def test_a_broken_plural_shares_its_lemmas_row(train_toy, tmp_path):
-    text = ["كتاب", "قلم"] * 8, ["book", "pen"] * 8
-    model = train_toy(tmp_path / "model", text, preset="default", source_pipeline=Pipeline().with_lemmas())
-    singular, plural = model.network.source._look_up(["قلم", "اقلام"])
-    assert model.design.source.vocabulary.numbers(["lemma قلم"])[0] in set(singular.rows) & set(plural.rows)
+def lemma_rows(translator, line):
+    ((segment,),) = translator._segments([line], nmt.Search(whole_lines=True))
+    names = translator.spec.source.vocabulary.units
+    rows = [row for word in translator.network.source._look_up(segment.units) for row in word.rows if row >= RESERVED]
+    return [names[row - RESERVED].removeprefix("lemma ") for row in rows if names[row - RESERVED].startswith("lemma ")]
+
+
+@pytest.mark.parametrize("with_vectors", [False, True])
+def test_the_default_translator_has_lemma_rows_chosen_by_the_typed_word(train_toy, toy_vectors, tmp_path, with_vectors):
+    text = ["قلم", "أعلام", "الإعلام"] * 4, ["pen", "flags", "the media"] * 4
+    train_toy(tmp_path / "model", text, preset="default", embeddings=toy_vectors if with_vectors else None, epochs=1)
+    model = nmt.Translator.load(tmp_path / "model")
+    flag, media = model.spec.source.pipeline.analyze("أعلام الإعلام")
+    assert flag.lemma != media.lemma
+    assert lemma_rows(model, "أقلام وأعلامهم وإعلامهم") == ["قلم", flag.lemma, media.lemma]
+    # A word of the training text keeps its lemma, however it is typed.
+    assert lemma_rows(model, "إعلام") == [flag.lemma]
+
+
+def test_a_language_without_an_analyser_has_no_lemma_rows(train_toy, tmp_path):
+    model = train_toy(tmp_path / "model", preset="default", source_pipeline=Pipeline("ps"), epochs=1)
+    assert lemma_rows(model, "كتاب") == []
 
 
 def test_the_kept_weights_are_an_average(train_toy, tmp_path):
@@ -107,12 +133,12 @@ def test_the_kept_weights_are_an_average(train_toy, tmp_path):
     ],
 )
 def test_names_are_matched_across_scripts(arabic, latin, same):
-    assert same_name(arabic, latin) == same
+    assert ARABIC.romanizer.same_name(arabic, latin) == same
 
 
 def test_a_rare_name_keeps_its_spelling_and_each_number_is_used_once():
     sources, targets = [["زرت", "ستوكهولم"], *[["زرت", "بيتا"]] * 9], [["saw", "Stockholm"], *[["saw", "it"]] * 9]
-    copier = Copier.learn(sources, targets)
+    copier = Copier.learn(sources, targets, ARABIC)
     assert copier.mark(sources[0], targets[0]) == ["saw", ""]
     assert [copier.spell(word) for word in ("ستوكهولم", "كريم", "٣٫٥", "iPad")] == ["Stockholm", "Karim", "3.5", "iPad"]
     assert [copier.choose(["3", "زرت", "زرت", "4"], 1, used) for used in (set(), {0})] == [0, 3]

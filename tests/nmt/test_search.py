@@ -9,7 +9,6 @@ from oracles.translator import PlainTranslator
 
 from nmt.scoring import BatchScorer, SearchWeights
 from nmt.search import beam_search
-from nmt.splitting import split_long
 from nmt.vocabulary import END
 
 
@@ -97,28 +96,3 @@ def test_a_margin_of_nothing_is_greedy_search(random_network, random_sentences):
         for beam, margin in [(1, np.inf), (5, 0.0), (5, np.inf)]
     )
     assert greedy == pruned != full
-
-
-@pytest.mark.parametrize(
-    ("text", "limit", "parts"),
-    [
-        ("a b . c d .", 6, ["a b . c d ."]),
-        ('a b . " c d ؟ ! e', 5, ['a b . "', "c d ؟ !", "e"]),
-        ("a b c ، d e ، f g h", 8, ["a b c ،", "d e ، f g h"]),
-        ("a b c d e f", 5, ["a b c", "d e f"]),
-        ("", 5, []),
-    ],
-)
-def test_long_lines_split_at_sentences_then_clauses(text, limit, parts):
-    tokens = text.split()
-    assert [" ".join(tokens[part]) for part in split_long(tokens, [1] * len(tokens), limit)] == parts
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_splitting_keeps_every_token_and_the_limit(seed):
-    random = np.random.default_rng(seed)
-    tokens = random.choice(["a", ".", "،", ")"], 200, p=[0.85, 0.03, 0.07, 0.05]).tolist()
-    sizes, limit = random.integers(1, 4, 200).tolist(), int(random.integers(3, 40))
-    parts = split_long(tokens, sizes, limit)
-    assert [token for part in parts for token in tokens[part]] == tokens
-    assert all(0 < sum(sizes[part]) <= limit for part in parts)

@@ -5,25 +5,28 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from filelock import FileLock
 from safetensors.torch import load_file
 
 import nmt
+from morphemb.io.parallel import ParallelLines
 from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.locks import locked
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.ngrams import ngram_buckets
 from morphemb.vectors.tables import NgramTable
 from morphemb.vectors.vectors import Vectors
 from nmt import trainer
 from nmt.batches import bounded_batches, epoch_batches
-from nmt.data import Lines, hold_out
+from nmt.data import hold_out
 from nmt.passes import Mode
+from nmt.weights import read_tensors, write_tensors
 
 
 def metrics(folder):
@@ -45,7 +48,7 @@ def at_step(monkeypatch):
         original, pending = trainer.Trainer.step, [action]
 
         def step(self, *batch):
-            if self.position.step + 1 == number and pending:
+            if self.state.step + 1 == number and pending:
                 pending.pop()()
             return original(self, *batch)
 
@@ -75,6 +78,9 @@ def test_a_small_model_learns_the_sample(sample, tmp_path):
     translations, scorer = translator.translate(sources), Bleu().scorer([references])
     # Fluent English that ignores its source scores what the translations of other sentences do.
     assert scorer.corpus_score(translations) > 5 + scorer.corpus_score(translations[50:] + translations[:50])
+    for size in (2, 4, 8):
+        lines = [" ".join(sources[start : start + size]) for start in range(0, len(sources), size)]
+        assert " ".join(translator.translate(lines)) == " ".join(translations)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -99,7 +105,7 @@ def test_resuming_after_a_kill_gives_the_same_weights(toy_text, tmp_path, cli):
     for lang, lines in zip(("ar", "en"), toy_text(200), strict=True):
         (tmp_path / lang).write_text("\n".join(lines))
     options = ["nmt", "train", "--train", tmp_path / "ar", tmp_path / "en", "--hidden", "16", "--threads", "1"]
-    options += ["--epochs", "12", "--batch-size", "40", "--source-dim", "8", "--target-dim", "8"]
+    options += ["--epochs", "12", "--batch-size", "40", "--source-dim", "8", "--target-dim", "8", "--no-lemmas"]
     cli(*options, "-o", tmp_path / "whole")
     with subprocess.Popen([sys.executable, "-m", "morphemb", *options, "-o", tmp_path / "killed"]) as process:
         while process.poll() is None and not (tmp_path / "killed" / "metrics.jsonl").exists():
@@ -129,9 +135,9 @@ def test_resuming_refuses_other_inputs(train_toy, toy_text, toy_vectors, tmp_pat
     for message, change in changes.items():
         with pytest.raises(MorphembError, match=message):
             train_toy(tmp_path / "model", resume=True, **change)
-    with FileLock(tmp_path / "model" / ".lock"):
+    with locked(tmp_path / "model" / ".lock"):
         for how in ("resume", "force"):
-            with pytest.raises(MorphembError, match="Another process"):
+            with pytest.raises(MorphembError, match="Another run"):
                 train_toy(tmp_path / "model", **{how: True})
 
 
@@ -145,9 +151,77 @@ def test_a_model_is_replaced_only_by_a_finished_one(train_toy, tmp_path, at_step
     with pytest.raises(KeyboardInterrupt):
         train_toy(folder, force=True, seed=2)
     assert (folder / "weights.safetensors").read_bytes() == before
-    assert train_toy(folder, resume=True, seed=2).design.settings.seed == 2
+    assert train_toy(folder, resume=True, seed=2).spec.settings.seed == 2
     assert (folder / "weights.safetensors").read_bytes() != before
     assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_run_goes_on_beside_the_users_files(train_toy, tmp_path):
+    train_toy(tmp_path / "model", epochs=1)
+    (tmp_path / "model" / "notes.txt").write_text("mine")
+    train_toy(tmp_path / "model", resume=True)
+    assert (len(metrics(tmp_path / "model")), (tmp_path / "model" / "notes.txt").read_text()) == (2, "mine")
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_a_signal_after_the_last_step_loses_nothing(train_toy, tmp_path, monkeypatch, force):
+    if force:
+        train_toy(tmp_path / "model", epochs=2)
+    score = trainer.Trainer._score
+    monkeypatch.setattr(trainer.Trainer, "_score", lambda *args: os.kill(os.getpid(), signal.SIGTERM) or score(*args))
+    train_toy(tmp_path / "model", epochs=1, force=force)
+    described = nmt.describe_translator(tmp_path / "model")
+    assert (described["finished"], described["epochs"]) == (True, 1)
+
+
+@pytest.mark.parametrize("name", ["weights.safetensors", "checkpoint.safetensors"])
+def test_a_failed_save_loses_nothing(train_toy, tmp_path, monkeypatch, at_step, name):
+    train_toy(tmp_path / "whole", epochs=1)
+    write = trainer.write_tensors
+
+    def full_disk(path, *args):
+        if path == tmp_path / "model" / name:
+            raise MorphembError("No space left on device.")
+        write(path, *args)
+
+    with monkeypatch.context() as patch, suppress(MorphembError):
+        patch.setattr(trainer, "write_tensors", full_disk)
+        train_toy(tmp_path / "model", epochs=1)
+    if name == "weights.safetensors":
+        at_step(1, lambda: pytest.fail("a finished step was repeated"))
+        train_toy(tmp_path / "model", epochs=1, resume=True)
+    assert nmt.describe_translator(tmp_path / "model")["finished"]
+    torch.testing.assert_close(*(load_file(tmp_path / run / "weights.safetensors") for run in ("whole", "model")))
+
+
+def test_a_run_that_froze_its_composed_rows_goes_on(train_toy, toy_vectors, tmp_path):
+    """Format 1 did so, and kept no optimiser's state for them."""
+    options = {"preset": "default", "embeddings": toy_vectors, "freeze": True, "lemmas": False}
+    train_toy(tmp_path / "model", epochs=1, **options)
+    tensors, metadata = read_tensors(path := tmp_path / "model" / "checkpoint.safetensors")
+    write_tensors(path, {name: value for name, value in tensors.items() if "optimizer.source" not in name}, metadata)
+    train_toy(tmp_path / "model", resume=True, **options)
+    assert len(metrics(tmp_path / "model")) == 2
+
+
+@pytest.mark.parametrize("lang", ["ar", "arz"])
+@pytest.mark.parametrize("with_vectors", [False, True])
+def test_a_perfect_arabic_output_has_its_hamzas_and_scores_100(tmp_path, monkeypatch, lang, with_vectors):
+    text, written = (["he went to the house ."], ["ذَهَبَ أَحْمَدُ إِلَى البَيْتِ ."]), "ذهب أحمد إلى البيت."
+    matrix = np.arange(16, dtype=np.float32).reshape(2, 8)
+    vectors = Vectors(["الي", "احمد"], np.ones(2), matrix, pipeline=Pipeline(lang), model="word2vec", settings={})
+    target = (
+        {"target_embeddings": vectors, "freeze_target": True} if with_vectors else {"target_pipeline": Pipeline(lang)}
+    )
+    monkeypatch.setattr(nmt.Translator, "translate", lambda self, lines: [written])
+    options = {"preset": "small", "hidden": 8, "epochs": 1, "source_pipeline": Pipeline("en"), **target}
+    translator = nmt.train(text, text, tmp_path / "model", **options)
+    vocabulary = translator.spec.target.vocabulary
+    assert vocabulary.units == ["ذهب", "أحمد", "إلى", "البيت", "."]
+    assert metrics(tmp_path / "model")[0]["dev_bleu"] == pytest.approx(100)
+    if with_vectors:
+        assert np.array_equal(translator.network.target.weight[vocabulary.numbers(["إلى", "أحمد"])], matrix)
+    nmt.train(text, text, tmp_path / "model", resume=True, **options)
 
 
 def test_a_folder_of_the_users_is_never_replaced(train_toy, tmp_path):
@@ -197,7 +271,7 @@ def test_pretrained_embeddings(train_toy, toy_vectors, tmp_path, freeze):
     assert np.allclose(seen, toy_vectors["كتاب"], atol=0.2)
     assert np.array_equal(unseen, toy_vectors["مجلد"])
     assert np.array_equal(nowhere, translator.network.source.table.weight[0].detach())
-    coverage = translator.design.inputs["coverage"]["source"]
+    coverage = translator.spec.inputs["coverage"]["source"]
     assert {kind: counts["words"] for kind, counts in coverage.items()} == {"pretrained": 7, "composed": 0, "random": 1}
 
 
@@ -227,7 +301,7 @@ def test_target_embeddings_bring_their_pipeline_but_keep_stop_words(train_toy, t
     pipeline = Pipeline("en", lowercase=True, stop_words=["sun"])
     vectors = Vectors(["book", "pen"], np.ones(2), matrix, pipeline=pipeline, model="word2vec", settings={})
     translator = train_toy(tmp_path / "model", target_embeddings=vectors, freeze_target=True)
-    target = translator.design.target
+    target = translator.spec.target
     assert target.pipeline == replace(pipeline, stop_words=None)
     assert "sun" in target.vocabulary.units
     assert np.array_equal(translator.network.target.weight[target.vocabulary.numbers(["book", "pen"])], matrix)
@@ -248,7 +322,7 @@ def test_each_system_learns_the_toy_words(toy_text, eager, tmp_path, options):
 
 
 def test_bpe_learns_the_merges_asked_for(train_toy, tmp_path):
-    target = train_toy(tmp_path / "model", target_units="bpe", bpe_merges=5, epochs=1).design.target
+    target = train_toy(tmp_path / "model", target_units="bpe", bpe_merges=5, epochs=1).spec.target
     processor = target.bpe._processor
     assert sum(len(processor.id_to_piece(index)) > 1 for index in range(1, len(processor))) == 5
     assert target.tokens(target.units([["mountain", "é", "<unk>"]])[0]) == ["mountain", "é", "<unk>"]
@@ -267,7 +341,7 @@ def test_an_epoch_has_every_pair_once_in_batches_of_like_lengths():
 
 
 def test_a_held_out_dev_set_shares_no_source(toy_text):
-    lines = Lines(*toy_text(500))
+    lines = ParallelLines(*toy_text(500))
     train, dev = hold_out(lines)
     assert dev.source
     assert not set(train.source) & set(dev.source)

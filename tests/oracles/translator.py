@@ -28,7 +28,7 @@ class PlainTranslator:
         self.weights = {name: weight.detach().clone().requires_grad_() for name, weight in network.named_parameters()}
 
     def compose(self, word):
-        rows = {name: row for row, name in enumerate(self.network.source.parts.units, 2)}
+        rows = {name: row for row, name in enumerate(self.network.source.names.units, 2)}
         table, wrapped = self.weights["source.table.weight"], f"<{word[:30]}>"
         ngrams = [
             wrapped[start:stop]
