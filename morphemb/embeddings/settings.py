@@ -69,7 +69,7 @@ Presets = Mapping[str, Mapping[str, Any]]
 DEFAULT_PRESET = "default"
 # In a preset, None stands for a value that follows the size of the text.
 SIZED = dict.fromkeys(("epochs", "min_count", "sample"))
-PRESETS: Presets = {DEFAULT_PRESET: SIZED, "paper": {}}
+PRESETS: Presets = {DEFAULT_PRESET: SIZED, "paper": {name: getattr(SkipgramSettings, name) for name in SIZED}}
 BILINGUAL_PRESETS: Presets = {
     DEFAULT_PRESET: {**SIZED, "lr": 0.05},
     "paper": {

@@ -160,3 +160,9 @@ def test_a_damaged_model_is_refused(saved, tmp_path):
     np.save(tmp_path / "copy" / "target_closeness.npy", np.zeros(3, np.float32))
     with pytest.raises(MorphembError, match="damaged"):
         BilingualVectors.load(tmp_path / "copy")
+
+
+def test_english_contractions_stay_whole():
+    source, target = ["لن أذهب", "لن نأكل", "سوف أذهب"] * 9, ["I won't go", "We won't eat", "I will go"] * 9
+    model = morphemb.train_bilbowa(source, target, dim=16, pair_sample=0, threads=1)
+    assert model.translate("لن", k=1)[0][0] == "won't"

@@ -60,8 +60,8 @@ def test_a_checkpoint_of_other_text_is_refused(sample, tmp_path):
 def test_continuing_starts_from_the_saved_rows(model, sample, tmp_path):
     morphemb.train(model, sample / "train.ar", epochs=20, **SMALL).save(tmp_path / "first")
     first = morphemb.load(tmp_path / "first")
-    # The most frequent word leaves the vocabulary as it is, and this rate leaves the rows.
-    text = [[first.words[0]] * 50]
+    # A frequent word leaves the vocabulary as it is, and this rate leaves the rows.
+    text = [["في"] * 50]
     second = morphemb.train(model, text, continue_from=tmp_path / "first", lr=1e-6, epochs=1, sample=0, threads=1)
     assert sorted(second.words) == sorted(first.words)
     np.testing.assert_allclose(second.token_vectors(first.words)[0], first.matrix, atol=2e-3)

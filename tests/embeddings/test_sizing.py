@@ -73,5 +73,6 @@ def test_training_further_chooses_for_both_texts_and_loses_no_word(sample):
     assert second.settings["epochs"] < first.settings["epochs"]
     assert (second.settings["sample"], second.settings["chosen_by_size"]) == (1e-3, ["epochs"])
     assert set(first.words) < set(second.words)
-    by_paper = morphemb.train("word2vec", sample / "train.ar", dim=8, preset="paper")
-    assert chosen(morphemb.train("word2vec", sample / "dev.ar", continue_from=by_paper).settings) == (5, 5, 1e-4)
+    by_paper = morphemb.train("word2vec", sample / "train.ar", continue_from=first, preset="paper")
+    for vectors in (by_paper, morphemb.train("word2vec", sample / "dev.ar", continue_from=by_paper)):
+        assert chosen(vectors.settings) == (5, 5, 1e-4)

@@ -32,9 +32,8 @@ def inherited_options(earlier: Vectors, kind: type[Model], given: Mapping[str, A
     names = [*fixed, *(item.name for item in declared(SkipgramSettings))]
     stored = {name: value for name, value in earlier.settings.items() if name in names} | {"dim": earlier.dim}
     # A model that does not say what was chosen for it is taken to have left the usual values alone.
-    usual = [name for name in SIZED if stored.get(name) == getattr(SkipgramSettings, name)]
-    for name in {*earlier.settings.get("chosen_by_size", usual)} & given.keys() - {"min_count"}:
-        stored[name] = None
+    usual = [name for name in SIZED if stored.get(name) in (None, getattr(SkipgramSettings, name))]
+    stored |= {name: None for name in earlier.settings.get("chosen_by_size", usual) if name != "min_count"}
     given = given_options(given)
     for name in fixed:
         if given.get(name, stored.get(name)) != stored.get(name):
@@ -51,7 +50,8 @@ def continued_pipeline(earlier: Vectors, given: Pipeline | None, changes: Mappin
     wanted = replace(given or stored, **changes)
     if is_imported:
         return wanted
-    if replace(wanted, analyzer=stored.analyzer) != stored or wanted.analyzer not in (None, stored.analyzer):
+    analyzers = {wanted.analyzer, stored.analyzer} - {None}
+    if len(analyzers) > 1 or replace(wanted, analyzer=stored.analyzer) != stored:
         raise MorphembError("The model to continue has other preprocessing. Leave out the text options to use its own.")
     return stored
 
