@@ -1,6 +1,7 @@
 """Options made from declared settings, and `--help` in sections."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -39,7 +40,7 @@ def sections(command: click.Command, context: click.Context) -> dict[str, list[t
     """Each section's options, with their help."""
     rows: dict[str, list[tuple[str, str]]] = {_FIRST_SECTION: []}
     for parameter in command.get_params(context):
-        if row := parameter.get_help_record(context):
+        if isinstance(parameter, click.Option) and (row := parameter.get_help_record(context)):
             rows.setdefault(vars(parameter).get("section", _FIRST_SECTION), []).append(row)
     return rows
 
@@ -76,6 +77,11 @@ def _option(item: Setting, prefix: str, presets: Mapping[str, Mapping[str, Any]]
         return click.option(flags, prefix + item.name, is_flag=True, **shown)
     accepted = item.type if item.type in (int, float) else click.Choice(item.allowed, False) if item.allowed else str
     flag = f"-{name}" if len(name) == 1 else f"--{name}"
+    if item.flag:
+        # The library would report a wrong value under the setting's name, which the user has never seen.
+        shown["callback"] = lambda context, _, value: (
+            value if value is None else replace(item, name=flag).checked(value)
+        )
     return click.option(flag, prefix + item.name, type=accepted, metavar=item.metavar or None, **shown)
 
 

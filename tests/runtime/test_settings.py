@@ -66,11 +66,12 @@ def test_keywords_are_sorted_by_class_and_unknown_ones_are_named():
 
 
 @click.command(cls=SectionedCommand)
+@click.argument("text", nargs=-1)
 @setting_options(Model, "rate", "dim", presets={"quick": {"dim": 50}, "paper": {}})
 @section(
     "Rare", setting_options(Model, skip=("dim", "rate")), section("Search", setting_options(Search, prefix="dev_"))
 )
-def command(**options):
+def command(text, **options):
     click.echo(json.dumps({name: value for name, value in options.items() if value is not None}))
 
 
@@ -81,6 +82,7 @@ def test_only_the_options_that_were_typed_have_values():
     assert typed("") == {}
     expected = {"limit": 3, "loss": "NCE", "centre": False, "verbose": True, "dev_beam": 2, "rate": 0.5}
     assert typed("--cap 3 --loss nce --no-centre --verbose --dev-beam 2 --rate .5") == expected
+    assert "--cap must be between 1 and 9" in str(CliRunner().invoke(command, "--cap 0").exception)
 
 
 def test_help_gives_the_declared_defaults_in_sections():
