@@ -1,18 +1,13 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from morphemb.cli.common import command_inputs, emit, force_option, json_option
 from morphemb.cli.input_options import encoding_option
 from morphemb.cli.options import SectionedCommand, setting_options
-from morphemb.cli.pipeline_options import pipeline_options
+from morphemb.cli.pipeline_options import pipeline_options, typed_settings
 from morphemb.runtime.progress import note
 from morphemb.vectors.settings import ImportSettings
-
-if TYPE_CHECKING:
-    from morphemb.text.pipeline import Pipeline
 
 
 @click.command(cls=SectionedCommand)
@@ -23,10 +18,10 @@ if TYPE_CHECKING:
 @pipeline_options
 @force_option
 @json_option
-def command(file: str, output: str, pipeline: Pipeline | None, force: bool, as_json: bool, **options: Any) -> None:
+def command(file: str, output: str, force: bool, as_json: bool, **options: Any) -> None:
     """Read word2vec text or binary, GloVe or fastText .bin, plain or compressed, into a model.
 
-    Words are always found as the file spells them. With none of the options from --lang to --stop-words, queries are
+    Words are always found as the file spells them. With none of the preprocessing options, queries are
     taken as they are typed; with any of them, other spellings go through that preprocessing.
 
     \b
@@ -38,9 +33,10 @@ def command(file: str, output: str, pipeline: Pipeline | None, force: bool, as_j
     from morphemb.vectors.folder import KIND
     from morphemb.vectors.importing import import_vectors
 
-    given = {name: value for name, value in options.items() if value is not None}
+    # The Pipeline is made again from the typed settings, once the words have told their language.
+    given = {name: value for name, value in options.items() if value is not None and name != "pipeline"}
     with claim_output(output, force, kind=KIND, inputs=command_inputs()):
-        vectors = import_vectors(file, pipeline=pipeline, **given)
+        vectors = import_vectors(file, **given, **typed_settings())
         vectors.save(output, force)
     if repeated := vectors.settings.get("repeated_words"):
         note(f"{repeated:,} rows repeat an earlier word; each word keeps its first vector.")

@@ -2,14 +2,19 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
+from os import PathLike
+from typing import Unpack
 
 import numpy as np
 
-from morphemb.io.lines import STANDARD_INPUT, open_binary
+from morphemb.io.encodings import Encoding, check_encoding
+from morphemb.io.lines import is_stream, open_binary
 from morphemb.languages.registry import guess_language
+from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.settings import check_names
 from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
+from morphemb.text.settings import PipelineKeywords, PipelineSettings
 from morphemb.vectors.formats.contents import (
     MAX_DIM,
     MAX_WORD_BYTES,
@@ -38,25 +43,38 @@ def import_vectors(
     *,
     pipeline: Pipeline | None = None,
     limit: int | None = None,
-    encoding: str | None = None,
+    encoding: Encoding = None,
     unicode_errors: UnicodeErrors = "strict",
+    **settings: Unpack[PipelineKeywords],
 ) -> Vectors:
     """Read word2vec text or binary, GloVe or fastText .bin, plain or compressed; the content tells which.
 
-    Words are kept, and found, as the file spells them. Other queries go through `pipeline`, which by default
-    changes nothing. `limit` keeps only the file's first words. Of a repeated word, the first vector is kept.
+    Words are kept, and found, as the file spells them. Other queries go through `pipeline`, or through one with the
+    given `settings`, and by default stay as they are typed. `limit` keeps only the file's first words. Of a
+    repeated word, the first vector is kept.
     """
     limit = ImportSettings(format, limit, unicode_errors).limit
+    if not isinstance(path, str | PathLike):
+        raise MorphembError(f"import_vectors takes the name of a file, not {type(path).__name__}.")
+    if pipeline is not None and settings:
+        raise MorphembError(f"Give a pipeline or its settings ({', '.join(settings)}), not both.")
+    check_names(settings, PipelineSettings)
+    check_encoding(encoding)
     source = VectorFile(path, limit or MAX_WORDS, encoding, unicode_errors)
     contents = _read(source, format)
     _check(source, contents)
     if len(set(contents.words)) < len(contents.words):
         contents = _without_repeats(contents)
+    language = guess_language(contents.words[:_WORDS_THAT_TELL_THE_LANGUAGE]).code
+    if settings:
+        # Settings that only some languages have stand for the default language, as they do everywhere else.
+        tells_language = settings.keys() & {"lang", "normalize", "scheme", "analyzer"}
+        pipeline = Pipeline(**settings) if tells_language else Pipeline(**{**settings, "lang": language})
     return Vectors(
         WordIndex(contents.words, aliases=None if pipeline is None else _aliases(contents.words, pipeline)),
         np.zeros(len(contents.words), np.int64) if contents.counts is None else contents.counts,
         contents.matrix,
-        pipeline=pipeline or _as_typed(contents.words),
+        pipeline=pipeline or Pipeline(lang=language, normalize="none", pretokenized=True),
         model=contents.model,
         settings=contents.settings,
         ngrams=contents.ngrams,
@@ -74,7 +92,7 @@ def _read(source: VectorFile, format: FileFormat | None) -> FileContents:
 
 def _binary_format(source: VectorFile) -> FileFormat | None:
     """Which binary format the file has, or None for text."""
-    if source.path == STANDARD_INPUT or Path(source.path).is_fifo():
+    if is_stream(source.path):
         raise source.error("a pipe can be read only once, so name its format with --format.")
     with open_binary(source.path) as stream:
         first = stream.readline(100)
@@ -122,11 +140,6 @@ def _without_repeats(contents: FileContents) -> FileContents:
         training=None if training is None else TrainingRows(training.word_rows[rows], training.output_rows[rows]),
         settings={**contents.settings, "repeated_words": len(contents.words) - len(rows)},
     )
-
-
-def _as_typed(words: list[str]) -> Pipeline:
-    language = guess_language(words[:_WORDS_THAT_TELL_THE_LANGUAGE])
-    return Pipeline(lang=language.code, normalize="none", pretokenized=True)
 
 
 def _aliases(words: list[str], pipeline: Pipeline) -> dict[str, int]:

@@ -89,6 +89,11 @@ ONE_WORD = b"a" + struct.pack("<xqb", 1, 0)
         (b"2 2\na 1.0000\nb 3 4\n", "line 2: 'a' has 1 values, not 2"),
         (b"a 1 2\nb 3 4 5\n", "line 2: 'b' has 3 values, not 2"),
         (b"a 1 2\nb x 4\nc 5 6\n", "line 2: 'x' is not a number"),
+        (b"0.25\t-1.5\t2e-3\n1\t0.5\t0.75\n", "no column of words"),
+        (b"0 1 1\n0 0 1\n1 0 0\n", "no column of words"),
+        (b"0\t1\t2\n0.25\t-1.5\t2e-3\n", "no column of words"),
+        (b"\t0\t1\n0\t0.5\t1.5\n1\t0.25\t2\n", "no column of words"),
+        (b"0\ta\t0.5\t1.5\n1\tb\t0.25\t2\n", "numbers the rows"),
         (b"a 1 2\nb nan 4\n", "'b' holds NaN"),
         (b"a 1 2\nb 1e50 4\n", "'b' holds NaN, infinite"),
         ("a 1 2\nكتاب 3 4\n".encode("cp1256"), "line 2.*--encoding"),
@@ -117,3 +122,16 @@ def test_the_message_names_the_cause(tmp_path, data, message):
 def test_cut_words_can_be_kept(tmp_path, values):
     (tmp_path / "file").write_bytes(b"1 1\na\xd9 " + values)
     assert import_vectors(tmp_path / "file", unicode_errors="replace").words == ["a\ufffd"]
+
+
+@pytest.mark.parametrize("names", ["", "\t0\t1\n", "word\t0\t1\n", "word\tx\ty\n", "V1 V2\n"])
+@pytest.mark.parametrize("words", [["كتاب", "1.5"], ["17", "4"]])
+def test_column_names_are_no_vector_and_ids_are_words(tmp_path, names, words):
+    (tmp_path / "file").write_text(f"{names}{words[0]}\t0.5\t1\n{words[1]}\t2\t-3\n")
+    vectors = import_vectors(tmp_path / "file")
+    assert (vectors.words, vectors.matrix.tolist()) == (words, [[0.5, 1], [2, -3]])
+
+
+def test_a_first_vector_that_counts_up_is_kept(tmp_path):
+    (tmp_path / "file").write_text("a 1 2 3\nb 0.5 1.5 2.5\n")
+    assert import_vectors(tmp_path / "file").words == ["a", "b"]

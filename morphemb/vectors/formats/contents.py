@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from morphemb.io.lines import display_name
+from morphemb.io.encodings import Encoding, display_name, encoding_of
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.storage import StrPath
 from morphemb.vectors.rows import row_blocks
@@ -33,7 +33,7 @@ class VectorFile:
 
     path: StrPath
     limit: int = MAX_WORDS
-    encoding: str | None = None
+    encoding: Encoding = None
     unicode_errors: UnicodeErrors = "strict"
 
     @property
@@ -64,10 +64,9 @@ class VectorFile:
             ) from None
 
     def decode(self, words: list[bytes]) -> list[str]:
+        encoding = encoding_of(self.path, self.encoding) or "utf-8"
         try:
-            return [word.decode(self.encoding or "utf-8", self.unicode_errors) for word in words]
-        except LookupError:
-            raise MorphembError(f"Unknown encoding {self.encoding!r}. Give a name such as windows-1256.") from None
+            return [word.decode(encoding, self.unicode_errors) for word in words]
         except UnicodeDecodeError as error:
             raise self.error(
                 f"the word {error.object[:40]!r} is not valid {error.encoding.upper()}. Name the file's --encoding, "
