@@ -29,7 +29,7 @@ class Rule(NamedTuple):
     sample: Mapping[int, float] = {1_000: 1e-2, 20_000: 1e-3, 1_000_000: 1e-3, _LARGE: 1e-4}
 
 
-_MIN_COUNT = {0: 1, 2_000_000: 2, 4_000_000: 3, _LARGE: 5}
+_MIN_COUNT = {0: 1, 1_500_000: 2, 4_000_000: 3, _LARGE: 5}
 # An n-gram's row is updated by many words, and at twice the rate, so these models are done in fewer epochs.
 _NGRAMS = Rule({1_000: 100, 50_000: 25, 1_000_000: 10, _LARGE: 5}, _MIN_COUNT)
 RULES = {
