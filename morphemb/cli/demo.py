@@ -21,7 +21,7 @@ _STEPS = {
         "preprocess line.ar --output lemmas",
     ],
     "Train word vectors from raw text, and query them": [
-        f"train hybrid train.ar -o vectors {' '.join(f'--{name} {value}' for name, value in _SMALL_TEXT.items())}",
+        "train hybrid train.ar -o vectors --dim 100",
         "neighbors vectors المفاتيح طبيب -k 4",
         "eval similarity vectors similarity.tsv",
     ],
