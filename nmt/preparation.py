@@ -63,9 +63,14 @@ def read_inputs(
         for name, asked, own in zip(_SIDES, given, (source, target), strict=True):
             if asked and tokenizing_difference(asked.for_target(), own) and (how := tokenizing_difference(asked, own)):
                 raise MorphembError(f"The run to resume prepares its {name} with {how}. {_RESUMING_FIX}")
-    languages = source.lang, target.lang
-    lines = read_parallel(train, languages=languages, role="training", **reading)
-    texts = hold_out(lines) if dev is None else (lines, read_parallel(dev, languages=languages, role="dev", **reading))
+    # Text that is taken as it stands may be transliterated.
+    reading = {
+        **reading,
+        "languages": (source.lang, target.lang),
+        "any_script": source.pretokenized or target.pretokenized,
+    }
+    lines = read_parallel(train, role="training", **reading)
+    texts = hold_out(lines) if dev is None else (lines, read_parallel(dev, role="dev", **reading))
     return Inputs(*texts, (source_vectors, target_vectors), (source, target))
 
 

@@ -44,18 +44,20 @@ def side_pipeline(given: Pipeline | None, vectors: Vectors | None, side: str) ->
             "the translator takes the vectors' own."
         )
     pipeline = replace(vectors.pipeline, stop_words=None)
-    if side == "target" and pipeline.normalize == "full":
-        # The target keeps its spelling all the same, and its words are normalised only to look their vectors up.
-        return replace(pipeline, normalize=str((given or Pipeline(pipeline.lang)).for_target().normalize))
-    return pipeline
+    if side == "source":
+        return pipeline
+    # The target keeps its spelling and case, unless asked not to. Its words are normalised only to look vectors up.
+    written = (given or Pipeline(pipeline.lang)).for_target()
+    normalize = str(written.normalize) if pipeline.normalize == "full" else pipeline.normalize
+    return replace(pipeline, normalize=normalize, lowercase=written.lowercase)
 
 
 def _word_vectors(
     vectors: Vectors, words: list[str], side: Side, compose: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
     lemmas = [side.lemmas[word] for word in words] if side.lemmas else None
-    if side.pipeline.normalize != vectors.pipeline.normalize:
-        normalizing = Pipeline(side.pipeline.lang, vectors.pipeline.normalize, pretokenized=True)
+    if tokenizing_difference(side.pipeline, theirs := vectors.pipeline):
+        normalizing = Pipeline(theirs.lang, theirs.normalize, pretokenized=True, lowercase=theirs.lowercase)
         words = list(map("".join, normalizing.tokenize_lines(words)))
     return vectors.token_vectors(words, compose, lemmas)
 

@@ -43,8 +43,8 @@ def pack_integer_weight(transposed_weight: Tensor, usual_rows: int) -> Tensor:
 
 def integer_linear(inputs: Tensor, scale: float, zero: int, *weight: Tensor) -> Tensor:
     """`weight` is the packed weight, its scales, its zero points and the bias."""
-    output = 1.0, 0, torch.float32, "none", [], ""
-    result: Tensor = torch.ops.onednn.qlinear_pointwise.default(inputs, scale, zero, *weight, *output)
+    operation = torch.ops.onednn.qlinear_pointwise.default
+    result: Tensor = operation(inputs, scale, zero, *weight, 1.0, 0, torch.float32, "none", [], "")
     return result
 
 

@@ -96,7 +96,7 @@ class Translator:
             return read_consistently(folder, read)
 
     @overload
-    def translate(self, text: str, **search: Unpack[SearchKeywords]) -> str: ...
+    def translate(self, text: str, **search: Unpack[SearchKeywords]) -> str: ...  # type: ignore[overload-overlap]
 
     @overload
     def translate(self, text: Iterable[str], **search: Unpack[SearchKeywords]) -> list[str]: ...

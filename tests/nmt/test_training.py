@@ -296,15 +296,17 @@ def test_composing_unseen_words_is_a_setting(train_toy, toy_vectors, tmp_path, c
     assert vectors.ngrams is ngrams
 
 
-def test_target_embeddings_bring_their_pipeline_but_keep_stop_words(train_toy, tmp_path):
+def test_target_embeddings_bring_their_pipeline_but_keep_stop_words_and_case(train_toy, toy_text, tmp_path):
     matrix = np.random.default_rng(0).normal(size=(2, 8)).astype(np.float32)
     pipeline = Pipeline("en", lowercase=True, stop_words=["sun"])
     vectors = Vectors(["book", "pen"], np.ones(2), matrix, pipeline=pipeline, model="word2vec", settings={})
-    translator = train_toy(tmp_path / "model", target_embeddings=vectors, freeze_target=True)
+    source, english = toy_text(64)
+    text = source, [line.capitalize() for line in english]
+    translator = train_toy(tmp_path / "model", text, target_embeddings=vectors, freeze_target=True)
     target = translator.spec.target
-    assert target.pipeline == replace(pipeline, stop_words=None)
+    assert target.pipeline == replace(pipeline, stop_words=None, lowercase=False)
     assert "sun" in target.vocabulary.units
-    assert np.array_equal(translator.network.target.weight[target.vocabulary.numbers(["book", "pen"])], matrix)
+    assert np.array_equal(translator.network.target.weight[target.vocabulary.numbers(["book", "Pen"])], matrix)
 
 
 @pytest.mark.parametrize(
