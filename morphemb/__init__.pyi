@@ -1,7 +1,7 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py, to load each on first use.
-from .compare.bilingual import BilingualExperiment as BilingualExperiment
-from .compare.similarity import SimilarityExperiment as SimilarityExperiment
-from .compare.translation import TranslationExperiment as TranslationExperiment
+from .compare.bilingual.experiment import BilingualExperiment as BilingualExperiment
+from .compare.similarity.experiment import SimilarityExperiment as SimilarityExperiment
+from .compare.translation.experiment import TranslationExperiment as TranslationExperiment
 from .corpus.build import build_corpus as build_corpus
 from .corpus.corpus import Corpus as Corpus
 from .corpus.statistics import describe_corpus as describe_corpus

@@ -1,68 +1,62 @@
-"""`morphemb compare`. An option left out is not passed, so each default is written once, with its experiment."""
+"""`morphemb compare`."""
 
-import json
 import shlex
-from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
-from morphemb.cli.common import emit, encoding_option, json_option, threads_option
-from morphemb.cli.nmt import device_option
-from morphemb.cli.options import Command, stack
-from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options
+from morphemb.cli.common import emit, json_option, threads_option
+from morphemb.cli.input_options import input_options, parallel_options
+from morphemb.cli.nmt import device_option, use_huge_pages
+from morphemb.cli.options import Decorator, SectionedGroup, section, setting_options, stack
+from morphemb.cli.pipeline_options import pipeline_options, side_pipeline_options, typed_settings
+from morphemb.compare.settings import BilingualPlan, SimilarityPlan, TranslationPlan
 from morphemb.runtime.progress import note
-from nmt.settings import PRESETS
+from morphemb.runtime.settings import Setting, declared
 
 if TYPE_CHECKING:
     from morphemb.compare.experiment import Experiment
 
 
-def _list_option(name: str, example: str, text: str, parse: Callable[[str], Any] = str) -> Callable[[Command], Command]:
-    """Items between commas. The option may be repeated."""
-
-    def split(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
-        context.meta[f"typed {parameter.name}"] = values
-        try:
-            return [parse(item.strip()) for value in values for item in value.replace("،", ",").split(",")] or None
-        except ValueError:
-            raise click.BadParameter(f"write it as {example}.") from None
-
-    return click.option(name, metavar=example, multiple=True, callback=split, help=text)
+def _list_option(item: Setting) -> Decorator:
+    """Items between commas, which the settings class splits. The option may be repeated."""
+    usual = ("-".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in item.default or ())
+    text = f"{item.summary}  [default: {item.automatic or ','.join(usual)}]"
+    return click.option(
+        f"--{item.name}", metavar=item.metavar, multiple=True, callback=lambda _, __, given: given or None, help=text
+    )
 
 
-def _setting(item: str) -> tuple[str, Any]:
-    name, value = item.split("=")
-    with suppress(ValueError):
-        value = json.loads(value)
-    return name.replace("-", "_"), value
-
-
-def _range(item: str) -> tuple[int, int]:
-    low, high = item.split("-")
-    return int(low), int(high)
-
-
-def _shared_options(seeds: str, trainer: str = "train") -> Callable[[Command], Command]:
+def _plan_options(kind: type[Any], *names: str) -> Decorator:
+    items = {item.name: item for item in declared(kind)}
     return stack(
-        click.option("-o", "--output", metavar="DIR", required=True, help="The folder for the steps and the report."),
-        _list_option("--seeds", "1,2,3", f"A run for each.  [default: {seeds}]", int),
-        _list_option("--vectors", "NAME=VALUE,...", f"Settings of `{trainer}`, such as epochs=10.", _setting),
+        *(_list_option(items[n]) if items[n].metavar.endswith("...") else setting_options(kind, n) for n in names)
+    )
+
+
+def _parallel_option(name: str, text: str) -> Decorator:
+    return click.option(name, nargs=2, metavar="SRC TGT", required=True, help=text)
+
+
+def _columns_option(metavar: str, table: str) -> Decorator:
+    return click.option("--columns", metavar=metavar, help=f"The columns of {table}, by name or by number from 1.")
+
+
+def _run_options(*more: Decorator) -> Decorator:
+    return section(
+        "Running",
         click.option("--dry-run", is_flag=True, help="List the steps and which are still to do. Write nothing."),
         click.option("--report-only", is_flag=True, help="Report on the finished steps. Train nothing."),
-        encoding_option,
         threads_option,
+        *more,
         json_option,
     )
 
 
-def _parallel_option(name: str, text: str) -> Callable[[Command], Command]:
-    return click.option(name, nargs=2, metavar="SRC TGT", required=True, help=text)
-
-
-_words_option = _list_option("--words", "WORD,...", "Show these with their neighbours.  [default: six of the test's]")
+_output_option = click.option(
+    "-o", "--output", metavar="DIR", required=True, help="The folder for the steps and the report."
+)
 
 
 def _as_typed(context: click.Context) -> str:
@@ -72,15 +66,17 @@ def _as_typed(context: click.Context) -> str:
         name = str(parameter.name)
         if context.get_parameter_source(name) != ParameterSource.COMMANDLINE or name in ("report_only", "as_json"):
             continue
-        value = context.meta.get(f"typed {name}", context.params[name])
+        value = context.params[name]
+        if isinstance(value, dict):  # an encoding for each file
+            value = tuple(f"{file}={encoding}".removeprefix("*=") for file, encoding in value.items())
         flag = [parameter.opts[-1]] if isinstance(parameter, click.Option) else []
-        for each in value if parameter.multiple else [value]:
+        for each in value if parameter.multiple and isinstance(value, tuple) else [value]:
             words += [*flag, *([] if each is True else map(str, each if isinstance(each, tuple) else [each]))]
     return shlex.join(words)
 
 
 def _run(
-    kind: "Callable[..., Experiment]",
+    kind: "type[Experiment[Any]]",
     output: str,
     dry_run: bool,
     report_only: bool,
@@ -91,8 +87,7 @@ def _run(
 ) -> None:
     if dry_run and report_only:
         raise click.UsageError("--dry-run and --report-only contradict each other.")
-    given = {name: value for name, value in options.items() if value is not None}
-    experiment = kind(**given | {name: dict(given[name]) for name in ("vectors", "translator") if name in given})
+    experiment = kind(**options)
     if dry_run:
         steps = experiment.plan(output)
         lines = [f"{'to do' if step['to_do'] else 'done '}  {step['step']}" for step in steps]
@@ -109,7 +104,7 @@ def _run(
     emit(as_json, {"report": str(report.path), **report.results}, f"{report.summary}\n\nReport: {report.path}")
 
 
-@click.group()
+@click.group(cls=SectionedGroup)
 def command() -> None:
     """Run the papers' experiments on any data, and write JSON, Markdown, LaTeX and an HTML report.
 
@@ -125,15 +120,12 @@ def command() -> None:
 @command.command()
 @click.argument("text", nargs=-1, required=True)
 @click.option("--pairs", metavar="FILE", multiple=True, required=True, help="Rated word pairs; may be repeated.")
-@_list_option("--columns", "A,B,SCORE", "The columns of the pairs, by name or by number from 1.")
-@_list_option(
-    "--rows",
-    "ROW,...",
-    "Of word2vec-half, word2vec, fasttext-half, fasttext, morph, lemma-only, hybrid.  [default: all]",
-)
-@_words_option
-@_shared_options("1")
+@_output_option
+@_plan_options(SimilarityPlan, "rows", "seeds", "vectors", "words")
+@_columns_option("A,B,SCORE", "the pairs")
+@_run_options()
 @pipeline_options
+@input_options
 def similarity(**options: Any) -> None:
     """Word similarity for each model: Table 1 of Shapiro and Duh (2018).
 
@@ -144,28 +136,21 @@ def similarity(**options: Any) -> None:
       morphemb compare similarity wiki/ train.ar --pairs WS353.csv -o results
       morphemb compare similarity wiki/ --pairs WS353.csv --rows morph,hybrid --vectors dim=100 -o results
     """
-    from morphemb.compare.similarity import SimilarityExperiment
+    from morphemb.compare.similarity.experiment import SimilarityExperiment
 
-    normalize = click.get_current_context().params["normalize"]
-    _run(SimilarityExperiment, normalizations=normalize and [normalize], **options)
+    _run(SimilarityExperiment, **options)
 
 
 @command.command()
-@_parallel_option("--train", "Parallel text; give a TSV file twice.")
-@_parallel_option("--dev", "Chooses each checkpoint.")
-@_parallel_option("--test", "Is translated and scored.")
+@_parallel_option("--train", "Parallel text; give a table or a TMX file twice.")
+@_parallel_option("--dev", "Parallel text that chooses each checkpoint.")
+@_parallel_option("--test", "Parallel text to translate and score.")
+@_output_option
 @click.option("--mono", metavar="TEXT", multiple=True, help="Text for the vectors, beside the source of --train.")
-@_list_option(
-    "--rows",
-    "ROW,...",
-    "Of random, bpe, characters, word2vec-fixed, word2vec, morph-fixed, morph, fasttext-fixed, fasttext, hybrid, "
-    "default-random, default-hybrid.  [default: all]",
-)
-@click.option("--preset", type=click.Choice(list(PRESETS)), help="For all but the default-* rows.  [default: small]")
-@_list_option("--translator", "NAME=VALUE,...", "Settings of `nmt train` for every row, such as epochs=10.", _setting)
-@_shared_options("1,2,3")
-@device_option
+@_plan_options(TranslationPlan, "rows", "seeds", "preset", "vectors", "translator")
+@_run_options(device_option)
 @side_pipeline_options
+@parallel_options
 def translation(**options: Any) -> None:
     """BLEU for each kind of source embeddings: Tables 2 to 5 of Shapiro and Duh (2018).
 
@@ -174,35 +159,31 @@ def translation(**options: Any) -> None:
       morphemb compare translation --train train.ar train.en --dev dev.ar dev.en --test test.ar test.en \\
           --mono wiki/ --rows random,word2vec,morph,fasttext -o results
     """
-    from morphemb.compare.translation import TranslationExperiment
+    from morphemb.compare.translation.experiment import TranslationExperiment
 
+    use_huge_pages()
     _run(TranslationExperiment, **options)
 
 
 @command.command()
-@_parallel_option("--parallel", "Two files, or one TSV named twice.")
+@_parallel_option("--parallel", "Parallel text; give a table or a TMX file twice.")
 @click.option("--dictionary", metavar="FILE", required=True, help="A source word and a translation in each row.")
+@_output_option
 @click.option("--mono-src", "mono_source", metavar="TEXT", multiple=True, help="More source text.")
 @click.option("--mono-tgt", "mono_target", metavar="TEXT", multiple=True, help="More target text.")
-@_list_option("--presets", "paper,default", "default runs at the largest size only.  [default: both]")
-@_list_option("--dims", "100,200", "The sizes.  [default: 100,200,300]", int)
-@_list_option("--lengths", "5-10,17-80", "Ranges of tokens on both sides of a pair.  [default: 5-10,17-80]", _range)
-@_list_option("--schemes", "D0,D3", "Schemes for the source.  [default: D0,ATB,D3]")
-@click.option("--pairs", type=int, help="Most pairs of each length that tie the languages together.  [default: 24000]")
-@click.option("--keep-stop-words", is_flag=True, help="The paper drops them, and so does this by default.")
-@_words_option
-@_shared_options("1", "train bilbowa")
+@_columns_option("SOURCE,TARGET", "the dictionary")
+@section("What to compare", _plan_options(BilingualPlan, *(item.name for item in declared(BilingualPlan))))
+@_run_options()
 @side_pipeline_options
-def bilingual(schemes: list[str] | None, **options: Any) -> None:
+@parallel_options
+def bilingual(schemes: tuple[str, ...] | None, **options: Any) -> None:
     """Word translation by size, sentence length and scheme: Tables 1 and 4 to 6 of Alqaisi and O'Keefe (2019).
 
     \b
     Example:
       morphemb compare bilingual --parallel train.ar train.en --dictionary ar-en.txt -o results
     """
-    from morphemb.compare.bilingual import BilingualExperiment
+    from morphemb.compare.bilingual.experiment import BilingualExperiment
 
-    scheme = click.get_current_context().params["src_scheme"]
-    if scheme and schemes:
-        raise click.UsageError("Give --schemes or --src-scheme, not both.")
-    _run(BilingualExperiment, schemes=[scheme] if scheme else schemes, **options)
+    # A Pipeline cannot tell --src-scheme D0 from its default.
+    _run(BilingualExperiment, schemes=schemes or typed_settings("src_").get("scheme"), **options)

@@ -1,31 +1,36 @@
+"""`morphemb eval lemmas`."""
+
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, json_option
+from morphemb.cli.common import emit, json_option
+from morphemb.cli.input_options import encoding_option
+from morphemb.cli.options import SectionedCommand
 from morphemb.cli.pipeline_options import like_option, pipeline_options, stored_or_given
 
 if TYPE_CHECKING:
+    from morphemb.io.encodings import Encoding
     from morphemb.text.pipeline import Pipeline
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("gold")
-@pipeline_options
 @like_option
 @click.option("--columns", metavar="WORD,LEMMA[,SEG]", help="A table's columns, by name or by number from 1.")
 @click.option("--errors", "error_count", type=click.IntRange(0), default=0, help="Also list the N commonest errors.")
 @encoding_option
 @json_option
+@pipeline_options
 def command(
     gold: str,
     pipeline: Pipeline | None,
     like: str | None,
     columns: str | None,
     error_count: int,
-    encoding: str | None,
+    encoding: Encoding,
     as_json: bool,
 ) -> None:
     """Score the analyser against GOLD: CoNLL-U, or a table with a word and its lemma in each row.
@@ -39,8 +44,7 @@ def command(
     """
     from morphemb.metrics.lemmas import evaluate_lemmas
 
-    names = None if columns is None else columns.split(",")
-    score = evaluate_lemmas(gold, stored_or_given(like, pipeline), columns=names, encoding=encoding)
+    score = evaluate_lemmas(gold, stored_or_given(like, pipeline), columns=columns, encoding=encoding)
     record = score.record()
     lines = [f"Lemmas     {score.accuracy:.2f}% of {score.tokens:,} tokens"]
     if score.segmentation is not None:

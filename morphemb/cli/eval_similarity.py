@@ -1,46 +1,38 @@
-from __future__ import annotations
+"""`morphemb eval similarity`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from morphemb.cli.common import emit, encoding_option, json_option
-from morphemb.cli.vector_options import part_option
+from morphemb.cli.common import emit, json_option
+from morphemb.cli.input_options import encoding_option
+from morphemb.cli.options import SectionedCommand, section, setting_options
+from morphemb.io.encodings import Encoding
+from morphemb.metrics.settings import SimilaritySettings
 from morphemb.runtime.progress import note
-
-if TYPE_CHECKING:
-    from morphemb.metrics.similarity import Oov
-    from morphemb.vectors.vectors import Part
+from morphemb.runtime.settings import sort_settings
+from morphemb.vectors.settings import ViewSettings
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("model")
 @click.argument("pairs")
-@part_option
-@click.option(
-    "--oov",
-    type=click.Choice(["zero", "compose"]),
-    default="compose",
-    help="Unseen words get a zero vector, or one from their n-grams or lemma where the model can.",
-)
+@setting_options(ViewSettings, "part")
+@setting_options(SimilaritySettings, "oov")
 @click.option("--columns", metavar="A,B,SCORE", help="The columns to read, by name or by number from 1.")
 @click.option("--baseline", metavar="MODEL", help="Test the difference from this model with a paired bootstrap.")
-@click.option("--resamples", type=int, default=1000, help="Bootstrap samples.")
-@click.option("--seed", type=int, default=1, help="The bootstrap's seed.")
 @encoding_option
 @json_option
+@section("The bootstrap", setting_options(SimilaritySettings, "resamples", "seed"))
 def command(
     model: str,
     pairs: str,
-    part: Part,
-    oov: Oov,
     columns: str | None,
     baseline: str | None,
-    resamples: int,
-    seed: int,
-    encoding: str | None,
+    encoding: Encoding,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Give Spearman's correlation between cosines and the ratings in PAIRS, a table of two words and a score.
 
@@ -55,19 +47,17 @@ def command(
     from morphemb.metrics.similarity_pairs import read_pairs
     from morphemb.vectors.vectors import Vectors
 
-    vectors = Vectors.load(model)
-    data = read_pairs(pairs, vectors.pipeline.lang, None if columns is None else columns.split(","), encoding)
-    if data.skipped_lines:
-        note(f"Skipped as titles: line {', '.join(map(str, data.skipped_lines))} of {data.name}.")
+    vectors, [settings, view] = Vectors.load(model), sort_settings(options, SimilaritySettings, ViewSettings)
+    data = read_pairs(pairs, vectors.pipeline.lang, columns, encoding)
     note(f"Columns: {', '.join(data.columns)}.")
-    score = evaluate_similarity(vectors, data, part=part, oov=oov, resamples=resamples, seed=seed)
+    score = evaluate_similarity(vectors, data, **view, **settings)
     record = score.record()
     lines = [
         f"Spearman   {score.spearman:.3f} (95% interval {score.interval[0]:.3f} to {score.interval[1]:.3f})",
         f"Coverage   {score.coverage:.1%} ({score.covered.sum():,} of {score.pairs:,} pairs)",
     ]
     if baseline is not None:
-        other = evaluate_similarity(Vectors.load(baseline), data, oov=oov, resamples=resamples, seed=seed)
+        other = evaluate_similarity(Vectors.load(baseline), data, **settings)
         test = compare_similarity(score, other)
         record["baseline"] = {"spearman": other.spearman, "coverage": other.coverage, **asdict(test)}
         lines += [

@@ -1,26 +1,47 @@
 """Whether a claim held, by one rule for all of them."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
-from morphemb.compare.cells import Record
+from morphemb.metrics.bootstrap import Interval
 
 SIGNIFICANCE = 0.05
 
 Expectation = Literal["better", "no better", "same"]
 
 
-def judge(claim: str, expected: Expectation, comparisons: Iterable[Record | None], ours: bool = False) -> Record:
-    """A comparison has a `name`, a `difference` and perhaps a `p_value`. None stands for one that was not run."""
-    asked = list(comparisons)
-    found = [comparison for comparison in asked if comparison is not None]
-    verdict = _verdict(expected, found) if found else "not run"
-    return {"claim": claim, "ours": ours, "verdict": verdict, "comparisons": found, "not_run": len(asked) - len(found)}
+@dataclass(frozen=True)
+class Lead:
+    """How far one row is ahead of another."""
+
+    name: str
+    difference: float
+    interval: Interval | None = None
+    p_value: float | None = None
 
 
-def _verdict(expected: Expectation, comparisons: list[Record]) -> str:
-    ahead = [each["difference"] > 0 for each in comparisons]
-    significant = [each.get("p_value", 1) < SIGNIFICANCE for each in comparisons]
+@dataclass(frozen=True)
+class Claim:
+    """`ours` tells morphemb's claims from the paper's. `not_run` counts the comparisons that are missing."""
+
+    claim: str
+    ours: bool
+    verdict: str
+    comparisons: list[Lead]
+    not_run: int
+
+
+def judge(claim: str, expected: Expectation, leads: Iterable[Lead | None], ours: bool = False) -> Claim:
+    """None stands for a comparison that was not run."""
+    asked = list(leads)
+    found = [lead for lead in asked if lead is not None]
+    return Claim(claim, ours, _verdict(expected, found) if found else "not run", found, len(asked) - len(found))
+
+
+def _verdict(expected: Expectation, leads: list[Lead]) -> str:
+    ahead = [lead.difference > 0 for lead in leads]
+    significant = [lead.p_value is not None and lead.p_value < SIGNIFICANCE for lead in leads]
     agrees = {
         "better": ahead,
         "no better": [not (is_ahead and clear) for is_ahead, clear in zip(ahead, significant, strict=True)],

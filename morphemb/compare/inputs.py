@@ -1,115 +1,161 @@
-"""The user's files, known by their content."""
+"""The user's data, known by its content."""
 
+import hashlib
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-from morphemb.compare.cells import Record, digest
-from morphemb.io.lines import STANDARD_INPUT, display_name
-from morphemb.io.parallel import check_languages, read_parallel
-from morphemb.io.sources import Sentences, list_files
-from morphemb.languages.arabic.database.download import file_sha256
+from morphemb.compare.steps import Json, digest
+from morphemb.io.encodings import display_name, encoding_of
+from morphemb.io.memory import Sentences, is_table, memory_table
+from morphemb.io.options import FileOptions, InputOptions, ParallelOptions
+from morphemb.io.parallel import ParallelInput, read_parallel
+from morphemb.io.reading import OpenFile, read_sentences
+from morphemb.io.sources import TextInput, list_files, list_inputs
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.settings import declared, sort_settings
 from morphemb.runtime.storage import StrPath
-from morphemb.text.pipeline import RULES_VERSION, Pipeline
-
-Paths: TypeAlias = StrPath | Sequence[StrPath]
-
-
-def as_list(paths: Paths | None) -> list[StrPath]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+from morphemb.text.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
-class File:
-    path: Path
+class DataFile:
+    role: str
+    path: str
+    bytes: int
     sha256: str
 
     @classmethod
-    def hashed(cls, path: StrPath) -> "File":
-        if os.fspath(path) != STANDARD_INPUT and not Path(path).exists():
+    def hashed(cls, role: str, path: StrPath) -> "DataFile":
+        if os.fspath(path) != "-" and not Path(path).exists():
             raise MorphembError(f"{path} does not exist.")
         if not Path(path).is_file():
             raise MorphembError(f"{display_name(path)} is not an ordinary file, which is needed to read it again.")
-        return cls(Path(path), file_sha256(Path(path)))
+        with Path(path).open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            return cls(role, str(Path(path)), file.tell(), sha256)
 
-    def record(self, role: str) -> Record:
-        return {"role": role, "path": str(self.path), "bytes": self.path.stat().st_size, "sha256": self.sha256}
+
+def data_files(role: str, *given: object) -> list[DataFile]:
+    """The files among the arguments. Data in memory has no record."""
+    paths = dict.fromkeys(Path(item) for item in given if isinstance(item, str | os.PathLike))
+    return [DataFile.hashed(role, path) for path in paths]
 
 
 @dataclass(frozen=True)
-class Text:
-    """Files, or a column of one, in order. `hashes` has an item for each part."""
+class TextFile:
+    """A file of running text, and how to read it. `lang` finds its column."""
 
-    parts: tuple[File | Sentences, ...]
-    hashes: tuple[str, ...]
-    encoding: str | None
+    file: DataFile
+    options: InputOptions
+    lang: str
+
+    @property
+    def key(self) -> Json:
+        own = replace(self.options, encoding=encoding_of(self.file.path, self.options.encoding))
+        changed = {name: value for name, value in resolved(own).items() if value != getattr(InputOptions, name)}
+        return {"sha256": self.file.sha256, **changed}
+
+    def source(self, is_mixed: bool) -> str | Sentences:
+        """Beside text in memory, to which no column or format applies, a file that needs one is read here."""
+        path, options = self.file.path, self.options
+        # A long run must not store the results of an edited file under the hash of the old one.
+        if DataFile.hashed(self.file.role, path) != self.file:
+            raise MorphembError(f"{path} has changed since this run began. Run the command again.")
+        # The column may be meant for other inputs, such as the parallel text.
+        has_column = options.column is not None and OpenFile.open(path, options, [options.column]).table is not None
+        if not is_mixed or not (has_column or options.input_format != InputOptions.input_format):
+            return path
+        column, encoding = options.column if has_column else None, options.encoding
+        return Sentences(
+            read_sentences(path, lang=self.lang, column=column, encoding=encoding, input_format=options.input_format)
+        )
+
+
+@dataclass(frozen=True)
+class TrainingText:
+    """Files and lists of lines, in order. `key` has an item for each."""
+
+    parts: tuple[TextFile | list[str], ...] = field(repr=False)
+    key: tuple[Json, ...]
 
     @classmethod
-    def of(cls, paths: Paths | None, encoding: str | None) -> "Text":
-        files: list[File] = []
-        for path in as_list(paths):
-            if not (found := list_files(path)):
-                raise MorphembError(f"The folder {path} has no files.")
-            files += map(File.hashed, found)
-        return cls(tuple(files), tuple(file.sha256 for file in files), encoding)
+    def of_lines(cls, lines: list[str]) -> "TrainingText":
+        # This is also the hash of a plain file of these lines, so that experiments share that file's corpus.
+        sha256 = hashlib.sha256()
+        for line in lines:
+            sha256.update(f"{line}\n".encode())
+        return cls((lines,), ({"sha256": sha256.hexdigest()},))
 
-    def __add__(self, other: "Text") -> "Text":
-        return Text(self.parts + other.parts, self.hashes + other.hashes, self.encoding)
+    @classmethod
+    def of(cls, role: str, text: TextInput | None, lang: str, options: FileOptions) -> "TrainingText":
+        reading, _ = sort_settings(resolved(options), InputOptions, ParallelOptions)
+        whole = cls((), ())
+        for item in [] if text is None or (isinstance(text, list | tuple) and not text) else list_inputs(text):
+            if not isinstance(item, str | os.PathLike):
+                whole += cls.of_lines(_memory_lines(item, f"the {role}", lang, options))
+            elif files := [
+                TextFile(DataFile.hashed(role, path), InputOptions(**reading), lang) for path in list_files(item)
+            ]:
+                whole += cls(tuple(files), tuple(file.key for file in files))
+            else:
+                raise MorphembError(f"The folder {item} has no files.")
+        return whole
+
+    def __add__(self, other: "TrainingText") -> "TrainingText":
+        return TrainingText(self.parts + other.parts, self.key + other.key)
 
     @property
-    def key(self) -> Record:
-        return {"sha256": list(self.hashes), "encoding": self.encoding}
+    def files(self) -> list[DataFile]:
+        return [part.file for part in self.parts if isinstance(part, TextFile)]
 
-    def records(self, role: str) -> list[Record]:
-        return [part.record(role) for part in self.parts if isinstance(part, File)]
-
-    def sources(self) -> list[Any]:
-        """What to read. A long run must not store the results of an edited file under the hash of the old one."""
-        for part in self.parts:
-            if isinstance(part, File) and File.hashed(part.path) != part:
-                raise MorphembError(f"{part.path} has changed since this run began. Run the command again.")
-        return [part.path if isinstance(part, File) else part for part in self.parts]
+    def sources(self) -> tuple[list[Any], Json]:
+        """What to read, and the keywords with which to read it."""
+        is_mixed = len(self.files) < len(self.parts)
+        sources = [part.source(is_mixed) if isinstance(part, TextFile) else Sentences(part) for part in self.parts]
+        options = next((resolved(part.options) for part in self.parts if isinstance(part, TextFile)), {})
+        return sources, {"encoding": options.get("encoding")} if is_mixed else options
 
 
-class Parallel:
-    """Two files line for line, or one of `source TAB target`. It is read at once, so that faults show early."""
+def _memory_lines(item: Any, name: str, lang: str, options: FileOptions) -> list[str]:
+    if is_table(item):
+        table = memory_table(item, name)
+        index = table.choose(options.column, lang)
+        item = Sentences([row[index] for row in table.rows])
+    if not isinstance(item, Sentences):
+        raise MorphembError(f"{name.capitalize()} must be paths or morphemb.Sentences, not {type(item).__name__}.")
+    return list(item.lines(name))
 
-    def __init__(self, paths: Paths, encoding: str | None, source: Pipeline, target: Pipeline) -> None:
-        given = list(dict.fromkeys(os.fspath(path) for path in as_list(paths)))
-        if len(given) not in (1, 2):
-            raise MorphembError("Give parallel text as two files, or as one file of source TAB target.")
-        self.files, self.encoding = [File.hashed(path) for path in given], encoding
-        self.lines = read_parallel(given[0], given[-1], encoding)
+
+class Bitext:
+    """Parallel text. It is read at once, so that faults show before any training."""
+
+    def __init__(
+        self, role: str, text: ParallelInput, source: Pipeline, target: Pipeline, options: ParallelOptions
+    ) -> None:
+        is_paths = isinstance(text, list | tuple) and all(isinstance(item, str | os.PathLike) for item in text)
+        sides = list(text) if is_paths and len(text) in (1, 2) else [text]  # type: ignore[arg-type]
+        self.files = data_files(role, *sides)
+        self.lines = read_parallel(
+            *sides,
+            languages=(source.lang, target.lang),
+            role=role,
+            any_script=source.pretokenized or target.pretokenized,
+            **resolved(options),
+        )
         if not all("".join(side).strip() for side in self.lines):
-            raise MorphembError(f"{' or '.join(given)} has no text.")
-        check_languages(*self.lines, source.lang, target.lang)
-
-    @property
-    def key(self) -> Record:
-        return {"sha256": [file.sha256 for file in self.files], "encoding": self.encoding}
-
-    def side(self, index: int) -> Text:
-        """0 is the source, and 1 the target."""
-        if len(self.files) == 2:
-            return Text((self.files[index],), (self.files[index].sha256,), self.encoding)
-        return Text((Sentences(self.lines[index]),), (digest(self.lines[index]),), self.encoding)
-
-    def records(self, role: str) -> list[Record]:
-        return [file.record(role) for file in self.files]
+            raise MorphembError(f"{' or '.join(file.path for file in self.files) or f'The {role} text'} has no text.")
+        self.source, self.target = map(TrainingText.of_lines, self.lines)
+        self.key = [*self.source.key, *self.target.key]
 
 
-def pipeline_key(pipeline: Pipeline) -> Record:
+def resolved(settings: Any) -> Json:
+    """Every declared setting of a dataclass, so that a changed default changes a step's key too."""
+    return {item.name: getattr(settings, item.name) for item in declared(type(settings))}
+
+
+def pipeline_key(pipeline: Pipeline) -> Json:
     """An analyser is known by its data, as its name may be a path."""
-    key = {"lang": pipeline.lang, **changed_fields(pipeline), "rules_version": RULES_VERSION}
-    if "stop_words" in key:
-        key["stop_words"] = digest(key["stop_words"])
-    return {**key, "analyzer": pipeline.fingerprint or pipeline.analyzer}
-
-
-def changed_fields(settings: Any) -> Record:
-    """A dataclass's fields that differ from their defaults, so that adding a setting leaves finished cells valid."""
-    values = ((item, getattr(settings, item.name)) for item in fields(settings) if item.compare)
-    return {item.name: value for item, value in values if value != item.default}
+    stop_words = pipeline.stop_words and digest(pipeline.stop_words)
+    return {**resolved(pipeline), "stop_words": stop_words, "analyzer": pipeline.fingerprint or pipeline.analyzer}

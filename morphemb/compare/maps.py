@@ -1,51 +1,59 @@
 """Chosen words with their neighbours, and places for them on a plane."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from morphemb.compare.cells import Cache, Cell, Record
-from morphemb.runtime.errors import check_range
+from morphemb.compare.steps import Json, Step, StepStore
 from morphemb.vectors.bilingual import BilingualVectors, load
 from morphemb.vectors.search import unit_rows
 
-MAP_WORDS = 6
-_MOST_WORDS = 30
 _NEIGHBORS = 5
 _SCALING_STEPS = 300
 
 
-def map_cell(trained: Cell, words: Sequence[str]) -> Cell:
-    """With bilingual vectors, a word's neighbours are its translations."""
-    check_range("The number of words on a map", len(words), 0, _MOST_WORDS)
+@dataclass(frozen=True)
+class Neighborhood:
+    """`places` holds (x, y) for the word, and then for each neighbour."""
 
-    def compute(cache: Cache, cell: Cell) -> Record:
-        model = load(cache.model(trained))
+    word: str
+    neighbors: list[str]
+    places: list[list[float]]
+
+
+@dataclass(frozen=True)
+class WordMap:
+    model: str
+    groups: list[Neighborhood]
+    unknown: list[str]
+
+
+def map_step(trained: Step, words: Sequence[str]) -> Step:
+    """With bilingual vectors, a word's neighbours are its translations."""
+
+    def compute(store: StepStore, step: Step) -> Json:
+        model = load(store.model(trained))
         bilingual = isinstance(model, BilingualVectors)
         source, target = model.direction(False) if bilingual else (model, model)
-        groups, rows = [], []
+        neighbors, rows = {}, []
         for word in filter(source.__contains__, words):
             nearest = model.translate(word, _NEIGHBORS) if bilingual else model.most_similar(word, topn=_NEIGHBORS)
-            groups.append({"word": word, "neighbors": [neighbor for neighbor, _ in nearest]})
-            rows += [source[word], *(target[neighbor] for neighbor, _ in nearest)]
+            neighbors[word] = [neighbor for neighbor, _ in nearest]
+            rows += [source[word], *(target[neighbor] for neighbor in neighbors[word])]
         units = unit_rows(np.array(rows, np.float32).reshape(-1, source.dim)).astype(np.float64)
-        unknown = [word for word in words if word not in source]
-        return {"groups": groups, "unknown": unknown, "cosines": (units @ units.T).round(4).tolist()}
+        places = iter(scale_to_plane(units @ units.T).round(4).tolist() if rows else ())
+        groups = [[word, near, [next(places) for _ in range(1 + len(near))]] for word, near in neighbors.items()]
+        return {"groups": groups, "unknown": [word for word in words if word not in neighbors]}
 
-    return Cell("map", f"neighbours in {trained.label}", {"words": list(words)}, compute, [trained])
+    return Step("map", f"neighbours in {trained.label}", {"words": list(words)}, compute, [trained])
 
 
-def placed_maps(cache: Cache, cells: Mapping[str, Cell]) -> list[Record]:
-    """Each group gets `places`: (x, y) for its word, and then for its neighbours."""
-    maps = []
-    for name, cell in cells.items():
-        if cache.finished(cell):
-            result = cache.result(cell)
-            places = iter(scale_to_plane(np.array(result.pop("cosines"))).round(4).tolist() if result["groups"] else ())
-            for group in result["groups"]:
-                group["places"] = [next(places) for _ in range(1 + len(group["neighbors"]))]
-            maps.append({"model": name, **result})
-    return maps
+def word_maps(results: Mapping[str, Json]) -> list[WordMap]:
+    return [
+        WordMap(model, [Neighborhood(*group) for group in result["groups"]], result["unknown"])
+        for model, result in results.items()
+    ]
 
 
 def scale_to_plane(cosines: np.ndarray) -> np.ndarray:

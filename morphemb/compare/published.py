@@ -1,7 +1,16 @@
-"""The figures that the two papers print."""
+"""The figures that the two papers print, and how to recognise their test sets.
+
+A report shows a figure only beside a score on the same test set. The second paper's dictionary was never published.
+"""
+
+import hashlib
+from collections.abc import Sequence
 
 PAPER_A = "Shapiro and Duh (2018)"
 PAPER_B = "Alqaisi and O'Keefe (2019)"
+
+# The digests of Arabic WordSim-353, as its authors and as DKPro distribute it.
+WORDSIM_353 = ("8fb01deb", "3e727352")
 
 # Table 1, by (row, part): for each normalisation, Spearman with unseen words as zero, and composed.
 SIMILARITY: dict[tuple[str, str], dict[str, tuple[float, ...]]] = {
@@ -45,3 +54,9 @@ ACCURACY = {
     (300, (5, 10)): {"D0": (26.88, 33.99, 37.67), "ATB": (31.12, 39.94, 42.72), "D3": (31.80, 42.48, 44.74)},
     (300, (17, 80)): {"D0": (30.38, 37.09, 40.39), "ATB": (33.81, 43.73, 46.04), "D3": (40.38, 49.16, 51.25)},
 }
+
+
+def is_ted_test(references: Sequence[str]) -> bool:
+    """Whether these are the references of the first paper's test set, however they are tokenised."""
+    letters = "".join(filter(str.isalpha, "".join(references).lower()))
+    return hashlib.sha256(letters.encode()).hexdigest().startswith("882d54e1")

@@ -1,92 +1,89 @@
-"""Tables as people save them. The one place that finds separators, headers and titles."""
+"""Tables of words, such as rated pairs, dictionaries and gold lemmas, from files as people save them."""
 
-import csv
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import groupby
 
-from morphemb.io.lines import display_name, read_lines
+from morphemb.io.formats.delimited import NumberedRow, read_rows
+from morphemb.io.table_headers import is_header, is_numbering, script, usual_script
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import StrPath
+from morphemb.runtime.progress import note
 
 MAX_ROW_CHARACTERS = 100_000
 
 # In order of preference: cells often hold spaces or commas, and hardly ever tabs.
-_SEPARATORS = "\t;,|: "
-_ARABIC_SEPARATORS = {",": "،", ";": "؛"}
+_SEPARATORS = "\t;؛,،|: "
 _SAMPLE_ROWS = 40
 _MAX_TITLE_ROWS = 30
-_MAX_CELL_LINES = 20
+_MAX_TAGS = 12
 # Editors of right-to-left text leave direction marks around cells.
 _PADDING = " \t\r\xa0\u200e\u200f\u061c\u202a\u202b\u202c\ufeff"
 _NUMBER_SIGNS = str.maketrans(",٫\uff0e\u2212", "...-")
-_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
-_BROKEN_CELL = re.compile(r'"(?:[^"\t]|"")*+(?<!\n)"(?![^\t\n])')
 _NOT_A_SEPARATOR = re.compile(r'"[^"\t]*"|(?<=\d),(?=\d)')
-_SPACED_CELL = re.compile(r'"[^" ][^"]*"(?![^ \t])|[^ \t]+')
+_SPACED_CELL = re.compile(r'"((?!["\s])(?:[^"]|"")*+)"(?![^ \t])|([^ \t]+)')
 _COMMENT = re.compile(r"#+ +(?=\w)|```\w*$")
 _FAULTY_NUMBER = re.compile(r"n/?a|nan|null|none|[-+]?inf(inity)?|#[A-Z/0]+[!?]?|[-?]+|\D*\d+[.,]\d+\D*", re.IGNORECASE)
+_IDENTIFIER_NAME = re.compile(r"(.*[ ._-])?(id|key|uuid)", re.IGNORECASE)
 
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+# Columns by name, or by number from 1. One string holds them between commas.
+Columns = str | Iterable[str | int]
 
 
 @dataclass(frozen=True)
-class Table:
-    """Every row has at least `width` cells: missing ones are "". `skipped` holds the titles above the table."""
+class WordTable:
+    """Every row has at least `width` cells: missing ones are ""."""
 
     name: str
     width: int
     header: list[str] | None
-    rows: list[Row]
-    skipped: list[Row]
+    rows: list[NumberedRow]
     numeric_columns: list[int]
+    # What a row's number counts.
+    unit: str = "line"
 
-    def error(self, row: Row, problem: str) -> MorphembError:
-        return MorphembError(f"{self.name}, line {row.line}: {problem}")
+    @property
+    def names(self) -> list[str]:
+        """Each column's header, or else its number."""
+        header = dict(enumerate(self.header or []))
+        return [header.get(column) or str(column + 1) for column in range(self.width)]
 
-    def column(self, name: str) -> int | None:
-        """The index of the column with this header, in any letter case, or with this number, counted from 1."""
-        names = [cell.casefold() for cell in self.header or []]
-        if name.strip().casefold() in names:
-            return names.index(name.strip().casefold())
-        return next((index for index in range(self.width) if name.strip() == str(index + 1)), None)
+    def listed(self, columns: Iterable[int]) -> str:
+        return ", ".join([self.names[column][:20] for column in list(columns)[:15]])
 
+    def error(self, row: NumberedRow, problem: str) -> MorphembError:
+        return MorphembError(f"{self.name}, {self.unit} {row.line}: {problem}")
 
-def read_table(path: StrPath, encoding: str | None = None, *, header_names: Collection[str] = ()) -> Table:
-    """Read a table separated by tabs, semicolons, commas, bars, colons or spaces.
+    def cells(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows]
 
-    A row is the header if it has text above a column of numbers, or two different cells among the lower-case
-    `header_names`. Blank rows, `# comments` and titles are left out.
-    """
-    name = display_name(path)
-    lines = list(_bounded_lines(path, encoding))
-    filled = [line for line in lines if line.strip(_PADDING + _SEPARATORS + '"') and not _COMMENT.match(line)]
-    separator = _find_separator(name, [filled[index] for index in _middle(len(filled))]) if filled else "\t"
-    rows = list(_split(name, ["" if _COMMENT.match(line) else line for line in lines], separator))
-    if not (filled and rows):
-        raise MorphembError(f"{name} has no rows.")
-    sample = [rows[index].cells for index in _middle(len(rows))]
-    width = Counter(map(len, sample)).most_common(1)[0][0]
-    numeric = [
-        column for column in range(width) if 2 * sum(_has_number(cells, column) for cells in sample) > len(sample)
-    ]
+    def column(self, *names: str) -> int | None:
+        """The column with the first of these headers that there is, in any letter case."""
+        header = [cell.casefold() for cell in self.header or []]
+        return next((header.index(name.casefold()) for name in names if name.casefold() in header), None)
 
-    header, start = _find_header(rows, width, numeric, header_names, separator)
-    skipped = rows[: start - (header is not None)]
-    if header is None and numeric:
-        header = _commented_header(name, lines[: rows[0].line - 1], separator, width)
-    if start == len(rows):
-        raise MorphembError(f"{name} has a header and no rows.")
-    width = max(width, len(header or []))
-    for row in rows[start:]:
-        row.cells.extend([""] * (width - len(row.cells)))
-    return Table(name, width, header, rows[start:], skipped, numeric)
+    def chosen_columns(self, columns: Columns, counts: Sequence[int], fix: str) -> list[int]:
+        """The columns that the user named, of which there must be one of `counts`."""
+        found = []
+        for given in re.split("[,،]", columns) if isinstance(columns, str) else columns:
+            name, numbers = str(given).strip(), {str(index + 1): index for index in range(self.width)}
+            if (column := numbers.get(name) if self.column(name) is None else self.column(name)) is None:
+                raise MorphembError(f"{self.name} has no column {name!r}. It has {self.listed(range(self.width))}.")
+            found.append(column)
+        if len(found) not in counts or len(set(found)) < len(found):
+            raise MorphembError(f"{' or '.join(map(str, counts))} different columns are needed. {fix}")
+        return found
+
+    def word_columns(self) -> list[int]:
+        """The columns of text. Identifiers are left out, and so are tags, which take few values, if two remain."""
+        candidates = (c for c in range(self.width) if c not in self.numeric_columns)
+        values = {
+            c: len(set(self.cells(c)) - {""}) for c in candidates if not _IDENTIFIER_NAME.fullmatch(self.names[c])
+        }
+        words = [column for column, count in values.items() if count > min(_MAX_TAGS, max(1, len(self.rows) // 3))]
+        return words if len(words) > 1 else [column for column, count in values.items() if count]
 
 
 def parse_number(cell: str) -> float | None:
@@ -98,11 +95,80 @@ def parse_number(cell: str) -> float | None:
     return value if math.isfinite(value) and "_" not in cell else None
 
 
-def _bounded_lines(path: StrPath, encoding: str | None) -> Iterator[str]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
+def parse_table(text: Iterable[str], name: str) -> WordTable:
+    """Lines separated by tabs, semicolons, commas, bars, colons or spaces. Blank rows and titles are left out."""
+    lines = list(_bounded(text, name))
+    uncommented = ["" if _COMMENT.match(line) else line for line in lines]
+    filled = [line for line in uncommented if line.strip(_PADDING + _SEPARATORS + '"')]
+    separator = _find_separator(name, [filled[index] for index in _middle(len(filled))])
+    rows = _split(uncommented if filled else [], separator, name)
+    width, numeric = shape(rows, name, spaced=separator == " ")
+    if separator == " ":
+        for row in rows:
+            if len(row.cells) > width and len(phrases := _phrases(row.cells)) == width:
+                row.cells[:] = phrases
+        numeric = shape(rows, name)[1]
+    header, start = _find_header(rows, width, numeric, separator)
+    if titles := [str(row.line) for row in rows[:start] if row.cells != header and not is_numbering(row.cells)]:
+        note(f"Skipped as titles: line {', '.join(titles)} of {name}.")
+    if header is None and numeric and rows[0].line > 1 and '"' not in (above := lines[rows[0].line - 2]):
+        # As in "# Word 1<TAB>Word 2<TAB>Human (mean)".
+        commented = _split([_COMMENT.sub("", above, count=1)], separator, name)
+        header = next((row.cells for row in commented if len(row.cells) == width), None)
+    return make_table(name, header, rows[start:], width, numeric)
+
+
+def shape(rows: Sequence[NumberedRow], name: str, spaced: bool = False) -> tuple[int, list[int]]:
+    """The usual number of cells, and which columns hold numbers."""
+    if not rows:
+        raise MorphembError(f"{name} has no rows.")
+    sample = [rows[index].cells for index in _middle(len(rows))]
+    widths = Counter(map(len, sample))
+    width = widths.most_common(1)[0][0]
+    # Rows with phrases have more cells, and may be the majority.
+    joined = Counter(len(_phrases(cells)) for cells in sample).most_common(1)[0][0] if spaced else width
+    width = joined if 1 < joined < width and joined in widths else width
+    return width, [c for c in range(width) if 2 * sum(_has_number(cells, c) for cells in sample) > len(sample)]
+
+
+def make_table(
+    name: str,
+    header: list[str] | None,
+    rows: list[NumberedRow],
+    width: int,
+    numeric: list[int],
+    unit: str = "line",
+) -> WordTable:
+    # Files that were joined repeat their header.
+    rows = [row for row in rows if row.cells != header]
+    if not rows:
+        raise MorphembError(f"{name} has a header and no rows.")
+    width = max(width, len(header or []))
+    for row in rows:
+        row.cells.extend([""] * (width - len(row.cells)))
+    # pandas counts columns from 0, and --columns from 1.
+    if header and is_numbering(header) and header[-1].isdigit():
+        header = None
+    return WordTable(name, width, header, rows, numeric, unit)
+
+
+def trimmed(rows: Iterable[tuple[int, Iterable[str]]]) -> list[NumberedRow]:
+    """The rows that hold anything, without padding and without their empty last cells."""
+    kept = []
+    for number, raw in rows:
+        cells = [cell.strip(_PADDING) for cell in raw]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            kept.append(NumberedRow(number, cells))
+    return kept
+
+
+def _bounded(lines: Iterable[str], name: str) -> Iterator[str]:
+    for number, line in enumerate(lines, 1):
         if len(line) > MAX_ROW_CHARACTERS:
             raise MorphembError(
-                f"{display_name(path)}, line {number}: a row may have {MAX_ROW_CHARACTERS:,} characters, "
+                f"{name}, line {number}: a row may have {MAX_ROW_CHARACTERS:,} characters, "
                 f"and this has {len(line):,}. Is the file a table?"
             )
         yield line
@@ -114,79 +180,27 @@ def _middle(count: int) -> range:
 
 
 def _find_separator(name: str, sample: list[str]) -> str:
-    # The sniffer sees only which candidates each line has, so that apostrophes, bare quotes, phrases and
-    # decimal commas cannot mislead it.
+    """csv.Sniffer is misled by apostrophes, bare quotes, phrases and decimal commas."""
     sample = [_NOT_A_SEPARATOR.sub("x", line.strip(_PADDING)) for line in sample]
-    outline = [
-        "x" + "".join(mark for mark in _SEPARATORS if mark in line or _ARABIC_SEPARATORS.get(mark, mark) in line)
-        for line in sample
-    ]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    try:
-        separator = sniffer.sniff("\n".join(outline), _SEPARATORS).delimiter
-    except csv.Error:
-        raise MorphembError(
-            f"{name} does not have the same separator between the columns of every row. "
-            "Use one of tabs, commas, semicolons, colons or spaces throughout."
-        ) from None
-    return separator if any(separator in line for line in sample) else _ARABIC_SEPARATORS[separator]
-
-
-def _split(name: str, lines: list[str], separator: str) -> Iterator[Row]:
-    """The rows that hold anything, without their empty last cells."""
-    for number, raw in _raw_rows(name, lines, separator):
-        cells = [cell.strip(_PADDING) for cell in raw]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield Row(number, cells)
-
-
-def _raw_rows(name: str, lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    if separator in "\t ":
-        for number, line in _tab_rows(lines) if separator == "\t" else enumerate(lines, 1):
-            cells = line.split("\t") if separator == "\t" else _SPACED_CELL.findall(line)
-            if '"' in line:
-                cells = [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
-            yield number, cells
-        return
-    reader = csv.reader(
-        (line.replace("\r", " ").rstrip(" ") + "\n" for line in lines),
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
+    for separator in _SEPARATORS:
+        if sum(separator in line for line in sample) >= 0.75 * len(sample):
+            return separator
+    raise MorphembError(
+        f"{name} does not have the same separator between the columns of every row. "
+        "Use one of tabs, commas, semicolons, colons or spaces throughout."
     )
-    number = 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = reader.line_num + 1
-    except csv.Error:
-        raise MorphembError(
-            f'{name}, line {number}: a cell opens a quote and does not end with one. Write a quote in a cell as "".'
-        ) from None
 
 
-def _tab_rows(lines: list[str]) -> Iterator[tuple[int, str]]:
-    """Join the lines of a quoted cell that holds line breaks.
+def _split(lines: list[str], separator: str, name: str) -> list[NumberedRow]:
+    if separator != " ":
+        return trimmed(read_rows(lines, separator, name))
+    cells = ([bare or quoted.replace('""', '"') for quoted, bare in _SPACED_CELL.findall(line)] for line in lines)
+    return trimmed(enumerate(cells, 1))
 
-    The csv module cannot do this here: tab-separated corpora have bare quotes as cells, and those join nothing.
-    """
-    index = 0
-    while index < len(lines):
-        number, row = index + 1, lines[index]
-        while '"' in row and len(opened := row.rpartition("\t")[2]) > 1 and not _QUOTED.fullmatch(opened):
-            cell = _BROKEN_CELL.match("\n".join([opened, *lines[index + 1 : index + _MAX_CELL_LINES]]))
-            if not cell:
-                break
-            joined = cell[0].count("\n")
-            row = "\n".join([row, *lines[index + 1 : index + 1 + joined]])
-            index += joined
-            if not joined or len(row) > MAX_ROW_CHARACTERS:
-                break
-        yield number, row
-        index += 1
+
+def _phrases(cells: list[str]) -> list[str]:
+    """Between spaces, a phrase ends where the script changes: "في البيت at home" is two cells."""
+    return [" ".join(run) for _, run in groupby(cells, lambda cell: script(cell) or object())]
 
 
 def _has_number(cells: list[str], column: int) -> bool:
@@ -194,45 +208,46 @@ def _has_number(cells: list[str], column: int) -> bool:
 
 
 def _find_header(
-    rows: list[Row], width: int, numeric: list[int], names: Collection[str], separator: str
+    rows: list[NumberedRow], width: int, numeric: list[int], separator: str
 ) -> tuple[list[str] | None, int]:
-    """Return the header's cells, if there is one, and the index of the first row of data."""
-    top = rows[:_MAX_TITLE_ROWS]
+    """Return the header's cells, if there is one, and the index of the first row of data.
 
-    def is_value(cells: list[str], column: int) -> bool:
-        return _has_number(cells, column) or any(map(_FAULTY_NUMBER.fullmatch, cells[column : column + 1]))
+    A row that might be faulty data counts as data, so that the caller reports it.
+    """
+    top = [row.cells for row in rows[:_MAX_TITLE_ROWS]]
+    sample = [cells for index in _middle(len(rows)) if len(cells := rows[index].cells) == width]
+    scripts = [usual_script(column) for column in zip(*sample, strict=True)] or [None]
 
-    def is_data(cells: list[str]) -> bool:
-        if numeric and len(cells) > width and _has_number(cells, len(cells) - 1):
-            return separator != " " or not cells[-1].isdigit()  # a title may end in a year
-        if numeric and separator != " ":
-            return sum(map(bool, cells)) > 1 and is_value(cells, numeric[-1])
-        return len(cells) == width and all(is_value(cells, column) for column in numeric)
+    def has_gap_below(index: int) -> bool:
+        return 0 <= index < len(rows) - 1 and rows[index + 1].line > rows[index].line + 1
 
-    def is_set_apart(index: int) -> bool:
-        return rows[index].line > rows[index - 1].line + 1
+    def has_names(cells: list[str]) -> bool:
+        return is_numbering(cells) or (is_header(cells) and not any(_has_number(cells, c) for c in numeric if c))
 
-    first = next((index for index, row in enumerate(top) if is_data(row.cells)), 0)
-    # A row of names below rows of data is data itself, unless a blank row shows those to be export details.
-    for index, row in enumerate(top):
-        if len({cell.casefold() for cell in row.cells}.intersection(names)) > 1 and (
-            index <= first or is_set_apart(index)
-        ):
-            return row.cells, index + 1
-    fitting = [index for index in range(first) if len(rows[index].cells) >= width]
-    if separator == " ":
-        fitting = [index for index in fitting if len(rows[index].cells) == width][-1:]
-    if fitting and numeric:
-        best = max(fitting, key=lambda index: sum(map(bool, rows[index].cells)))
-        return rows[best].cells, best + 1
-    # A row just above the data that has several cells is a faulty row, for the caller to report, not a title.
-    while first and separator != " " and not is_set_apart(first) and len(rows[first - 1].cells) > 1:
-        first -= 1
-    return None, first
+    def has_other_script(cells: list[str]) -> bool:
+        # A dictionary may hold a name that is the same in both languages.
+        compared = range(width) if len(cells) == width == len(scripts) else (0, -1)
+        differs = any(scripts[column] and script(cells[column]) not in (None, scripts[column]) for column in compared)
+        return differs and len(set(map(str.casefold, cells))) > 1
 
+    def is_data(index: int, cells: list[str]) -> bool:
+        if sum(map(bool, cells)) < 2 or has_names(cells):
+            return False
+        if len(cells) == width and numeric:
+            return _has_number(cells, numeric[-1]) or bool(_FAULTY_NUMBER.fullmatch(cells[numeric[-1]]))
+        if numeric and _has_number(cells, len(cells) - 1) and not re.fullmatch(r"(19|20)\d\d", cells[-1]):
+            return len(cells) > width or not has_gap_below(index)
+        if numeric and (separator == " " or len(cells) > width):
+            return separator != " " and _has_number(cells, numeric[-1])
+        return not has_other_script(cells) and (len(cells) == width or not has_gap_below(index))
 
-def _commented_header(name: str, lines_above: list[str], separator: str, width: int) -> list[str] | None:
-    if not lines_above or '"' in lines_above[-1]:
-        return None
-    row = next(_split(name, [_COMMENT.sub("", lines_above[-1], count=1)], separator), None)
-    return row.cells if row is not None and len(row.cells) == width else None
+    first = next((index for index, cells in enumerate(top) if is_data(index, cells)), 0)
+    # Names below rows that look like data are data too, unless a blank row shows those rows to be a preamble.
+    named = [i for i, cells in enumerate(top) if has_names(cells) and (i < first or has_gap_below(i - 1))]
+    fitting = [i for i, cells in enumerate(top) if len(cells) == width or (len(cells) > width and separator != " ")]
+    headers = [i for i in fitting if i in named and not is_numbering(top[i])]
+    headers = headers or [i for i in fitting if i < first and i not in named]
+    if headers:
+        best = max(headers[::-1] if separator == " " or not numeric else headers, key=lambda i: sum(map(bool, top[i])))
+        return top[best], best + 1
+    return (top[named[-1]], max(first, named[-1] + 1)) if named else (None, first)

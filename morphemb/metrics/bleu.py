@@ -1,84 +1,81 @@
 """BLEU and chrF by sacrebleu, for systems of one or more runs."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from morphemb.metrics.significance import TESTS, bootstrap_interval
-from morphemb.runtime.errors import MorphembError, check_range
-
-# sacrebleu's others download a model or need more packages.
-TOKENIZERS = ("13a", "intl", "char", "zh", "none")
-
-Lines = Sequence[str]
+from morphemb.metrics.bootstrap import Interval, percentile_interval
+from morphemb.metrics.sentences import Subset, Versions, sentence_numbers, version_list
+from morphemb.metrics.settings import BOOTSTRAP_SAMPLES, BleuSettings, SignificanceSettings
+from morphemb.metrics.significance import TESTS, resampled_scores
+from morphemb.runtime.errors import MorphembError
 
 
 class Scorer:
-    """One sacrebleu metric with its references. Statistics are apart from scores, so that they can be resampled."""
+    """One sacrebleu metric with its references. Counts are kept apart from scores, so that they can be resampled."""
 
-    def __init__(self, metric: Any, sentences: int) -> None:
-        self._metric, self._sentences = metric, sentences
-        self.signature = str(metric.get_signature())
+    def __init__(self, make_metric: Callable[..., Any], references: Versions) -> None:
+        self.references = version_list(references, "references")
+        if not self.references or not any(line.strip() for line in self.references[0]):
+            raise MorphembError("The references are empty.")
+        self.sentences = len(self.references[0])
+        for other in self.references[1:]:
+            if len(other) != self.sentences:
+                raise MorphembError(f"One set of references has {self.sentences:,} lines, and another {len(other):,}.")
+        # The signature gives the number of references, which sacrebleu takes from an example.
+        self._metric = make_metric(references=[[""]] * len(self.references))
+        self.signature = str(self._metric.get_signature())
 
-    def statistics(self, hypotheses: Lines) -> np.ndarray:
-        """One row of counts for each sentence. Rows add up."""
-        if len(hypotheses) != self._sentences:
-            raise MorphembError(f"There are {len(hypotheses):,} translations but {self._sentences:,} references.")
-        return np.array(self._metric._extract_corpus_statistics(hypotheses, None), np.int64)
+    def counts(self, runs: Sequence[Sequence[str]]) -> np.ndarray:
+        """An array [runs, sentences, counts], whose rows add up."""
+        for run in runs:
+            if len(run) != self.sentences:
+                raise MorphembError(f"There are {len(run):,} translations but {self.sentences:,} references.")
+        metric, prepare = self._metric, self._metric._preprocess_segment
+
+        # sacrebleu's corpus methods hold the n-grams of all references at once: 400 bytes for each character.
+        def of_sentence(references: Sequence[str], translations: Sequence[str]) -> list[list[int]]:
+            ngrams = metric._extract_reference_info(list(map(prepare, references)))
+            found = {line: metric._compute_segment_statistics(prepare(line), ngrams) for line in set(translations)}
+            return [found[line] for line in translations]
+
+        rows = map(of_sentence, zip(*self.references, strict=True), zip(*runs, strict=True))
+        return np.stack([np.array(row, np.int64) for row in rows], axis=1)
 
     def scores(self, totals: np.ndarray) -> np.ndarray:
         """The score of each row of counts."""
         return np.array([self._metric._compute_score_from_stats(row).score for row in totals.tolist()])
 
-    def corpus_score(self, hypotheses: Lines) -> float:
-        return float(self.scores(self.statistics(hypotheses).sum(0, keepdims=True))[0])
-
-
-def _count_sentences(references: Sequence[Lines]) -> int:
-    if not references or not any(line.strip() for line in references[0]):
-        raise MorphembError("The references are empty.")
-    for other in references[1:]:
-        if len(other) != len(references[0]):
-            raise MorphembError(f"One set of references has {len(references[0]):,} lines, and another {len(other):,}.")
-    return len(references[0])
+    def corpus_score(self, translations: Sequence[str]) -> float:
+        return float(self.scores(self.counts([translations]).sum(1))[0])
 
 
 @dataclass(frozen=True)
-class Bleu:
-    """Which BLEU. `multi_bleu` is Moses's multi-bleu.perl: the text is taken as tokenised, and nothing is smoothed."""
+class Bleu(BleuSettings):
+    """Which BLEU to compute."""
 
-    multi_bleu: bool = False
-    lowercase: bool = False
-    tokenize: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.tokenize not in (None, *TOKENIZERS):
-            raise MorphembError(f"There is no tokeniser {self.tokenize!r}. Use one of {', '.join(TOKENIZERS)}.")
-
-    def scorer(self, references: Sequence[Lines], for_sentences: bool = False) -> Scorer:
-        """`references` holds one list of lines for each set. Single sentences are always smoothed."""
+    def scorer(self, references: Versions, for_sentences: bool = False) -> Scorer:
+        """Scores of single sentences are always smoothed."""
         from sacrebleu.metrics.bleu import BLEU
 
-        sentences = _count_sentences(references)
-        metric = BLEU(
+        metric = partial(
+            BLEU,
             lowercase=self.lowercase,
-            # Silences its log lines about tokenised text.
-            force=True,
             tokenize=self.tokenize or ("none" if self.multi_bleu else "13a"),
             smooth_method="none" if self.multi_bleu and not for_sentences else "exp",
             effective_order=for_sentences,
-            references=references,
         )
-        return Scorer(metric, sentences)
+        return Scorer(metric, references)
 
-    def chrf_scorer(self, references: Sequence[Lines]) -> Scorer:
+    def chrf_scorer(self, references: Versions) -> Scorer:
         from sacrebleu.metrics.chrf import CHRF
 
-        sentences = _count_sentences(references)
-        return Scorer(CHRF(lowercase=self.lowercase, references=references), sentences)
+        return Scorer(partial(CHRF, lowercase=self.lowercase), references)
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,7 @@ class SystemScore:
     bleu_deviation: float | None
     chrf_deviation: float | None
     # The 95% bootstrap interval over sentences.
-    bleu_interval: tuple[float, float]
+    bleu_interval: Interval
     bleu_runs: list[float]
     chrf_runs: list[float]
 
@@ -106,35 +103,48 @@ class Comparison:
     signatures: dict[str, str]
 
 
+def system_runs(systems: Mapping[str, Versions]) -> dict[str, list[list[str]]]:
+    if not isinstance(systems, Mapping) and not (hasattr(systems, "columns") and hasattr(systems, "items")):
+        raise MorphembError('systems must give each system a name, as in {"mine": translations}.')
+    runs = {str(name): version_list(given, f"the system {name!r}") for name, given in systems.items()}
+    if not runs or not all(runs.values()):
+        raise MorphembError("There is nothing to score: give at least one run of each system.")
+    return runs
+
+
 def compare_systems(
-    references: Sequence[Lines],
-    systems: Mapping[str, Sequence[Lines]],
+    references: Versions,
+    systems: Mapping[str, Versions],
     bleu: Bleu | None = None,
     *,
-    test: str = "randomization",
+    test: str = SignificanceSettings.test,
     samples: int | None = None,
-    seed: int = 1,
-    subset: Sequence[int] | None = None,
+    seed: int = SignificanceSettings.seed,
+    subset: Subset | None = None,
 ) -> Comparison:
-    """Score each system, given as its runs' lines, on all sentences or on those that `subset` numbers from 0."""
-    if test not in TESTS:
-        raise MorphembError(f"There is no test {test!r}. Use one of {', '.join(TESTS)}.")
-    p_value, usual_samples = TESTS[test]
-    samples = usual_samples if samples is None else samples
-    check_range("samples", samples, 1, 1_000_000)
-    check_range("seed", seed, 0, 2**63)
-    if not systems or not all(systems.values()) or (subset is not None and not len(subset)):
-        raise MorphembError("There is nothing to score: give at least one sentence and one run of each system.")
-    bleu = bleu or Bleu()
-    scorers = {"bleu": bleu.scorer(references), "chrf": bleu.chrf_scorer(references)}
-    rows = slice(None) if subset is None else np.asarray(subset)
+    """Score each system, and test it against the first.
+
+    `references` is a list of sentences, or several such lists, and so is each system, with a list for each run.
+    `subset` chooses the sentences to score.
+    """
+    testing, bleu, runs = SignificanceSettings(test, samples, seed), bleu or Bleu(), system_runs(systems)
+    bleu_scorer = bleu.scorer(references)
+    scorers = {"bleu": bleu_scorer, "chrf": bleu.chrf_scorer(bleu_scorer.references)}
+    chosen = sentence_numbers(subset, bleu_scorer.sentences)
+    # All systems are counted in one pass, which reads each reference once.
+    all_runs = [run for system in runs.values() for run in system]
+    remaining = {key: iter(scorer.counts(all_runs)[:, chosen]) for key, scorer in scorers.items()}
     baseline: dict[str, np.ndarray] = {}
     results = []
-    for name, runs in systems.items():
-        counts = {key: np.stack([scorer.statistics(run)[rows] for run in runs]) for key, scorer in scorers.items()}
+    for name, system in runs.items():
+        counts = {key: np.stack(list(islice(remaining[key], len(system)))) for key in scorers}
         scores = {key: scorers[key].scores(counts[key].sum(1)).tolist() for key in scorers}
-        p_values = {key: p_value(baseline[key], counts[key], scorers[key].scores, samples, seed) for key in baseline}
-        deviations = {key: statistics.stdev(values) for key, values in scores.items() if len(runs) > 1}
+        p_values = {
+            key: TESTS[test](baseline[key], counts[key], scorers[key].scores, testing.sample_count, seed)
+            for key in baseline
+        }
+        deviations = {key: statistics.stdev(values) for key, values in scores.items() if len(system) > 1}
+        resampled = resampled_scores(counts["bleu"], bleu_scorer.scores, BOOTSTRAP_SAMPLES, seed)
         results.append(
             SystemScore(
                 name=name,
@@ -144,11 +154,10 @@ def compare_systems(
                 chrf_p_value=p_values.get("chrf"),
                 bleu_deviation=deviations.get("bleu"),
                 chrf_deviation=deviations.get("chrf"),
-                bleu_interval=bootstrap_interval(counts["bleu"], scorers["bleu"].scores, seed),
+                bleu_interval=percentile_interval(resampled),
                 bleu_runs=scores["bleu"],
                 chrf_runs=scores["chrf"],
             )
         )
         baseline = baseline or counts
-    signatures = {key: scorer.signature for key, scorer in scorers.items()}
-    return Comparison(results, baseline["bleu"].shape[1], test, signatures)
+    return Comparison(results, len(chosen), test, {key: scorer.signature for key, scorer in scorers.items()})

@@ -1,21 +1,22 @@
-"""Gold lemmas and segmentations, from a table with a word a row or from CoNLL-U."""
+"""Gold lemmas and segmentations, from a table with a word in each row or from CoNLL-U."""
 
-from collections.abc import Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
-from morphemb.io.analyzed import read_conllu
-from morphemb.io.formats import detect_format
-from morphemb.io.lines import STANDARD_INPUT, display_name, read_lines
-from morphemb.io.tables import Table, read_table
+from morphemb.io.encodings import Encoding
+from morphemb.io.formats.conllu import parse_conllu
+from morphemb.io.formats.detection import detect_format
+from morphemb.io.table_headers import column_roles
+from morphemb.io.tables import Columns, WordTable, parse_table
+from morphemb.metrics.table_arguments import TableArgument, file_lines, load_table
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import StrPath
 
 # Headers for each column, in order of preference: a gold file may have the word both as typed and as corrected.
-_WORD = ("corrected", "word", "form", "token", "surface", "words", "tokens", "الكلمة")
+_WORD = ("corrected", "word", "form", "token", "surface")
 _LEMMA = ("lemma", "gold_lemma", "gold lemma", "lex", "lemmas", "gold")
 _SEGMENTS = ("seg", "segmentation", "segments", "d3", "d3seg", "d3tok")
 _SENTENCE = ("sent", "sentence", "sent_id", "sentence_id")
+_FIX = "Head them `word` and `lemma`, or give --columns WORD,LEMMA or WORD,LEMMA,SEGMENTS, by name or by number."
 
 
 class GoldWord(NamedTuple):
@@ -24,54 +25,49 @@ class GoldWord(NamedTuple):
     segments: str  # joined by +; empty if the file gives none
 
 
-def _named(table: Table, names: Sequence[str]) -> int | None:
-    return next((column for name in names if (column := table.column(name)) is not None), None)
+def read_gold(gold: TableArgument, columns: Columns | None = None, encoding: Encoding = None) -> list[list[GoldWord]]:
+    """The sentences of a gold file."""
+    if (text := file_lines(gold, "the gold data", encoding)) is None:
+        return _table_sentences(load_table(gold, "the gold data"), columns)
+    head, name = list(islice(text[0], 100)), text[1]
+    lines = chain(head, text[0])
+    if detect_format("\n".join([*head, ""]), name) != "conllu":
+        return _table_sentences(parse_table(lines, name), columns)
+    if columns is not None:
+        raise MorphembError(f"{name} is CoNLL-U, whose columns are fixed. Leave out --columns.")
+    return [
+        [GoldWord(row.form, "" if row.lemma == "_" else row.lemma, "") for row in sentence]
+        for sentence in parse_conllu(lines, name)
+    ]
 
 
-def _columns(table: Table, names: Sequence[str] | None) -> tuple[int, int, int | None]:
-    found = [_named(table, _WORD), _named(table, _LEMMA), _named(table, _SEGMENTS)]
-    if names is not None:
-        if len(names) not in (2, 3):
-            raise MorphembError("--columns takes two or three columns: WORD,LEMMA or WORD,LEMMA,SEGMENTS.")
-        for index, name in enumerate(names):
-            found[index] = table.column(name)
-            if found[index] is None:
-                raise MorphembError(f"{table.name} has no column {name!r}: it has {table.header or table.width}.")
-    elif table.header is None and table.width == 2:
-        return 0, 1, None
-    word, lemma, segments = found
-    if word is None or lemma is None:
-        raise MorphembError(
-            f"Cannot tell which columns of {table.name} hold the words and the lemmas.\n"
-            "Head them `word` and `lemma`, or give --columns WORD,LEMMA, by name or by number."
-        )
-    return word, lemma, segments
+def _columns(table: WordTable, columns: Columns | None) -> tuple[int, int, int | None]:
+    def with_role(role: str) -> int | None:
+        found = [column for column, name in enumerate(table.names) if column_roles(name) - {"ar", "en"} == {role}]
+        return found[0] if len(found) == 1 else None
+
+    word, lemma, segments = table.column(*_WORD), table.column(*_LEMMA), table.column(*_SEGMENTS)
+    if columns is not None:
+        word, lemma, segments = [*table.chosen_columns(columns, [2, 3], _FIX), segments][:3]
+    word, lemma = with_role("word") if word is None else word, with_role("lemma") if lemma is None else lemma
+    if word is not None and lemma is not None:
+        return word, lemma, segments
+    text = [column for column in range(table.width) if column not in table.numeric_columns]
+    if len(text) != 2 or segments is not None:
+        raise MorphembError(f"Cannot tell which columns of {table.name} hold the words and the lemmas.\n{_FIX}")
+    first, second = text[::-1] if word == text[1] or lemma == text[0] else text
+    return first, second, None
 
 
-def _table_sentences(table: Table, names: Sequence[str] | None) -> list[list[GoldWord]]:
-    word, lemma, segments = _columns(table, names)
+def _table_sentences(table: WordTable, columns: Columns | None) -> list[list[GoldWord]]:
+    word, lemma, segments = _columns(table, columns)
     for row in table.rows:
         if len(row.cells) > table.width:
             raise table.error(row, f"this row has {len(row.cells)} cells, and the others have {table.width}.")
-    sentence = _named(table, _SENTENCE)
+    sentence = table.column(*_SENTENCE)
     # With no column to number the sentences, blank lines end them.
     keys = [row.line - index if sentence is None else row.cells[sentence] for index, row in enumerate(table.rows)]
     words = [
         GoldWord(cells[word], cells[lemma], "" if segments is None else cells[segments]) for _, cells in table.rows
     ]
     return [[word for _, word in group] for _, group in groupby(zip(keys, words, strict=True), lambda pair: pair[0])]
-
-
-def read_gold(path: StrPath, columns: Sequence[str] | None = None, encoding: str | None = None) -> list[list[GoldWord]]:
-    """The sentences of a gold file."""
-    if path == STANDARD_INPUT:
-        raise MorphembError("Gold data is read from a file, not from standard input.")
-    head = "\n".join([*islice(read_lines(path, encoding), 100), ""])
-    if detect_format(head, display_name(path)) != "conllu":
-        return _table_sentences(read_table(path, encoding, header_names={*_WORD, *_LEMMA, *_SEGMENTS}), columns)
-    if columns is not None:
-        raise MorphembError(f"{display_name(path)} is CoNLL-U, whose columns are fixed. Leave out --columns.")
-    return [
-        [GoldWord(row.form, "" if row.lemma == "_" else row.lemma, "") for row in sentence]
-        for sentence in read_conllu(path, encoding)
-    ]

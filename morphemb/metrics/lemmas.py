@@ -1,23 +1,26 @@
 """Lemma and clitic accuracy on gold text."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from morphemb.languages.arabic.script import ARABIC_LANGUAGES, ARABIC_WORD, strip_diacritics
-from morphemb.languages.registry import GIVEN, SIMPLEMMA
+from morphemb.io.encodings import Encoding
+from morphemb.io.tables import Columns
+from morphemb.languages.language import GIVEN, UNSEGMENTED, Language
+from morphemb.languages.registry import get_language
 from morphemb.metrics.lemma_gold import GoldWord, read_gold
+from morphemb.metrics.table_arguments import TableArgument
+from morphemb.metrics.word_checks import in_script
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.storage import StrPath
 from morphemb.text.normalization import clean
 from morphemb.text.pipeline import Pipeline
 
-_PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
-# Without نا and ي, which gold that also splits inflections does not tell from those.
-_PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
+# In percent. Analysers know over 85% of the tokens of their language or its dialects, and under 20% of another's.
+_LOWEST_COVERAGE = 30
+_SWAP_SAMPLE = 300
 
 
 class Prediction(NamedTuple):
@@ -41,40 +44,34 @@ class LemmaScore:
         return {name: value for name, value in vars(self).items() if name != "errors"}
 
 
-def _comparable(text: str, arabic: bool) -> str:
-    text = clean([text], arabic)
-    if not arabic:
-        return text.casefold()
-    # A sense number or a verb's vowel may follow the lemma: كَتَب-u_1.
-    return re.sub("[أإآ]", "ا", strip_diacritics(re.sub(r"(?<=.)(?:-[aiu]+)?_\d+$", "", text)))
+def _standard(text: str, language: Language) -> str:
+    return language.standardize(clean([text]))
 
 
-def _clitics(segments: str) -> frozenset[str]:
-    pieces = re.split(r"[+_\s]+", _comparable(segments, arabic=True).strip("+_ "))
-    found = set()
-    while len(pieces) > 1 and pieces[0] in _PROCLITICS:
-        found.add(f"{pieces.pop(0)}+")
-    return frozenset(found | {f"+{piece}" for piece in pieces[1:] if piece in _PRONOUNS})
-
-
-def _is_scored(gold: GoldWord, arabic: bool) -> bool:
-    word = clean([gold.word], arabic)
-    return bool(gold.lemma and (ARABIC_WORD.fullmatch(word) if arabic else any(map(str.isalpha, word))))
+def _comparable(text: str, language: Language) -> str:
+    return language.fold(_standard(text, language))
 
 
 def score_lemmas(gold: Iterable[GoldWord], predictions: Iterable[Prediction], lang: str) -> LemmaScore:
-    """Arabic is compared without diacritics and with alefs unified, and other languages without case."""
-    arabic = lang in ARABIC_LANGUAGES
-    pairs = [(word, found) for word, found in zip(gold, predictions, strict=True) if _is_scored(word, arabic)]
+    """Only the language's words are scored, and without the differences that `Language.fold` removes."""
+    language = get_language(lang)
+    comparable = cache(lambda text: _comparable(text, language))
+    pairs = [
+        (word, found)
+        for word, found in zip(gold, predictions, strict=True)
+        if word.lemma and language.is_word(_standard(word.word, language))
+    ]
     if not pairs:
         raise MorphembError(f"The gold data has no word of --lang {lang} with a lemma. Is it in another language?")
     errors = Counter(
         (word.word, word.lemma, found.lemma)
         for word, found in pairs
-        if _comparable(word.lemma, arabic) != _comparable(found.lemma, arabic)
+        if comparable(word.lemma) != comparable(found.lemma)
     )
     segmented = [
-        _clitics(w.segments) == _clitics(found.segments) for w, found in pairs if w.segments and found.segments
+        language.gold_clitics(comparable(word.segments)) == language.gold_clitics(comparable(found.segments))
+        for word, found in pairs
+        if word.segments and found.segments
     ]
     return LemmaScore(
         accuracy=100 - 100 * errors.total() / len(pairs),
@@ -91,34 +88,73 @@ def _by_word(tokens: Sequence[str]) -> list[str]:
 
 def predict(pipeline: Pipeline, sentences: Sequence[Sequence[str]], segment: bool) -> list[Prediction]:
     """One prediction for each word, whatever the Pipeline's own tokenisation, scheme and stop words."""
-    whole = replace(pipeline, pretokenized=True, scheme="D0", stop_words=None)
+    whole = replace(pipeline, pretokenized=True, scheme=UNSEGMENTED, stop_words=None)
     plain = Pipeline(pipeline.lang, "none" if pipeline.normalize == "none" else "full", pretokenized=True)
     # A word that would not stay one token is left out of the sentence, and is its own lemma.
-    usable = {word: "+" not in word and len(plain.tokens(word)) == 1 for word in set(chain.from_iterable(sentences))}
-    lines = [" ".join(filter(usable.__getitem__, sentence)) for sentence in sentences]
+    distinct = list(set(chain.from_iterable(sentences)))
+    usable = {
+        w
+        for w, tokens in zip(distinct, plain.tokenize_lines(distinct), strict=True)
+        if len(tokens) == 1 and "+" not in w
+    }
+    lines = [" ".join(filter(usable.__contains__, sentence)) for sentence in sentences]
     tokens = list(chain.from_iterable(whole.analyze_lines(lines)))
     segments = [""] * len(tokens)
-    if segment:
-        segments = list(chain.from_iterable(map(_by_word, replace(whole, scheme="D3").tokenize_lines(lines))))
+    if segment and (scheme := pipeline.language.gold_scheme):
+        segments = list(chain.from_iterable(map(_by_word, replace(whole, scheme=scheme).tokenize_lines(lines))))
     found = (Prediction(token.lemma, pieces, token.analyzed) for token, pieces in zip(tokens, segments, strict=True))
-    return [next(found) if usable[word] else Prediction(word, "", False) for word in chain.from_iterable(sentences)]
+    return [next(found) if word in usable else Prediction(word, "", False) for word in chain.from_iterable(sentences)]
 
 
 def evaluate_lemmas(
-    gold: StrPath,
-    pipeline: Pipeline | None = None,
-    *,
-    columns: Sequence[str] | None = None,
-    encoding: str | None = None,
+    gold: TableArgument, pipeline: Pipeline | None = None, *, columns: Columns | None = None, encoding: Encoding = None
 ) -> LemmaScore:
-    """Score a Pipeline's analyser on a table with `word` and `lemma` columns, or on CoNLL-U."""
+    """Score a Pipeline's analyser on CoNLL-U, a table or DataFrame of `word` and `lemma`, or (word, lemma) pairs."""
     pipeline = (pipeline or Pipeline()).with_lemmas()
     if pipeline.analyzer == GIVEN:
         raise MorphembError("These lemmas came with their text, so there is no analyser to score.")
     sentences = read_gold(gold, columns, encoding)
-    words = list(chain.from_iterable(sentences))
-    segment = pipeline.analyzer != SIMPLEMMA and any(word.segments for word in words)
+    words, lang = list(chain.from_iterable(sentences)), pipeline.lang
+    if not in_script([word.word for word in words], pipeline.language):
+        raise MorphembError(
+            f"The gold words are in another language than {lang}. Give their --lang, or other --columns."
+        )
+    if not in_script([word.lemma for word in words], pipeline.language):
+        raise MorphembError(
+            "The gold lemmas are in another script than their words, as tags or transliterations would be. "
+            "Choose other --columns, or convert them."
+        )
+    segment = pipeline.can_segment and any(word.segments for word in words)
     predictions = predict(pipeline, [[word.word for word in sentence] for sentence in sentences], segment)
+    score = score_lemmas(words, predictions, lang)
+    if score.coverage < _LOWEST_COVERAGE:
+        raise MorphembError(
+            f"The analyser for {lang} knows only {score.coverage:.0f}% of the gold words. "
+            "If they are in another language, give their --lang."
+        )
+    _check_columns(pipeline, score)
     learnt = "yes" if pipeline.evidence else "no"
-    signature = f"lang:{pipeline.lang}|analyzer:{pipeline.analyzer}|data:{pipeline.fingerprint[:8]}|learnt:{learnt}"
-    return replace(score_lemmas(words, predictions, pipeline.lang), signature=signature)
+    return replace(
+        score, signature=f"lang:{lang}|analyzer:{pipeline.analyzer}|data:{pipeline.fingerprint[:8]}|learnt:{learnt}"
+    )
+
+
+def _check_columns(pipeline: Pipeline, score: LemmaScore) -> None:
+    """Refuse gold data in which, where the analyser is wrong, the word is mostly the lemma of the "lemma"."""
+    wrong = list(score.errors)[:_SWAP_SAMPLE]
+    language = pipeline.language
+    backwards = predict(pipeline, [[lemma] for _, lemma, _ in wrong], segment=False) if score.accuracy < 80 else []
+    swapped = sum(
+        _comparable(found.lemma, language) == _comparable(word, language)
+        for (word, _, _), found in zip(wrong, backwards, strict=False)
+    )
+    if swapped > max(1, len(wrong) / 2):
+        raise MorphembError(
+            "The columns look swapped: the gold words are the lemmas of the gold lemmas. "
+            "Name the words' column first, as in --columns 2,1."
+        )
+    if score.accuracy < 5 and score.tokens >= 20:
+        raise MorphembError(
+            f"Only {score.accuracy:.0f}% of the gold lemmas match, so their column seems to hold something else, "
+            f"such as {wrong[0][1][:30]!r}. Choose other --columns."
+        )

@@ -1,12 +1,10 @@
 """The sentences on which one system gains most over another (Shapiro and Duh 2018, Table 5)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from morphemb.metrics.bleu import Bleu, Lines
-from morphemb.runtime.errors import check_range
+from morphemb.metrics.bleu import Bleu, system_runs
+from morphemb.metrics.sentences import Subset, Versions, sentence_numbers
+from morphemb.metrics.settings import SentenceSettings
 
 
 @dataclass(frozen=True)
@@ -22,22 +20,24 @@ class Gain:
 
 
 def largest_gains(
-    references: Sequence[Lines],
-    baseline_runs: Sequence[Lines],
-    runs: Sequence[Lines],
+    references: Versions,
+    baseline_runs: Versions,
+    runs: Versions,
     count: int,
     bleu: Bleu | None = None,
-    subset: Sequence[int] | None = None,
+    subset: Subset | None = None,
 ) -> list[Gain]:
     """By sentence BLEU, between each system's median run (of an even number, the lower of the middle two)."""
-    check_range("The number of gains", count, 0, 2**31)
-    bleu = bleu or Bleu()
-    whole, single = bleu.scorer(references), bleu.scorer(references, for_sentences=True)
-    old, new = (sorted(system, key=whole.corpus_score)[(len(system) - 1) // 2] for system in (baseline_runs, runs))
-    before, after = (single.scores(single.statistics(run)).tolist() for run in (old, new))
-    lines = np.arange(len(old)) if subset is None else np.asarray(subset)
-    gained = [index for index in lines.tolist() if after[index] > before[index]]
+    count, bleu = SentenceSettings(gains=count).gains, bleu or Bleu()
+    whole = bleu.scorer(references)
+    single = bleu.scorer(whole.references, for_sentences=True)
+
+    def median_run(system: list[list[str]]) -> tuple[list[str], list[float]]:
+        counts = whole.counts(system)
+        median = whole.scores(counts.sum(1)).argsort(kind="stable")[(len(system) - 1) // 2]
+        return system[median], single.scores(counts[median]).tolist()
+
+    (old, before), (new, after) = map(median_run, system_runs({"baseline_runs": baseline_runs, "runs": runs}).values())
+    gained = [index for index in sentence_numbers(subset, len(old)).tolist() if after[index] > before[index]]
     best = sorted(gained, key=lambda index: before[index] - after[index])[:count]
-    return [
-        Gain(index + 1, references[0][index], old[index], new[index], before[index], after[index]) for index in best
-    ]
+    return [Gain(i + 1, whole.references[0][i], old[i], new[i], before[i], after[i]) for i in best]

@@ -1,23 +1,25 @@
 """How well cosines agree with people's ratings of word pairs."""
 
 import math
-import os
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from morphemb import __version__
+from morphemb.io.encodings import Encoding
+from morphemb.io.tables import Columns
+from morphemb.metrics.bootstrap import Interval, percentile_interval, two_sided_p_value
+from morphemb.metrics.settings import SimilaritySettings
 from morphemb.metrics.similarity_pairs import RatedPairs, read_pairs
-from morphemb.metrics.similarity_statistics import percentile_interval, resampled_spearman, spearman, two_sided_p_value
-from morphemb.runtime.errors import MorphembError, check_range
-from morphemb.runtime.storage import StrPath
+from morphemb.metrics.spearman import resampled_spearman, spearman
+from morphemb.metrics.table_arguments import TableArgument
+from morphemb.metrics.word_checks import check_coverage, mismatch
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.search import unit_rows
-from morphemb.vectors.vectors import Part, Vectors
-
-Oov = Literal["zero", "compose"]
+from morphemb.vectors.settings import VectorPart
+from morphemb.vectors.vectors import Vectors
 
 _PAIRS_PER_BATCH = 4096
 _MIN_PAIRS = 3
@@ -25,18 +27,16 @@ _MIN_PAIRS = 3
 
 @dataclass(frozen=True, eq=False)
 class SimilarityScore:
-    """`cosines` and `covered` have one item for each pair; `unknown` lists the entries with no vector."""
+    """`cosines` and `covered` have one item for each pair. `unknown` lists the words and phrases with no vector."""
 
     spearman: float
     data: RatedPairs = field(repr=False)
     cosines: np.ndarray = field(repr=False)
     covered: np.ndarray = field(repr=False)
     unknown: list[str] = field(repr=False)
-    part: Part
-    oov: Oov
-    preprocessing: str
-    resamples: int
-    seed: int
+    settings: SimilaritySettings
+    # Scores with the same signature are comparable.
+    signature: str
 
     @property
     def pairs(self) -> int:
@@ -44,7 +44,7 @@ class SimilarityScore:
 
     @property
     def coverage(self) -> float:
-        """The share of the pairs, from 0 to 1, in which both entries have a vector."""
+        """The share of the pairs, from 0 to 1, in which both words have a vector."""
         return float(self.covered.mean())
 
     @property
@@ -56,20 +56,12 @@ class SimilarityScore:
         return None if math.isnan(value) else value
 
     @cached_property
-    def interval(self) -> tuple[float, float]:
+    def interval(self) -> Interval:
         """The 95% bootstrap interval of `spearman`."""
-        return percentile_interval(self.resample(self.resamples, self.seed))
+        return percentile_interval(self.resampled(self.settings))
 
-    @property
-    def signature(self) -> str:
-        """Scores with the same signature are comparable."""
-        return (
-            f"data:{self.data.digest}|pairs:{self.pairs}|part:{self.part}|oov:{self.oov}|{self.preprocessing}"
-            f"|bootstrap:{self.resamples}|seed:{self.seed}|version:{__version__}"
-        )
-
-    def resample(self, resamples: int, seed: int) -> np.ndarray:
-        return resampled_spearman(np.array(self.data.ratings), self.cosines, resamples, seed)
+    def resampled(self, settings: SimilaritySettings) -> np.ndarray:
+        return resampled_spearman(np.array(self.data.ratings), self.cosines, settings.resamples, settings.seed)
 
     def record(self) -> dict[str, Any]:
         names = ("spearman", "pairs", "coverage", "interval", "spearman_covered", "unknown", "signature")
@@ -81,54 +73,60 @@ class SimilarityDifference:
     """The first score less the second, its 95% interval, and the two-sided p-value of there being none."""
 
     difference: float
-    interval: tuple[float, float]
+    interval: Interval
     p_value: float
 
 
 def evaluate_similarity(
     vectors: Vectors,
-    pairs: StrPath | RatedPairs | Iterable[tuple[str, str, float]],
+    pairs: TableArgument | RatedPairs,
     *,
-    part: Part = "both",
-    oov: Oov = "compose",
-    columns: Sequence[str | int] | None = None,
-    encoding: str | None = None,
-    resamples: int = 1000,
-    seed: int = 1,
+    part: VectorPart = "both",
+    oov: str = SimilaritySettings.oov,
+    columns: Columns | None = None,
+    encoding: Encoding = None,
+    resamples: int = SimilaritySettings.resamples,
+    seed: int = SimilaritySettings.seed,
 ) -> SimilarityScore:
-    """Score a file of rated pairs, or (word, word, rating) triples.
+    """Score a file of rated pairs, a DataFrame, (word, word, rating) triples, or a dict from pairs to ratings.
 
-    No pair is dropped: an entry with no vector has cosine 0 with everything. With `oov="zero"`, words outside the
+    No pair is dropped: a word with no vector has cosine 0 with everything. With `oov="zero"`, words outside the
     vocabulary have none; with "compose", they get one from their n-grams or lemma where the model can.
     """
-    if oov not in ("zero", "compose"):
-        raise MorphembError(f"oov must be zero or compose, not {oov!r}.")
-    check_range("resamples", resamples, 100, 1_000_000)
-    check_range("seed", seed, 0, 2**63 - 1)
-    if isinstance(pairs, str | os.PathLike):
-        pairs = read_pairs(pairs, vectors.pipeline.lang, columns, encoding)
-    data = pairs if isinstance(pairs, RatedPairs) else RatedPairs.from_triples(pairs)
-    ratings = np.array(data.ratings)
-    if len(ratings) < _MIN_PAIRS or not np.isfinite(ratings).all() or ratings.min() == ratings.max():
+    settings = SimilaritySettings(oov, resamples, seed)
+    if not isinstance(vectors, Vectors):
+        hint = "Pass its .source or its .target." if hasattr(vectors, "target") else "Open a model with morphemb.load."
+        raise MorphembError(f"Similarity is scored on Vectors, not on a {type(vectors).__name__}. {hint}")
+    pipeline = vectors.pipeline
+    data = pairs if isinstance(pairs, RatedPairs) else read_pairs(pairs, pipeline.lang, columns, encoding)
+    check_ratings(data)
+    for name, words in zip(data.columns, (data.first, data.second), strict=False):
+        if cause := mismatch(vectors, words):
+            raise MorphembError(
+                f"Column {name} of {data.name} {cause}.\nUse a list in the model's language, or choose other --columns."
+            )
+
+    cosines, found = pair_cosines(vectors.part(part), data, oov == "compose")
+    covered = found[0] & found[1]
+    check_coverage(covered, "pairs", data.name)
+    correlation = spearman(np.array(data.ratings), cosines)
+    if math.isnan(correlation):
+        raise MorphembError(f"Every pair in {data.name} gets the same cosine, so there is no correlation.")
+    words = data.first + data.second
+    unknown = sorted({words[index] for index in np.flatnonzero(~found)})
+    signature = (
+        f"data:{data.digest}|pairs:{len(cosines)}|part:{part}|oov:{oov}|normalize:{pipeline.normalize}"
+        f"|scheme:{pipeline.scheme}|case:{'lc' if pipeline.lowercase else 'mixed'}"
+        f"|bootstrap:{resamples}|seed:{seed}|version:{__version__}"
+    )
+    return SimilarityScore(correlation, data, cosines, covered, unknown, settings, signature)
+
+
+def check_ratings(data: RatedPairs) -> None:
+    if len(data.ratings) < _MIN_PAIRS or min(data.ratings) == max(data.ratings):
         raise MorphembError(
             f"A correlation needs {_MIN_PAIRS} pairs or more, with ratings that differ: see {data.name}."
         )
-
-    cosines, found = _cosines(vectors.part(part), data, oov == "compose")
-    correlation = spearman(ratings, cosines)
-    covered = found[0] & found[1]
-    if math.isnan(correlation):
-        raise MorphembError(
-            f"Every pair gets the same cosine, so there is no correlation: the model has vectors for {covered.sum():,} "
-            f"of the {len(covered):,} pairs in {data.name}. Check that they are in the model's language."
-        )
-    entries = data.first + data.second
-    unknown = sorted({entries[index] for index in np.flatnonzero(~found)})
-    pipeline = vectors.pipeline
-    preprocessing = (
-        f"normalize:{pipeline.normalize}|scheme:{pipeline.scheme}|case:{'lc' if pipeline.lowercase else 'mixed'}"
-    )
-    return SimilarityScore(correlation, data, cosines, covered, unknown, part, oov, preprocessing, resamples, seed)
 
 
 def compare_similarity(first: SimilarityScore, second: SimilarityScore) -> SimilarityDifference:
@@ -136,14 +134,13 @@ def compare_similarity(first: SimilarityScore, second: SimilarityScore) -> Simil
     ours, theirs = first.data, second.data
     if (ours.first, ours.second, ours.ratings) != (theirs.first, theirs.second, theirs.ratings):
         raise MorphembError("Two scores can be compared only on the same pairs, in the same order.")
-    left, right = (np.nan_to_num(score.resample(first.resamples, first.seed)) for score in (first, second))
-    differences = left - right
+    differences = first.resampled(first.settings) - second.resampled(first.settings)
     p_value = two_sided_p_value(differences)
     return SimilarityDifference(first.spearman - second.spearman, percentile_interval(differences), p_value)
 
 
-def _cosines(vectors: Vectors, data: RatedPairs, compose: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return each pair's cosine, and a mask [2, pairs] of the entries that were found."""
+def pair_cosines(vectors: Vectors, data: RatedPairs, compose: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return each pair's cosine, and a mask [2, pairs] of the words that have a vector."""
     cosines, found = [], []
     for start in range(0, len(data.ratings), _PAIRS_PER_BATCH):
         batch = slice(start, start + _PAIRS_PER_BATCH)

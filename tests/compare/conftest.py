@@ -53,7 +53,7 @@ def translation(compare, sample, tmp_path_factory):
         sample / "dev.ar",
     ]
     options += ["--translator", "hidden=32,layers=1,target_dim=16,epochs=3,lr=0.03,scaled_attention=true"]
-    return folder, compare("translation", *texts, *options, "-o", folder), data
+    return folder, compare("translation", *texts, *options, "--input-format", "text", "-o", folder), data
 
 
 @pytest.fixture(scope="session")

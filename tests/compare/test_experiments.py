@@ -6,7 +6,7 @@ import pytest
 import sacrebleu
 
 import morphemb
-from morphemb.compare.claims import judge
+from morphemb.compare.claims import Lead, judge
 
 
 def models(folder, results, label):
@@ -116,8 +116,8 @@ def test_the_bilingual_grid_scores_each_model(bilingual, sample):
     ],
 )
 def test_verdicts(expected, comparisons, verdict):
-    records = [{"name": "", "difference": difference, "p_value": p} for difference, p in comparisons]
-    assert judge("", expected, records)["verdict"] == verdict
+    records = [Lead("", difference, p_value=p) for difference, p in comparisons]
+    assert judge("", expected, records).verdict == verdict
 
 
 @pytest.mark.parametrize(

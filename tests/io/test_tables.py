@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from morphemb.io.tables import parse_number, read_table
+from morphemb.io.lines import read_lines
+from morphemb.io.tables import parse_number, parse_table
 from morphemb.runtime.errors import MorphembError
 
 ROWS = [["كتاب", "قلم", "7.5"], ["it's", "'tis", "3"], ["بيت", "دار", "9.25"], ["a", "b", "0.5"], ["c", "d", "1.5"]]
@@ -15,10 +16,10 @@ def lines(rows, separator):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, saved_as="utf-8", **options):
+    def read(text, saved_as="utf-8"):
         (tmp_path / "table").unlink(missing_ok=True)  # overwriting would wait for the disk
         (tmp_path / "table").write_bytes(text.encode(saved_as))
-        return read_table(tmp_path / "table", **options)
+        return parse_table(read_lines(tmp_path / "table"), "table")
 
     return read
 
@@ -70,15 +71,14 @@ def test_spreadsheet_leftovers_and_line_numbers(read):
 
 def test_a_commented_header_names_the_columns(read):
     table = read("# Title\n# Word 1\tWord 2\tHuman (mean)\n" + lines(ROWS, "\t"))
-    assert [table.column(name) for name in ("word 2", "3", "4")] == [1, 2, None]
+    assert table.chosen_columns("word 2, 3", [2], "") == [1, 2]
 
 
 def test_a_header_without_numbers_is_told_by_its_names(read):
-    names = {"arabic", "english", "source"}
     pairs = [["عربي", "arabic"], ["source", "english"], ["مصدر", "source"]]
-    assert cells(read(lines(pairs, ","), header_names=names)) == pairs
-    table = read("Exported,today\n\nArabic,English\n" + lines(pairs, ","), header_names=names)
-    assert (table.header, cells(table), table.skipped) == (["Arabic", "English"], pairs, [(1, ["Exported", "today"])])
+    assert cells(read(lines(pairs, ","))) == pairs
+    table = read("Exported,today\n\nArabic,English\n" + lines(pairs, ","))
+    assert (table.header, cells(table)) == (["Arabic", "English"], pairs)
 
 
 def test_a_faulty_first_row_is_not_taken_for_a_title(read):
@@ -113,7 +113,7 @@ def test_any_text_is_read_or_gives_our_error(read):
     for _ in range(1500):
         text = "".join(generator.choices([*'ab12ك,،;:\t "#.\r\xa0', "\n", "\n", "# a"], k=generator.randrange(30)))
         try:
-            table = read(text, header_names={"a", "b"})
+            table = read(text)
         except MorphembError:
             continue
         tables += 1

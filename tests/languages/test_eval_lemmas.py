@@ -1,8 +1,10 @@
 import json
 
+import pandas as pd
 import pytest
 
 from morphemb.metrics.lemmas import evaluate_lemmas
+from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 
 pytestmark = pytest.mark.usefixtures("almor")
@@ -60,3 +62,29 @@ def test_the_targets_on_wikinews(shared_data):
     score = evaluate_lemmas(shared_data / "gold" / "wikinews.tsv")
     assert score.accuracy > 94.3
     assert score.segmentation > 99.2
+
+
+PLURALS = [("المفاتيح", "مفتاح"), ("بالقلم", "قلم"), ("مدارسهم", "مدرسة"), ("والطلاب", "طالب"), ("في", "في")]
+
+
+def test_python_values_and_other_headers_give_the_same_score(tmp_path):
+    frame = pd.DataFrame(PLURALS, columns=["word", "lemma"], index=[4, 2, 0, 1, 3])
+    forms = [PLURALS, iter(PLURALS), dict(PLURALS), frame, frame[["lemma", "word"]], frame.to_numpy()]
+    for number, header in enumerate([("0", "1"), ("الكلمة", "الأصل"), ("Surface form", "Citation form")]):
+        forms.append(table(tmp_path / str(number), [header, *PLURALS], ","))
+    assert {(score.accuracy, score.tokens) for score in map(evaluate_lemmas, forms)} == {(100, 5)}
+
+
+@pytest.mark.parametrize(
+    ("rows", "lang", "message"),
+    [
+        ([row[::-1] for row in PLURALS], "ar", "swapped"),
+        ([(word, "noun") for word, _ in PLURALS], "ar", "another script"),
+        ([(word, "اسم") for word, _ in PLURALS] * 4, "ar", "something else"),
+        (PLURALS, "cs", "another language"),
+        ([("kitaplar", "kitap"), ("evlerde", "ev"), ("öğrenciler", "öğrenci")], "cs", "knows only 0%"),
+    ],
+)
+def test_what_cannot_be_scored_gives_the_cause(rows, lang, message):
+    with pytest.raises(MorphembError, match=message):
+        evaluate_lemmas(rows, Pipeline(lang))

@@ -1,15 +1,18 @@
 import json
 import math
 import statistics
+import tracemalloc
 from collections import Counter
 from itertools import combinations, product
 
 import numpy as np
+import pandas as pd
 import pytest
 import sacrebleu
 
+from morphemb import MorphembError, Pipeline
 from morphemb.metrics.bleu import Bleu, compare_systems
-from morphemb.metrics.rare_variants import CountedWord, rare_variant_lines
+from morphemb.metrics.rare_variants import CountedWord, count_words, rare_variant_lines
 from morphemb.metrics.sentence_gains import largest_gains
 from morphemb.metrics.significance import approximate_randomization, paired_bootstrap
 
@@ -157,3 +160,68 @@ def test_rare_variants_and_gains_in_the_command(cli, tmp_path, monkeypatch):
         "buckwalter": "dogs",
     }
     assert "dogs: word 1, lemma dog 61" in cli("eval", "bleu", "ref", "old", "new", *options, "--samples", 9).stdout
+
+
+def test_memory_does_not_hold_the_references_ngrams(references):
+    scorer, lines = Bleu().chrf_scorer(references * 5), references * 5
+    tracemalloc.start()
+    scorer.counts([lines])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # sacrebleu's corpus methods take about 400 bytes for each character.
+    assert peak < 40 * sum(map(len, lines))
+
+
+@pytest.mark.parametrize("form", ['{{"text": "{}"}}', "name:{}", "<seg>{}</seg>", "1\t{}\tx", "7,{},true"])
+def test_translations_that_look_like_a_format_are_plain_lines(form, references, cli, tmp_path):
+    ref, out = (
+        [form.format(line.replace(" ", "_" if ":{}" in form else " ")) for line in lines]
+        for lines in (references, spoiled(references, 0.3))
+    )
+    write(tmp_path, ref=ref, out=out)
+    (system,) = json.loads(cli("eval", "bleu", tmp_path / "ref", tmp_path / "out", "--json").stdout)["systems"]
+    assert system["bleu"] == pytest.approx(sacrebleu.corpus_bleu(out, [ref]).score)
+
+
+def test_references_may_be_a_column_of_a_table(references, cli, tmp_path):
+    pd.DataFrame({"de": references[::-1], "en": references}).to_csv(tmp_path / "test.csv")
+    (tmp_path / "out").write_text("\n".join(references), encoding="utf-8")
+    assert "100.00" in cli("eval", "bleu", tmp_path / "test.csv", tmp_path / "out", "--column", "en").stdout
+
+
+def test_python_values_give_the_same_scores_as_lists(references, tmp_path):
+    old, new, chosen = spoiled(references, 0.4), spoiled(references, 0.3), [0, 5, 7, 30]
+    frame = pd.DataFrame({"ref": references, "old": old, "new": new}, index=range(60, 0, -1))
+    write(tmp_path, ref=references)
+    expected = compare_systems([references], {"old": [old], "new": [new]}, samples=20, subset=chosen)
+    for given, systems, subset in [
+        (references, {"old": old, "new": new}, iter(chosen)),
+        (frame["ref"], frame[["old", "new"]], pd.Series(chosen, index=[3, 2, 1, 0])),
+        (frame[["ref"]], {"old": [frame["old"]], "new": np.array([new])}, np.isin(np.arange(60), chosen)),
+        (tmp_path / "ref", {"old": iter(old), "new": [iter(new)]}, chosen),
+    ]:
+        assert compare_systems(given, systems, samples=20, subset=subset) == expected
+    assert largest_gains(frame["ref"], frame["old"], frame["new"], 3) == largest_gains([references], [old], [new], 3)
+    assert compare_systems("one long sentence here", {"same": "one long sentence here"}).systems[
+        0
+    ].bleu == pytest.approx(100)
+
+
+def test_faulty_python_values_are_named(references, sample):
+    for given, systems, subset, message in [
+        ([None, *references[1:]], {"a": references}, None, "Item 0 of references is missing"),
+        (references, {"a": pd.Series([*references[1:], np.nan])}, None, "Item 59 of the system 'a' is missing"),
+        (references, [references], None, "give each system a name"),
+        ([str(sample / "test.en")], {"a": ["out.en"]}, None, "the name of a file"),
+        (references, {"a": references}, [60], "from 0 to 59"),
+    ]:
+        with pytest.raises(MorphembError, match=message):
+            compare_systems(given, systems, subset=subset)
+
+
+def test_words_are_counted_normalised_and_shown_as_written():
+    pipeline = Pipeline("en", lowercase=True)
+    expected = [[CountedWord("Dogs", "dog", 1, 2)]]
+    assert count_words(pd.Series(["dogs", "dog"], index=[7, 7]), "Dogs", pipeline) == expected
+    with pytest.raises(MorphembError, match="Pass one of them"):
+        count_words(pd.DataFrame({"a": ["dogs"], "b": ["dog"]}), ["Dogs"], pipeline)

@@ -1,14 +1,18 @@
+import io
 import json
 import random
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import KeyedVectors
 from scipy import stats
 
+from morphemb import train
 from morphemb.metrics.similarity import compare_similarity, evaluate_similarity
 from morphemb.metrics.similarity_pairs import read_pairs
-from morphemb.metrics.similarity_statistics import resampled_spearman
+from morphemb.metrics.spearman import resampled_spearman
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.tables import LemmaTable
@@ -103,9 +107,83 @@ def test_parts_unseen_words_and_phrases():
     assert [evaluate_similarity(vectors, pairs, oov=oov).coverage for oov in ("zero", "compose")] == [0.6, 0.8]
 
 
-def test_no_coverage_is_an_error():
+def test_next_to_no_coverage_is_an_error(triples):
     with pytest.raises(MorphembError, match="0 of the 3 pairs"):
         evaluate_similarity(model(), [("a", "b", 1), ("a", "c", 2), ("b", "c", 3)])
+    with pytest.raises(MorphembError, match="only 4 of the 54 pairs"):
+        evaluate_similarity(model(), [*triples[:4], *(("w1", "w2 x", rating) for rating in range(50))])
+
+
+@pytest.fixture(scope="module")
+def subword_models(sample):
+    """These compose a vector for any string."""
+    settings = {"dim": 8, "epochs": 1, "min_count": 1, "buckets": 500, "threads": 1}
+    return {lang: train("fasttext", sample / f"train.{lang}", lang=lang, **settings) for lang in ("ar", "en")}
+
+
+def chained(words):
+    return [(first, second, index % 7) for index, (first, second) in enumerate(pairwise(words.split()))]
+
+
+TURKISH = """kitap kalem deniz araba okul öğrenci doktor hastane şehir köy ekmek peynir güneş yıldız bulut yağmur
+ağaç çiçek kedi köpek balık kuş masa sandalye kapı pencere sokak köprü nehir orman çocuk anne
+baba kardeş arkadaş"""
+RARE_ENGLISH = """abacus bassoon catapult dungeon epitaph fjord gargoyle halberd igloo javelin kiln
+lattice mollusk nectar obelisk parapet quiver rampart scabbard trellis urchin vellum walrus yeoman zenith anvil bellows
+chalice dirge ember flagon gauntlet hearth ingot"""
+
+
+def test_a_list_in_another_language_gives_the_cause(subword_models):
+    with pytest.raises(MorphembError, match=r"another language.*Latin.*Arabic"):
+        evaluate_similarity(subword_models["ar"], chained(RARE_ENGLISH))
+    with pytest.raises(MorphembError, match=r"another language than the model's \(en\)"):
+        evaluate_similarity(subword_models["en"], chained(TURKISH))
+    assert evaluate_similarity(subword_models["en"], chained(RARE_ENGLISH)).coverage == 1
+
+
+def test_identifiers_are_not_words(subword_models, written):
+    rows = "pair_0008,كتاب قلم,0.9\npair_0037,باب بحر,0.1\nzz_1,ولد بنت,0.7\n"
+    with pytest.raises(MorphembError, match="two columns of words among pair_id, text, score"):
+        evaluate_similarity(subword_models["ar"], written("pair_id,text,score\n" + rows))
+    with pytest.raises(MorphembError, match=r"Column 1 .* identifiers"):
+        evaluate_similarity(subword_models["ar"], written(rows))
+
+
+def test_python_values_give_the_same_score_as_a_list(triples):
+    triples = list({triple[:2]: triple for triple in triples}.values())
+    frame = pd.DataFrame(triples, columns=["word1", "word2", "score"]).set_axis(range(len(triples), 0, -1))
+    forms = [
+        frame,
+        frame[["score", "word1", "word2"]],
+        pd.DataFrame(triples),
+        frame.set_index(["word1", "word2"])["score"],
+        frame.to_numpy(),
+        np.array(triples),
+        frame.to_records(),
+        frame.to_dict("list"),
+        frame.to_dict("records"),
+        frame.itertuples(),
+        {(first, second): rating for first, second, rating in triples},
+        iter(triples),
+        io.StringIO(pd.DataFrame(triples).to_csv()),
+        io.StringIO(pd.DataFrame(triples).to_csv(index=False)),
+    ]
+    expected = evaluate_similarity(model(), triples).spearman
+    assert [evaluate_similarity(model(), form).spearman for form in forms] == [expected] * len(forms)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (("w1", None, 1), "row 1: one of the two words is missing"),
+        (("w1", "w2", float("nan")), "row 1: the score is missing"),
+        (("w1", ["w2"], 1), "neither text nor a number"),
+        ("w1 w2 1", "not a row of cells"),
+    ],
+)
+def test_faulty_python_rows_are_named(triples, row, message):
+    with pytest.raises(MorphembError, match=message):
+        evaluate_similarity(model(), [row, *triples])
 
 
 def test_published_files(shared_data):
@@ -121,6 +199,11 @@ def test_published_files(shared_data):
     [
         ("", "{0}:{1}:{2}:n:v"),
         ("", "{2};{0};{1}"),
+        ("0,1,2\n", "{0},{1},{2}"),
+        ("1 2 3\n", "{0} {1} {2}"),
+        (",0,1,2\n0,word1,word2,score\n", "{3},{0},{1},{2}"),
+        ("pair_id,left,right,value\n", "p{3},{0},{1},{2}"),
+        ("الكلمة الأولى;الكلمة الثانية;درجة التشابه;الانحراف\n", "{0};{1};{2};0.5"),
         ("", "{3},{0},{1},{2}"),
         (",left,right,value\n", "{3},{0},{1},{2}"),
         ("word1\tword2\tPOS\tSimLex999\tconc(w1)\tnote\n", "{0}\t{1}\tN\t{2}\t4.2\tsee {0}"),
@@ -138,6 +221,7 @@ def test_columns_are_told(triples, written, header, row):
         ("a,b,7,5\nc,d,3,25\ne,f,1,5\n", "decimal commas"),
         ("a,b,7,5\nc,d,3\ne,f,1\ng,h,1\n", "line 1: there is one cell too many"),
         ("a b 1\nx y z 2\nc d 3\ne f 4\n", "line 2: there are 4 cells"),
+        ("x y z 2\na b 1\nc d 3\ne f 4\n", "line 1: there are 4 cells"),
         ("a,b,1\nc,d,n/a\ne,f,2\ng,h,3\n", "line 2: the score 'n/a'"),
         ("a,b,n/a\nc,d,1\ne,f,2\ng,h,3\n", "line 1: the score 'n/a'"),
         ("a,b,1\nc,d,1\ne,f,2\ng,h,3\nTotal,,7\n", "line 5: one of the two words"),

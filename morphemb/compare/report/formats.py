@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import jinja2
 
-from morphemb.compare.report.document import Best, Document, Plot, Table
+from morphemb.compare.report.document import Best, Document, Plot, ReportTable
 
 _MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|&~$#]")
 _LATEX_ESCAPES = str.maketrans(
@@ -40,24 +40,22 @@ def _one_line(text: str) -> str:
     return "".join(character for character in " ".join(text.split()) if unicodedata.category(character) != "Cc")
 
 
-def _entries(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+def _cells(table: ReportTable, escape: Callable[[str], str], bold: str) -> list[list[str]]:
     rows = (table.header, *table.rows)
-    return [[bold % escape(entry) if isinstance(entry, Best) else escape(entry) for entry in row] for row in rows]
+    return [[bold % escape(cell) if isinstance(cell, Best) else escape(cell) for cell in row] for row in rows]
 
 
 def _markdown_text(text: str) -> str:
     return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", _one_line(text))
 
 
-def markdown_table(table: Table) -> str:
-    header, *rows = _entries(table, _markdown_text, "**%s**")
+def markdown_table(table: ReportTable) -> str:
+    header, *rows = _cells(table, _markdown_text, "**%s**")
     widths = [3 if table.prose else max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
 
-    def line(entries: Sequence[str]) -> str:
-        pairs = enumerate(zip(entries, widths, strict=True))
-        padded = (
-            entry.ljust(width) if column < table.labels else entry.rjust(width) for column, (entry, width) in pairs
-        )
+    def line(cells: Sequence[str]) -> str:
+        pairs = enumerate(zip(cells, widths, strict=True))
+        padded = (cell.ljust(width) if column < table.labels else cell.rjust(width) for column, (cell, width) in pairs)
         return f"| {' | '.join(padded)} |"
 
     rule = ["-" * (width - 1) + ("-" if column < table.labels else ":") for column, width in enumerate(widths)]
@@ -75,12 +73,12 @@ def markdown(document: Document) -> str:
 
 def _latex_text(text: str) -> str:
     escaped = re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX_ESCAPES))
-    # Otherwise the punctuation that ends an Arabic entry would stand at its start.
+    # Otherwise the punctuation that ends an Arabic cell would stand at its start.
     return rf"\foreignlanguage{{arabic}}{{{escaped}}}" if _ARABIC.match(text) else escaped
 
 
-def _latex_table(table: Table) -> str:
-    header, *rows = (" & ".join(row) + r" \\" for row in _entries(table, _latex_text, r"\textbf{%s}"))
+def _latex_table(table: ReportTable) -> str:
+    header, *rows = (" & ".join(row) + r" \\" for row in _cells(table, _latex_text, r"\textbf{%s}"))
     columns = ["l" if column < table.labels else "r" for column in range(len(table.header))]
     caption = rf"\caption{{{_latex_text(f'{table.title}. {table.note}')}}}"
     if not table.prose:

@@ -5,14 +5,14 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import NamedTuple, ParamSpec
+from typing import Any, NamedTuple, ParamSpec
 
 import matplotlib.style
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from morphemb.compare.cells import Record
+from morphemb.compare.maps import Neighborhood
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#a67400", "#333333")
@@ -40,6 +40,14 @@ class Estimate(NamedTuple):
     value: float
     interval: Sequence[float]
     paper: float | None
+
+
+class SizeSeries(NamedTuple):
+    label: str
+    group: str
+    sizes: Sequence[int]
+    values: Sequence[float]
+    deviations: Sequence[float] | None
 
 
 def _as_svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
@@ -103,28 +111,19 @@ def learning_curves(panels: Mapping[str, Mapping[str, Sequence[Sequence[float]]]
 
 
 @_as_svg
-def accuracy_by_size(scores: Sequence[Record]) -> Figure:
-    """A panel for each k, and a colour for each scheme."""
-    figure, ranks = Figure((10, 3.6)), list(scores[0]["accuracy"])
-    schemes = list(dict.fromkeys(score["scheme"] for score in scores))
-    for axes, rank in zip(figure.subplots(1, len(ranks), sharey=True), ranks, strict=True):
-        for index, scheme in enumerate(schemes):
-            color = _COLORS[index % len(_COLORS)]
-            own = [score for score in scores if score["scheme"] == scheme]
-            for preset, field, look, label in (
-                ("paper", "mean", "o-", scheme),
-                ("default", "mean", "*", f"{scheme}, default preset"),
-                ("paper", "paper", "x--", f"{scheme} in the paper"),
-            ):
-                found = [(score["dim"], score["accuracy"][rank]) for score in own if score["preset"] == preset]
-                if points := [(dim, at[field], at["ssd"]) for dim, at in found if at[field] is not None]:
-                    sizes, values, deviations = np.array(points).T
-                    axes.plot(sizes, values, look, color=color, label=label, markersize=9 if look == "*" else 4)
-                    if look == "o-":
-                        axes.vlines(sizes, values - deviations, values + deviations, color=color, linewidth=1)
-        axes.set(title=f"k = {rank}", xlabel="dimensions", xticks=sorted({score["dim"] for score in scores}))
+def by_size(panels: Mapping[str, Sequence[SizeSeries]], measure: str) -> Figure:
+    """A colour for each group. A series with no deviations is drawn as stars."""
+    figure = Figure((10, 3.6))
+    for axes, (title, series) in zip(figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True):
+        groups = list(dict.fromkeys(each.group for each in series))
+        for label, group, sizes, values, deviations in series:
+            color = _COLORS[groups.index(group) % len(_COLORS)]
+            axes.plot(sizes, values, "o-" if deviations else "*", color=color, label=label, ms=4 if deviations else 9)
+            if deviations:
+                axes.errorbar(sizes, values, deviations, fmt="none", color=color, linewidth=1)
+        axes.set(title=title, xlabel="dimensions", xticks=sorted({size for each in series for size in each.sizes}))
         axes.grid()
-    figure.axes[0].set_ylabel("accuracy, %")
+    figure.axes[0].set_ylabel(measure)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper")
     return figure
 
@@ -142,9 +141,9 @@ def spread_labels(places: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 @_as_svg
-def word_map(groups: Sequence[Record]) -> Figure:
-    words = [_word(word) for group in groups for word in (group["word"], *group["neighbors"])]
-    places = np.array([place for group in groups for place in group["places"]])
+def word_map(groups: Sequence[Neighborhood]) -> Figure:
+    words = [_word(word) for group in groups for word in (group.word, *group.neighbors)]
+    places = np.array([place for group in groups for place in group.places])
     # In points, the unit of the font's size.
     places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9) * _MAP_INCHES * 60
     sizes = np.array([(0.62 * _MAP_FONT * (len(word) - 1), 1.5 * _MAP_FONT) for word in words])
@@ -156,7 +155,7 @@ def word_map(groups: Sequence[Record]) -> Figure:
     axes.set_axis_off()
     labels = zip(words, places, strict=True)
     for index, group in enumerate(groups):
-        color, members = _COLORS[index % len(_COLORS)], [next(labels) for _ in group["places"]]
+        color, members = _COLORS[index % len(_COLORS)], [next(labels) for _ in group.places]
         for number, (word, place) in enumerate(members):
             axes.plot(*np.array([members[0][1], place]).T, color=color, alpha=0.25, linewidth=0.8)
             weight = "normal" if number else "bold"
@@ -170,7 +169,7 @@ def attention(source: Sequence[str], target: Sequence[str], weights: Sequence[Se
     axes = figure.subplots()
     mesh = axes.pcolormesh(np.array(weights), cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=0.5)
     axes.xaxis.tick_top()
-    slant: Record = {"rotation": 50, "rotation_mode": "anchor", "ha": "left"}
+    slant: dict[str, Any] = {"rotation": 50, "rotation_mode": "anchor", "ha": "left"}
     axes.set_xticks(np.arange(len(source)) + 0.5, list(map(_word, source)), size=11, **slant)
     axes.set_yticks(np.arange(len(target)) + 0.5, list(map(_word, target)), size=10)
     axes.invert_yaxis()
