@@ -93,6 +93,11 @@ class VectorData:
         """The row of each of `words`. It also answers for their `spellings`, but does not list them."""
         return self.vocabulary.index
 
+    @property
+    def is_imported(self) -> bool:
+        """Whether the vectors come from another tool's file."""
+        return "format" in self.settings
+
     # gensim's names, so that code written for KeyedVectors runs.
     vector_size = dim
     key_to_index = property(lambda self: self.index)

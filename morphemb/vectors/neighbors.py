@@ -22,11 +22,11 @@ Neighbors = list[tuple[str, float]]
 
 def as_vector(vectors: VectorLookup, key: WordOrVector, name: str) -> np.ndarray:
     """The vector of a raw word or phrase, or the given vector once it is checked."""
-    if isinstance(key, str) or not isinstance(key, Iterable):
+    if isinstance(key, str | bytes) or not isinstance(key, Iterable):
         return vectors[check_string(key, name)]
     vector = _numbers(key)
     if vector is None or vector.shape != (vectors.dim,):
-        given = f"shape {vector.shape}" if vector is not None else f"this {type(key).__name__}: {repr(key)[:60]!r}"
+        given = f"shape {vector.shape}" if vector is not None else f"this {type(key).__name__}"
         raise MorphembError(f"{name} must be a word or a vector of {vectors.dim} values, not {given}.")
     if not isfinite(np.vdot(vector, vector)):
         raise MorphembError(f"{name} holds NaN, infinite or huge values.")
@@ -75,6 +75,8 @@ def nearest_to_each(
     if isinstance(keys, str):
         raise MorphembError("neighbors takes a list of words. For one word, use most_similar.")
     queries = _numbers(keys)
+    if queries is None:
+        queries = _numbers(keys := list(each_item(keys, "words")))
     if queries is None or queries.ndim != 2:
         if queries is not None and queries.shape == (vectors.dim,):
             raise MorphembError("neighbors takes a matrix with a query in each row. For one vector, use most_similar.")
@@ -121,7 +123,7 @@ def _weighted(terms: Any, name: str) -> list[tuple[WordOrVector, float]]:
         return []
     if isinstance(terms, str) or not isinstance(terms, Iterable) or _is_weighted(terms):
         terms = [terms]
-    elif isinstance(terms, Mapping):
+    elif isinstance(terms, Mapping) and all(isinstance(weight, Real) for weight in terms.values()):
         terms = terms.items()
     elif (numbers := _numbers(terms)) is not None:
         terms = np.atleast_2d(numbers) if numbers.size else []

@@ -36,8 +36,10 @@ def tokenize_queries(queries: Sequence[str], pipeline: Pipeline, vocabulary: Wor
 
 def tokenize_unknown(query: str, pipeline: Pipeline, vocabulary: WordIndex) -> list[str]:
     """`tokenize_queries` for one query that is not in the vocabulary."""
-    pieces = _pieces(query, vocabulary)
-    tokens = pipeline.tokens(query) if pieces == [query] else _tokens(pieces, vocabulary, pipeline.tokens)
+    if len(query) <= MAX_QUERY_LENGTH and query.isalpha() and unicodedata.is_normalized("NFC", query):
+        tokens = pipeline.tokens(query)
+    else:
+        tokens = _tokens(_pieces(query, vocabulary), vocabulary, pipeline.tokens)
     return tokens if len(tokens) == 1 else _content(tokens, pipeline)
 
 

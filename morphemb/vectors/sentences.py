@@ -1,6 +1,7 @@
 """Sentence vectors: the mean of the tokens' vectors, or SIF (Arora, Liang and Ma 2017)."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain, count, islice
 from typing import Literal
 
@@ -56,7 +57,7 @@ def _embed_batch(vectors: VectorLookup, sentences: list[str], sif: SifWeights | 
     )
     strings = list(dict.fromkeys(chain.from_iterable(split)))
     numbers = np.fromiter(map(dict(zip(strings, count())).__getitem__, chain.from_iterable(split)), np.int64)
-    token_lists = vectors.pipeline.tokenize_lines(strings)
+    token_lists = _tokenize(vectors, strings, compose)
     matrix, found, rows = vectors.typed_token_vectors(strings, token_lists, compose)
     if sif is not None:
         matrix *= np.where(rows >= 0, sif.weights[rows], 1)[:, None]
@@ -66,3 +67,15 @@ def _embed_batch(vectors: VectorLookup, sentences: list[str], sif: SifWeights | 
     if sif is not None:
         means -= np.outer(means @ sif.common_direction, sif.common_direction)
     return means
+
+
+def _tokenize(vectors: VectorLookup, strings: list[str], compose: bool) -> list[list[str]]:
+    pipeline = vectors.pipeline
+    token_lists = pipeline.tokenize_lines(strings)
+    if vectors.is_imported and pipeline.pretokenized and not (compose and vectors.ngrams):
+        # Such a model takes words as they are typed, and would drop each one that has punctuation attached.
+        lost = [i for i, string in enumerate(strings) if not string.isalnum() and string not in vectors.vocabulary]
+        splitter = replace(pipeline, pretokenized=False, normalize=pipeline.normalize)
+        for i, tokens in zip(lost, splitter.tokenize_lines([strings[i] for i in lost]), strict=True):
+            token_lists[i] = tokens if len(tokens) > 1 else token_lists[i]
+    return token_lists

@@ -90,7 +90,7 @@ ONE_WORD = b"a" + struct.pack("<xqb", 1, 0)
         (b"a 1 2\nb 3 4 5\n", "line 2: 'b' has 3 values, not 2"),
         (b"a 1 2\nb x 4\nc 5 6\n", "line 2: 'x' is not a number"),
         (b"0.25\t-1.5\t2e-3\n1\t0.5\t0.75\n", "no column of words"),
-        (b"0 1 1\n0 0 1\n1 0 0\n", "no column of words"),
+        (b"0 1 1 0\n0 0 1 1\n1 0 0 0\n", "no column of words"),
         (b"0\t1\t2\n0.25\t-1.5\t2e-3\n", "no column of words"),
         (b"\t0\t1\n0\t0.5\t1.5\n1\t0.25\t2\n", "no column of words"),
         (b"0\ta\t0.5\t1.5\n1\tb\t0.25\t2\n", "numbers the rows"),

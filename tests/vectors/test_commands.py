@@ -1,13 +1,17 @@
 import json
 import subprocess
 import sys
+import threading
+from subprocess import PIPE, STDOUT
 
 import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 
 from morphemb.cli import main
+from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.storage import write_manifest
+from morphemb.vectors.bilingual import BilingualVectors
 from morphemb.vectors.importing import import_vectors
 from morphemb.vectors.vectors import Vectors
 
@@ -82,3 +86,72 @@ def test_info_on_a_corpus_with_a_test_set(cli, tmp_path):
     cli("corpus", tmp_path / "train", "-o", tmp_path / "corpus", "--pretokenized")
     record = json.loads(cli("info", tmp_path / "corpus", "--test", tmp_path / "test", "--json").stdout)
     assert (record["tokens"], record["types"], record["unseen_tokens_percent"]) == (4, 3, 25)
+
+
+@pytest.fixture
+def bilingual(word2vec, make_vectors, tmp_path):
+    target = make_vectors([".", "=SUM", "key", "book"], word2vec.matrix[:4])
+    BilingualVectors(word2vec, target, "csls-frequency").save(tmp_path / "bilingual")
+    return tmp_path / "bilingual"
+
+
+@pytest.mark.parametrize("command", ["neighbors", "lexicon"])
+def test_each_line_of_an_open_pipe_is_answered(command, bilingual):
+    model = bilingual / "source" if command == "neighbors" else bilingual
+    arguments = [sys.executable, "-m", "morphemb", command, model, "-", "-k", "1"]
+    with subprocess.Popen(arguments, stdin=PIPE, stdout=PIPE, stderr=STDOUT, encoding="utf-8") as process:
+        deadline = threading.Timer(60, process.kill)
+        deadline.start()
+        try:
+            for word, answer in [("ملك", "ملك\t"), ("قمر", "Error: 'قمر' has no"), ("ملك", "ملك\t")]:
+                print(word, file=process.stdin, flush=True)
+                assert process.stdout.readline().startswith(answer)
+        finally:
+            deadline.cancel()
+    assert process.returncode == 1
+
+
+def test_the_advice_on_the_encoding_of_queries_works(cli, cli_error, model, bilingual):
+    for arguments in (["neighbors", model, "-"], ["lexicon", bilingual, "-"]):
+        assert "--encoding windows-1256" in cli_error(*arguments, stdin="ملك\n".encode("cp1256"))
+        advised = cli(*arguments, "--encoding", "windows-1256", stdin="ملك\n".encode("cp1256"))
+        assert advised.stdout == cli(*arguments, stdin="ملك\n").stdout != ""
+
+
+def test_a_dictionary_gives_every_word_its_best_words(cli, word2vec, bilingual):
+    model = BilingualVectors.load(bilingual)
+    expected = {
+        word: next((other, score) for other, score in model.translate(word) if other in ("key", "book"))
+        for word in word2vec.words
+        if word not in ("،", "😀", "1")
+    }
+    rows = [line.split("\t") for line in cli("lexicon", bilingual, "-k", 1).stdout.splitlines()]
+    assert [row[:2] for row in rows] == [[word, other] for word, (other, _) in expected.items()]
+    assert [float(row[2]) for row in rows] == pytest.approx([score for _, score in expected.values()], abs=1e-4)
+    assert [len(best) for _, best in model.lexicon(k=9, top=2)] == [2, 2]
+
+
+def test_force_never_replaces_an_input_or_another_kind(cli_error, morph, model, bilingual, tmp_path):
+    morph.export(model / "only.vec")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    for *arguments, output in [
+        ("export", model, model / "vectors.npy"),
+        ("export", bilingual / "source", bilingual / "target" / "words.txt"),
+        ("import", model / "only.vec", model),
+        ("import", model / "only.vec", model / "only.vec"),
+        ("import", model / "only.vec", bilingual),
+        ("import", model / "only.vec", bilingual / "source"),
+        ("lexicon", bilingual, bilingual / "manifest.json"),
+    ]:
+        assert str(output) in cli_error(*arguments, "-o", output, "--force")
+    for save in (morph.save, lambda path, force: morph.export(path / "source" / "counts.npy", force=force)):
+        with pytest.raises(MorphembError, match=r"bilingual|vectors"):
+            save(bilingual, force=True)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_options_that_any_language_has_leave_the_language_to_the_words(cli, tmp_path):
+    (tmp_path / "file").write_text("paris 0.5 1\nrome 2 3\n")
+    cli("import", tmp_path / "file", "-o", tmp_path / "model", "--lowercase")
+    vectors = Vectors.load(tmp_path / "model")
+    assert (vectors.pipeline.lang, vectors["Rome"].tolist()) == ("und", [2, 3])

@@ -1,11 +1,15 @@
+import copy
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.storage import load_array
+from morphemb.vectors.bilingual import BilingualVectors, load
 from morphemb.vectors.vectors import Vectors
 
 
@@ -113,3 +117,22 @@ def test_flipped_bytes_work_or_give_our_error(saved):
             refused += 1
         file.write_bytes(whole)
     assert refused > 10
+
+
+@pytest.mark.parametrize("is_bilingual", [False, True])
+def test_a_load_that_a_save_interrupts_gives_one_model(fasttext, tmp_path, monkeypatch, is_bilingual):
+    newer = copy.copy(fasttext)
+    newer.matrix, newer.ngrams = -fasttext.matrix, replace(fasttext.ngrams, matrix=-fasttext.ngrams.matrix)
+    first, second = (BilingualVectors(side, side) if is_bilingual else side for side in (fasttext, newer))
+    first.save(tmp_path / "model")
+    pending = [second]
+
+    def load_array_after_a_save(path, *expected):
+        if path.name == "ngram_vectors.npy" and path.parent.name != "source" and pending:
+            pending.pop().save(tmp_path / "model", force=True)
+        return load_array(path, *expected)
+
+    monkeypatch.setattr("morphemb.vectors.folder.load_array", load_array_after_a_save)
+    loaded = load(tmp_path / "model")
+    for side in loaded.direction(False) if is_bilingual else [loaded]:
+        assert_array_equal(side[["كتاب", "كتابها"]], newer[["كتاب", "كتابها"]])

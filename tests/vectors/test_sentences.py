@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from morphemb.runtime.errors import MorphembError
+from morphemb.vectors.importing import import_vectors
 
 
 def test_the_mean_leaves_out_unknown_tokens(word2vec):
@@ -30,3 +31,9 @@ def test_sif_is_close_to_the_papers_algorithm_on_a_large_batch(make_vectors):
 def test_a_bare_string_is_refused(word2vec):
     with pytest.raises(MorphembError, match="list of sentences"):
         word2vec.sentence_vectors("في بيت")
+
+
+def test_imported_vectors_keep_the_words_that_have_punctuation_attached(word2vec, tmp_path):
+    word2vec.export(tmp_path / "file.vec")
+    result = import_vectors(tmp_path / "file.vec").sentence_vectors(["(في بيت، </s>"])
+    assert_allclose(result[0], word2vec[["في", "بيت", "،", "</s>"]].mean(axis=0), atol=1e-6)

@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.bilingual import BilingualVectors
 from morphemb.vectors.tables import LemmaTable
 from morphemb.vectors.word_index import StoredLines, WordIndex
 
@@ -161,3 +162,28 @@ def test_a_raw_word_reaches_its_stem_or_lemma_through_the_analyser(shared_data, 
     lemmas = LemmaTable([key], np.ones(1), np.array([[1, 2]], np.float32), *np.empty((3, 0), int))
     morph = make_vectors(pipeline=pipeline, model="morph", lemmas=lemmas)
     assert_array_equal(morph["والمفاتيح"], [0, 0, 0, 0, 0, 1, 2])
+
+
+def test_an_unseen_word_gets_the_lemma_of_its_typed_form_by_every_route(shared_data, make_vectors):
+    pipeline, typed = Pipeline().with_lemmas(), ["وأعلامهم", "وإعلامهم"]
+    tokens = pipeline.analyze(" ".join(typed))
+    names = [token.lemma for token in tokens]
+    assert tokens[0].word == tokens[1].word and names[0] != names[1]
+    lemmas = LemmaTable(names, np.ones(2), np.eye(2, dtype=np.float32), *np.empty((3, 0), int))
+    morph = make_vectors(["في", "بيت"], [[1, 0, 0], [1, 0, 0]], pipeline, "morph", lemmas=lemmas)
+    expected = np.eye(3)[1:]
+
+    assert_array_equal([morph[word] for word in typed], expected)
+    assert_array_equal(morph[["في", *typed]][1:], expected)
+    assert_array_equal(morph[[f"«{word}»" for word in typed]], expected)
+    assert_array_equal(morph.sentence_vectors(typed), expected)
+    assert_array_equal(morph.token_vectors([token.word for token in tokens], lemmas=names)[0], expected)
+    assert_array_equal(morph.part("lemma")[typed], np.eye(2))
+    assert_array_equal(morph.lemma_vectors()[typed], np.eye(2))
+    assert morph.similarity(*typed) == 0
+    phrase = f"{typed[0]} في {typed[1]}"
+    for vector in (morph[phrase], morph[[phrase]][0], morph.sentence_vectors([phrase])[0]):
+        assert_allclose(vector, [1 / 3] * 3)
+    model = BilingualVectors(morph, make_vectors(["flag", "media"], expected), "cosine")
+    assert [model.translate(word)[0][0] for word in typed] == ["flag", "media"]
+    assert [best[0][0] for best in model.translate_words(typed)] == ["flag", "media"]
