@@ -1,8 +1,17 @@
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import morphemb
+from morphemb.runtime.ownership import users_files
+
+RELEASED_NAMES = """
+BilingualExperiment BilingualVectors Checkpoints Corpus MorphembError Pipeline Sentences SimilarityExperiment Token
+TranslationExperiment UnknownWordError Vectors build_corpus compare_similarity describe_corpus evaluate_lemmas
+evaluate_lexicon evaluate_similarity from_buckwalter import_vectors join_clitics load preprocess preprocess_parallel
+read_pairs read_parallel to_buckwalter train train_bilbowa
+"""
 
 
 def test_every_command_has_an_example(commands, cli):
@@ -26,11 +35,18 @@ def test_help_and_queries_load_nothing_heavy(sample, tmp_path):
 
 
 def test_every_public_name_resolves():
-    assert all(callable(getattr(morphemb, name)) for name in morphemb.__all__)
+    assert all(callable(getattr(morphemb, name)) for name in {*morphemb.__all__, *RELEASED_NAMES.split()})
+    assert import_module("morphemb.text.buckwalter").to_buckwalter is morphemb.to_buckwalter
 
 
-def test_demo_runs_every_step(tmp_path, cli):
-    output = cli("demo", "-o", tmp_path / "demo").stdout
+def test_demo_runs_every_step(tmp_path, cli, cli_error):
+    result = cli("demo", "-o", tmp_path / "demo")
+    output = result.stdout
+    assert "Epoch" not in result.output
     assert all(text in output for text in ("+هم", "Spearman", "المفاتيح\tkey", "P@1", "chrF"))
     assert morphemb.load(tmp_path / "demo" / "vectors").model == "hybrid"
     assert "Table 1" in Path(output.splitlines()[-1].partition(": ")[2]).read_text(encoding="utf-8")
+    assert list(users_files(tmp_path / "demo")) == []
+    with (tmp_path / "demo" / "train.ar").open("a", encoding="utf-8") as text:
+        text.write("سطر من عندي\n")
+    assert "train.ar has been edited" in cli_error("demo", "-o", tmp_path / "demo", "--force")

@@ -14,46 +14,47 @@ from contextvars import ContextVar
 logger = logging.getLogger("morphemb")
 logger.addHandler(logging.NullHandler())
 
-_NOTHING = logging.CRITICAL
-_lowest_shown = ContextVar("lowest_shown", default=_NOTHING)
+_showing = ContextVar("showing", default=False)
+_hiding_notes = ContextVar("hiding_notes", default=False)
 
 
 def note(message: str) -> None:
     """Say what is being done, or what was chosen."""
     logger.info(message, stacklevel=2)
-    _show(logging.INFO, message)
+    if not _hiding_notes.get():
+        _show(message)
 
 
 def warn(message: str) -> None:
     """Say something that the user may need to act on."""
     logger.warning(message, stacklevel=2)
-    _show(logging.WARNING, f"Warning: {message}")
+    _show(f"Warning: {message}")
 
 
-def _show(level: int, message: str) -> None:
-    if level >= _lowest_shown.get() and sys.stderr is not None:
+def _show(message: str) -> None:
+    if _showing.get() and sys.stderr is not None:
         # The work goes on though nobody reads its notes any longer.
         with suppress(OSError, ValueError):
             print(message, file=sys.stderr, flush=True)
 
 
 @contextmanager
-def _showing_from(level: int) -> Iterator[None]:
-    token = _lowest_shown.set(level)
+def _raising(flag: ContextVar[bool], enabled: bool) -> Iterator[None]:
+    token = flag.set(enabled or flag.get())
     try:
         yield
     finally:
-        _lowest_shown.reset(token)
+        flag.reset(token)
 
 
 def showing_notes(enabled: bool = True) -> AbstractContextManager[None]:
     """Show this thread's notes and warnings during the block. If not `enabled`, the caller's choice stands."""
-    return _showing_from(logging.INFO if enabled else _lowest_shown.get())
+    return _raising(_showing, enabled)
 
 
 def hiding_notes(enabled: bool = True) -> AbstractContextManager[None]:
-    """For a step of a larger job, or a worker other than the first. Warnings and bars stay as they were."""
-    return _showing_from(max(logging.WARNING if enabled else logging.INFO, _lowest_shown.get()))
+    """Hide the notes of a step of a larger job, even if it has `progress=True`. Its warnings and bars still show."""
+    return _raising(_hiding_notes, enabled)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ def test_notes_are_always_logged_and_shown_only_when_asked_for(caplog, capsys):
     with showing_notes():
         with showing_notes(False):
             note("shown")
-        with hiding_notes():
+        with hiding_notes(), showing_notes():
             note("a detail"), warn("careful")
     assert capsys.readouterr() == ("", "shown\nWarning: careful\n")
     assert [record.levelname for record in caplog.records] == ["INFO", "WARNING", "WARNING", "INFO", "INFO", "WARNING"]
