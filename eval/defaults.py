@@ -58,14 +58,15 @@ def main():
     arguments.work.mkdir(parents=True, exist_ok=True)
     pairs = morphemb.read_pairs(arguments.data / "similarity" / "multisimlex-ar.tsv")
     results = Results("defaults", arguments.resume)
+    runs = {}
     for words in WORDS:
         text = morphemb.Sentences(first_words(arguments.data / "mono" / "wikipedia.txt.xz", words))
         corpus = cache(partial(morphemb.build_corpus, text, arguments.work / f"wikipedia-{words}", force=True))
-        for model in MODELS:
-            run = partial(measure, model, corpus, pairs)
-            default = results.cell(f"{words} {model} default", run)
-            for name, settings in grid(default).items():
-                results.cell(f"{words} {model} {name}", partial(run, **settings))
+        runs |= {f"{words} {model}": partial(measure, model, corpus, pairs) for model in MODELS}
+    defaults = {row: results.cell(f"{row} default", run) for row, run in runs.items()}
+    for row, run in runs.items():
+        for name, settings in grid(defaults[row]).items():
+            results.cell(f"{row} {name}", partial(run, **settings))
 
 
 if __name__ == "__main__":
