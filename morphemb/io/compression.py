@@ -82,12 +82,15 @@ def _read_ahead(chunks: Iterator[bytes]) -> Generator[bytes, None, None]:
 
 
 class _ChunkReader(io.RawIOBase):
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
+    def __init__(self, chunks: Iterator[bytes], stored: BinaryIO) -> None:
+        self._chunks, self._stored = chunks, stored
         self._rest = memoryview(b"")
 
     def readable(self) -> bool:
         return True
+
+    def fileno(self) -> int:
+        return self._stored.fileno()
 
     def readinto(self, buffer: Any) -> int:
         rest = self._rest or memoryview(next(self._chunks, b""))
@@ -105,7 +108,7 @@ def decompressed(stored: BinaryIO, head: bytes, name: str, read_ahead: bool) -> 
         return
     chunks = _naming_errors(read_chunks(stored), name)
     with closing(_read_ahead(chunks) if read_ahead else chunks) as plain:
-        yield io.BufferedReader(_ChunkReader(plain), 1 << 16)
+        yield io.BufferedReader(_ChunkReader(plain, stored), 1 << 16)
 
 
 def open_for_writing(path: Path, suffix: str) -> BinaryIO:

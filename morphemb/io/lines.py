@@ -99,7 +99,7 @@ def open_binary(
 def _has_paused(stream: BinaryIO, seconds: float) -> bool:
     try:
         return not select.select([stream], [], [], seconds)[0]
-    except (OSError, ValueError):  # Windows cannot ask a pipe, and a decompressed stream has no descriptor
+    except (OSError, ValueError):  # Windows cannot ask a pipe
         return True
 
 
@@ -142,6 +142,8 @@ def _with_line_feeds(blocks: Iterable[AnyStr], feed: AnyStr, ret: AnyStr) -> Ite
         if text:
             last = text[-1:]
             yield text
+        if not block:
+            yield nothing
     if held or last != feed:
         yield held.replace(ret + feed, feed).replace(ret, feed).removesuffix(feed) + feed
 
@@ -215,6 +217,8 @@ def join_lines(lines: Iterable[str], is_waiting: Callable[[], bool] = bool) -> I
         if 2 * size >= BLOCK_BYTES or is_waiting():
             yield "\n".join([*batch, ""]).encode()
             batch, size = [], 0
+            if is_waiting():
+                yield b""
     if batch:
         yield "\n".join([*batch, ""]).encode()
 
@@ -252,6 +256,8 @@ def whole_tokens(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
     unfinished = b""
     line = 1
     for block in blocks:
+        if not block:
+            yield block
         # No piece is longer than the limit, so a token that is must cross from one piece to the next.
         for start in range(0, len(block), MAX_TOKEN_BYTES):
             piece = block[start : start + MAX_TOKEN_BYTES]

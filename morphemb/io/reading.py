@@ -65,7 +65,7 @@ class OpenFile:
         is_table: bool = False,
         live: bool = False,
     ) -> "OpenFile":
-        first = next(blocks, b"")
+        first = next(filter(None, blocks), b"")
         blocks = chain([first], blocks)
         lines = LineQueue(blocks, name, live)
         layout = None

@@ -177,12 +177,12 @@ class TextFiles:
         found, blocks = self._open(item) if number else (self.format, self._first_blocks)
         name, is_added = _name(item), self._begins_in_memory and 0 < number <= _SAMPLED_FILES
         for block in whole_tokens(blocks, name):
-            if (found in ANALYZED_FORMATS) != self.analyzed and not block.isspace():
+            if (found in ANALYZED_FORMATS) != self.analyzed and block.strip():
                 raise MorphembError(
                     f"{_name(self._items[0])} is read as {self.format} and {name} as {found}, but raw and "
                     "analysed text cannot be mixed. Give one kind, or name the format with --input-format."
                 )
-            if is_added and name not in self.added_files:
+            if is_added and block and name not in self.added_files:
                 self.added_files[name] = block[:_SAMPLED_BYTES].decode(errors="ignore")
             yield block
 

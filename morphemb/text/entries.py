@@ -80,6 +80,7 @@ def _analyze_in_context(pipeline: Pipeline, batches: Iterable[list[str]]) -> Ite
     for lines in batches:
         sentences = pipeline.analyze_lines(lines)
         yield from join_lines(" ".join(map(pack_token, sentence)) for sentence in sentences)
+        yield b""  # a pipe may be waiting for this batch's answer
 
 
 def expand_packed(pipeline: Pipeline, strings: Sequence[str]) -> Expansion:

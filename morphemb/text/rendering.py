@@ -1,7 +1,7 @@
 """Streaming text through a Pipeline, with each distinct string worked out once."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ Render: TypeAlias = Callable[[Sequence[str]], str]
 _SMALL_BYTES = 1 << 23
 # New strings are rendered together after this much text, which is seldom enough to use all cores.
 _SEGMENT_BYTES = 1 << 28
-# On a live input, a block this short is an answer that someone waits for, however much came before.
+# Someone is waiting for the answer to so little text, however much came before.
 _ANSWER_BYTES = 1 << 13
 _MOST_CACHED = 1 << 20
 
@@ -65,22 +65,25 @@ class _KernelRenderer:
 
 def _pieces(blocks: Iterator[bytes], render: Render, live: bool) -> Iterator[bytes]:
     small, large, total = _DictRenderer(render), None, 0
-    while head := list(take_bytes(blocks, 1 if live else _SMALL_BYTES)):
-        size = sum(map(len, head))
-        total += size
-        if total < _SMALL_BYTES or (live and size < _ANSWER_BYTES):
-            yield from small(head)
-            continue
-        # The first segment is short, so that the output begins soon.
-        rest = take_bytes(blocks, _SEGMENT_BYTES) if large and not live else ()
-        large = large or _KernelRenderer(render)
-        yield from large(chain(head, rest))
+    for first in filter(None, blocks):
+        # On a live input, an empty block says that nothing more has arrived.
+        arrived = chain([first], takewhile(bool, blocks) if live else blocks)
+        while head := list(take_bytes(arrived, _SMALL_BYTES)):
+            size = sum(map(len, head))
+            total += size
+            if total < _SMALL_BYTES or size < _ANSWER_BYTES:
+                yield from small(head)
+                continue
+            # The first segment is short, so that the output begins soon.
+            rest = take_bytes(arrived, _SEGMENT_BYTES) if large else ()
+            large = large or _KernelRenderer(render)
+            yield from large(chain(head, rest))
 
 
 def render_blocks(blocks: Iterator[bytes], render: Render, live: bool = False) -> Iterator[bytes]:
     """UTF-8 with one line for each line of `blocks`, which are cut at whitespace. Memory follows the vocabulary.
 
-    With `live`, each block is answered before the next is read.
+    With `live`, everything before an empty block is answered before more is read.
     """
     space = b""
     for piece in _pieces(blocks, render, live):

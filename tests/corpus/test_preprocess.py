@@ -19,6 +19,7 @@ def either_path(request, monkeypatch, small_blocks):
     if request.param == "large":
         monkeypatch.setattr(rendering, "_SMALL_BYTES", 3)
         monkeypatch.setattr(rendering, "_SEGMENT_BYTES", 5000)
+        monkeypatch.setattr(rendering, "_ANSWER_BYTES", 3)
 
 
 @pytest.mark.usefixtures("either_path")
