@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from morphemb.cli.common import command_inputs, force_option, length_options, threads_option
+from morphemb.cli.common import command_inputs, force_option, threads_option
 from morphemb.cli.input_options import input_options
 from morphemb.cli.options import SectionedCommand, section, setting_options
 from morphemb.cli.pipeline_options import like_option, pipeline_options, side_pipeline_options, stored_or_given
@@ -18,7 +18,7 @@ from morphemb.io.encodings import STANDARD_INPUT
 from morphemb.io.options import InputOptions, ParallelOptions
 from morphemb.runtime.progress import note
 from morphemb.runtime.settings import sort_settings
-from morphemb.text.preprocess_settings import PreprocessSettings
+from morphemb.text.preprocess_settings import PairFilter, PreprocessSettings
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
@@ -108,7 +108,7 @@ def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, option
     click.option(
         "--parallel", is_flag=True, help="TEXT is two aligned files or one table. Give -o twice, or get a TSV."
     ),
-    length_options,
+    setting_options(PairFilter),
     setting_options(ParallelOptions, "source_column", "target_column"),
 )
 @side_pipeline_options

@@ -1,9 +1,10 @@
 """The encoded corpus, and the checks that make its arrays safe to index with."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -155,6 +156,9 @@ class Corpus:
     def spellings(self) -> list[str]:
         """How each of `words` is most often written, in its case and with its hamzas, but without diacritics."""
         return list(map(self.respellings.get, self.words, self.words)) if self.respellings else self.words
+
+    def with_respellings(self, respellings: Mapping[str, str]) -> "Corpus":
+        return replace(self, _spellings=" ".join(chain.from_iterable(respellings.items())))
 
     def close(self) -> None:
         """Let go of the mapped files, so that Windows can delete them. The corpus is of no use afterwards."""

@@ -10,8 +10,8 @@ from typing import BinaryIO
 import numpy as np
 
 from morphemb.corpus.corpus import FORMAT_VERSION, KIND, SPELLINGS, Corpus, checksum
+from morphemb.corpus.ranking import rank_entries
 from morphemb.corpus.scanning import Scan, scan_streams
-from morphemb.corpus.vocabulary import build_vocabulary
 from morphemb.io.sources import BlockStream, TextFiles
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note, progress_bar
@@ -29,23 +29,23 @@ def _write_header(stream: BinaryIO, dtype: str, length: int) -> None:
 
 
 def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | None) -> None:
-    vocabulary = build_vocabulary(expansion, scan.counts)
-    (folder / "words.txt").write_bytes(vocabulary.words)
-    (folder / "lemmas.txt").write_bytes(vocabulary.lemmas)
-    write_strings(folder / "lemma_roots.txt", vocabulary.lemma_roots)
+    ranked = rank_entries(expansion, scan.counts)
+    (folder / "words.txt").write_bytes(ranked.words)
+    (folder / "lemmas.txt").write_bytes(ranked.lemmas)
+    write_strings(folder / "lemma_roots.txt", ranked.lemma_roots)
     if expansion.spellings:
         write_strings(
             folder / SPELLINGS, [f"{word} {spelling}" for word, spelling in sorted(expansion.spellings.items())]
         )
     for name in ("entry_words", "entry_lemmas", "entry_counts", "entry_analyzed"):
-        np.save(folder / f"{name}.npy", getattr(vocabulary, name))
+        np.save(folder / f"{name}.npy", getattr(ranked, name))
 
     with (folder / "tokens.npy").open("wb") as tokens, (folder / "sentence_starts.npy").open("wb") as starts:
-        _write_header(tokens, "<i4", int(vocabulary.entry_counts.sum()))
+        _write_header(tokens, "<i4", int(ranked.entry_counts.sum()))
         _write_header(starts, "<i8", scan.lines + 1)
         starts.write(np.int64(0).tobytes())
         written = 0
-        for ids, line_ends in scan.replay(expansion.offsets, vocabulary.entry_ids):
+        for ids, line_ends in scan.replay(expansion.offsets, ranked.entry_ids):
             tokens.write(ids.data)
             starts.write((line_ends + written).data)
             written += len(ids)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from morphemb.io.options import Column
+from morphemb.io.table_headers import column_roles
 from morphemb.languages.registry import get_language
 from morphemb.languages.scripts import count_scripts
 from morphemb.runtime.errors import MorphembError
@@ -20,7 +21,6 @@ _NOT_WORDS = re.compile(r"(?<!\S)(?:\S*(?:://|@|www\.)\S*|(?=\S*[0-9])[!-~]+(?!\
 _LEAST_SCRIPT_SHARE = 0.4
 _MOST_LABEL_WORDS = 8
 _LISTED = 12
-_SIDE_NAMES = (re.compile(r"(src|source)([ _]?\w+)?"), re.compile(r"(tgt|trg|target)([ _]?\w+)?"))
 
 
 def _words(text: str) -> list[str]:
@@ -28,7 +28,7 @@ def _words(text: str) -> list[str]:
 
 
 def main_script(text: str) -> str | None:
-    return next((script for script, _ in count_scripts(_words(text)).most_common(1)), None)
+    return ColumnSample([text]).script
 
 
 @dataclass(frozen=True)
@@ -81,12 +81,8 @@ def names_language(name: str, lang: str | None) -> bool:
     if lang is None:
         return False
     language = get_language(lang)
-    names = {
-        language.code,
-        language.name.lower(),
-        *(a for a, code in language.aliases.items() if code == language.code),
-    }
-    return bool(names.intersection(re.findall(r"[^\W_]+", name.lower())))
+    words = re.findall(r"[^\W_]+", name.lower())
+    return language.code in {*column_roles(name), *(language.aliases.get(word, word) for word in words)}
 
 
 @dataclass(frozen=True)
@@ -150,12 +146,10 @@ class TextTable:
         prose = [index for index in found if columns[index].mean_words >= 1.5 and not columns[index].is_label]
         return named or prose or found
 
-    def named_side(self, side: int) -> int | None:
-        """The text column that the header calls the source (0) or the target (1)."""
+    def named_side(self, side: str) -> int | None:
+        """The text column that the header calls the source, or the target."""
         names = enumerate(self.header or [])
-        found = [
-            index for index, name in names if _SIDE_NAMES[side].fullmatch(name.lower()) and self.holds(index, None)
-        ]
+        found = [index for index, name in names if side in column_roles(name) and self.holds(index, None)]
         return found[0] if len(found) == 1 else None
 
     def choose(self, column: Column, lang: str | None, option: str = "--column", taken: int | None = None) -> int:

@@ -56,6 +56,7 @@ def _cell(value: object) -> str:
 
 def memory_table(value: Any, name: str) -> TextTable:
     rows: Iterator[Iterable[object]]
+    names: list[Any]
     if isinstance(value, list | tuple):
         records = [dict(record_cells(record)) if isinstance(record, Mapping) else {} for record in value]
         names = list(dict.fromkeys(chain.from_iterable(records)))

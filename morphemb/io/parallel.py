@@ -165,7 +165,7 @@ def _choose_columns(table: TextTable, options: ParallelOptions, langs: Languages
         langs = _DEFAULT_LANGUAGES
     for side in (0, 1, 0):
         if chosen[side] is None:
-            found, named = table.candidates(langs[side], chosen[1 - side]), table.named_side(side)
+            found, named = table.candidates(langs[side], chosen[1 - side]), table.named_side(_SIDES[side])
             chosen[side] = found[0] if len(found) == 1 else named if named in found else None
     if chosen == [None, None] and 2 in (len(texts), table.width):
         chosen = list(texts if len(texts) == 2 else range(2))  # nothing tells them apart but their order

@@ -54,7 +54,7 @@ def list_inputs(text: Any) -> list[Any]:
     first = next(items, items)
     if first is items:
         raise MorphembError("No text was given.")
-    given = chain([first], items)
+    given: Iterator[Any] = chain([first], items)
     if isinstance(first, Mapping) and not is_table(first):
         return [list(given)]
     is_tokens = isinstance(first, list | tuple) or (getattr(first, "ndim", 0) == 1 and not hasattr(first, "iloc"))

@@ -33,7 +33,7 @@ def pipeline_for(text: TextFiles, pipeline: Pipeline, lemmas: bool | None) -> Pi
     return pipeline if lemmas is False else pipeline.with_lemmas(required=bool(lemmas))
 
 
-def transliteration(pipeline: Pipeline, option: str) -> Transliteration:
+def transliteration_of(pipeline: Pipeline, option: str) -> Transliteration:
     if (found := pipeline.language.transliteration) is None:
         raise MorphembError(f"{option} does not apply to the language {pipeline.lang}.")
     return found
@@ -41,7 +41,7 @@ def transliteration(pipeline: Pipeline, option: str) -> Transliteration:
 
 def in_script(text: TextFiles, pipeline: Pipeline) -> Callable[[str], str]:
     """What turns the input into the language's own script."""
-    return transliteration(pipeline, "--from-buckwalter").from_ascii if text.options.from_buckwalter else str
+    return transliteration_of(pipeline, "--from-buckwalter").from_ascii if text.options.from_buckwalter else str
 
 
 def _expand_analyzed(

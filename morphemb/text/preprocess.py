@@ -19,7 +19,7 @@ from morphemb.runtime.progress import progress_bar
 from morphemb.runtime.threads import thread_count
 from morphemb.text import entries
 from morphemb.text.pipeline import Expansion, Pipeline
-from morphemb.text.preprocess_settings import JOINED_OUTPUTS, PreprocessSettings
+from morphemb.text.preprocess_settings import JOINED_OUTPUTS, PairFilter, PreprocessSettings
 from morphemb.text.rendering import render_blocks, take_bytes
 
 _COLUMNS: dict[str, Callable[[Expansion], Sequence[str]]] = {
@@ -91,7 +91,7 @@ def preprocess_blocks(
 ) -> Iterator[bytes]:
     """`preprocess`'s lines as pieces of UTF-8, to write to a file."""
     threads, pipeline, inputs = thread_count(threads), pipeline or Pipeline(), list_inputs(text)
-    spell = entries.transliteration(pipeline, "--to-buckwalter").to_ascii if settings.to_buckwalter else str
+    spell = entries.transliteration_of(pipeline, "--to-buckwalter").to_ascii if settings.to_buckwalter else str
     is_typed = isinstance(inputs[0], str) and inputs == [STANDARD_INPUT] and sys.stdin and sys.stdin.isatty()
     learn = _learns(pipeline, settings) and not is_typed
     files = TextFiles(inputs, options, pipeline.lang, threads, live=not learn)
@@ -151,10 +151,12 @@ def preprocess_parallel(
 
     With no bound, every pair is kept; with any, `min_length` is 1 unless given. Buckwalter applies to Arabic sides.
     """
+    # Bad settings are refused before the work.
     PreprocessSettings(output, to_buckwalter, learn)
+    PairFilter(min_length, max_length, max_ratio)
     if min_length is None:
         min_length = 0 if max_length is None and max_ratio is None else 1
-    within_length([], [], max_length, min_length, max_ratio)  # refuses bad bounds before the work
+    within_length([], [], max_length, min_length, max_ratio)
     pipelines = source_pipeline or Pipeline(), target_pipeline or Pipeline(lang=DEFAULT_TARGET)
     source_lang, target_lang = (None if from_buckwalter and p.language.transliteration else p.lang for p in pipelines)
     sides = read_parallel(source, target, languages=(source_lang, target_lang), any_script=True, **options)

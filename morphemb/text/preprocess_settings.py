@@ -6,6 +6,8 @@ from morphemb.runtime.settings import Validated, setting
 
 JOINED_OUTPUTS = ("joined", "detokenized")
 
+_MOST = 10**9
+
 
 @dataclass(frozen=True)
 class PreprocessSettings(Validated):
@@ -20,3 +22,14 @@ class PreprocessSettings(Validated):
         "Let the analyser learn names and spellings from the first 8 MB. Without it, no line affects another, "
         "and a pipe gets an answer for each line.",
     )
+
+
+@dataclass(frozen=True)
+class PairFilter(Validated):
+    """Which pairs `preprocess_parallel` keeps. With no bound it keeps all, even those with an empty side."""
+
+    min_length: int | None = setting(
+        None, "Drop pairs with fewer tokens on either side.", 0, _MOST, automatic="1 if any bound is given"
+    )
+    max_length: int | None = setting(None, "Drop pairs with more tokens on either side.", 1, _MOST)
+    max_ratio: float | None = setting(None, "Drop pairs with one side more than this many times as long.", 1, _MOST)

@@ -97,7 +97,7 @@ def test_length_is_counted_after_preprocessing_and_sides_stay_aligned(cli, saved
         (["--max-length", "5"], "need --parallel"),
         (["--parallel", "--lowercase"], "--src-scheme"),
         (["--parallel", "-o", "same", "-o", "./same"], "two different files"),
-        (["--parallel", "--max-length", "0"], "minimum length"),
+        (["--parallel", "--max-length", "2", "--min-length", "3"], "minimum length"),
         (["missing.txt"], "missing.txt does not exist"),
     ],
 )

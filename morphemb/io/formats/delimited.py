@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from morphemb.io.columns import SAMPLE_ROWS, ColumnSample, TextTable, main_script
 from morphemb.io.lines import LineQueue
 from morphemb.io.options import Column
+from morphemb.io.table_headers import column_roles, is_header, is_numbering
 from morphemb.runtime.errors import MorphembError
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -22,10 +23,9 @@ _MAX_TITLE_ROWS = 30
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _PLAIN_NUMBER = re.compile(r"[-+.,\d]*")
 _PROSE_MARK = r"(?<=\S){0} |(?<=\d){0}\d{{3}}(?!\d)(?!{0})"
+# Beside the names that `table_headers` knows: identifiers, and what data sets call their columns.
 _COLUMN_NAME = re.compile(
-    r"""[a-z]+(_\w+|\d) | (src|tgt|trg|source|target|original|translation)([ ]?(text|sentence))? | ar|en|arabic|english
-    | id|index|text|sentence|content|body|title|review|tweet|comment|question|answer|label|class|category|date|url""",
-    re.VERBOSE,
+    r"[a-z]+(_\w+|\d)|id|index|text|sentence|content|body|title|review|tweet|comment|question|answer|label|class|date|url"
 )
 _COMMENT = re.compile(r"#+ ")
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?')
@@ -183,7 +183,7 @@ def _sample_rows(head: Sequence[str], separator: str) -> list[NumberedRow]:
 
 def _looks_like_header(cells: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     names = _filled(cells)
-    if len(names) > 1 and names == list(map(str, range(len(names)))):  # as pandas names columns
+    if is_numbering([cell.strip() for cell in cells]):
         return True
     if len(set(names)) < len(names) or any(len(name.split()) > 4 or name[-1] in ".!؟…" for name in names):
         return False
@@ -193,6 +193,7 @@ def _looks_like_header(cells: Sequence[str], body: Sequence[Sequence[str]]) -> b
     known = sum(_COLUMN_NAME.fullmatch(name.lower()) is not None for name in names)
     return (
         known >= min(2, len(cells))
+        or (is_header(names) if len(cells) > 1 else bool(column_roles(names[0])))
         or any(column.is_data and not any(map(str.isdigit, name)) for name, column in pairs)
         or any(column.script and main_script(name) not in (None, column.script) for name, column in pairs)
         or any(column.is_label and len(column.cells) >= 20 and column.mean_words <= 1 for _, column in pairs)
@@ -238,8 +239,8 @@ def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> L
         names = [cell.strip() for cell in cells[index]]
         # pandas leaves its index unnamed, so the header of one column has one name, as a title has.
         can_be_header = index == first or (len(names) == width and all(names[1:]) and names[-1])
-        is_header = can_be_header and _looks_like_header(names, cells[index + 1 :])
-        if (is_header or wanted.intersection(map(str.casefold, names))) and not (
+        fits = can_be_header and _looks_like_header(names, cells[index + 1 :])
+        if (fits or wanted.intersection(map(str.casefold, names))) and not (
             index == first and set_apart and len(_filled(names)) < len(_filled(cells[set_apart[0]]))
         ):
             names += [""] * (width - len(names))
@@ -269,7 +270,7 @@ def _is_evidently_table(layout: Layout) -> bool:
         "data" if column.is_data else "label" if column.is_label and column.mean_words <= 1 else column.script
         for column in columns
     }
-    return len(layout.sample) > 1 and len(kinds) > 1 and bool(kinds - {"data", "label"})
+    return layout.separator != "|" and len(layout.sample) > 1 and len(kinds) > 1 and bool(kinds - {"data", "label"})
 
 
 def find_layout(head: Sequence[str], input_format: str, columns: Sequence[Column] = ()) -> Layout | None:

@@ -12,7 +12,7 @@ _PLACE_BITS = 40
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class RankedEntries:
     """`words` and `lemmas` are UTF-8, one a line. `entry_ids` renumbers the Expansion's."""
 
     words: bytes
@@ -68,7 +68,7 @@ def _lemma_roots(roots: Sequence[str], entries: _Ranking, lemma_ids: np.ndarray)
     return chosen
 
 
-def build_vocabulary(expansion: Expansion, string_counts: np.ndarray) -> Vocabulary:
+def rank_entries(expansion: Expansion, string_counts: np.ndarray) -> RankedEntries:
     """The Expansion's strings are in order of first appearance and give at least one token; its entries may repeat."""
     counts = np.repeat(string_counts, np.diff(expansion.offsets))
     given = _rank(expansion.entry_ids, counts, np.arange(len(counts)))
@@ -80,7 +80,7 @@ def build_vocabulary(expansion: Expansion, string_counts: np.ndarray) -> Vocabul
     entries = _rank(pair_ids, given.counts, given.first_seen)
     analyzed = np.zeros(len(pairs), bool)
     analyzed[entries.ranks[expansion.analyzed[given.keys]]] = True
-    return Vocabulary(
+    return RankedEntries(
         words=words,
         lemmas=lemmas,
         lemma_roots=_lemma_roots(expansion.roots, given, lemma_ids),
