@@ -94,6 +94,10 @@ class Language:
         """Whether the token is written against a quotation mark or bracket that follows it."""
         return False
 
+    def resumes_narration(self, token: str) -> bool:
+        """Whether the token more often follows a quotation than begins one."""
+        return token in self.reporting_verbs
+
     def standardize(self, text: str) -> str:
         """Reduce the ways of encoding a letter to one. The analyser reads the result."""
         return text

@@ -59,10 +59,10 @@ def _quote_costs(tokens: Sequence[str], index: int, language: Language) -> tuple
         reported_before, reported_after = (_is_reported(tokens, index, step, language) for step in (-1, 1))
         closing += reported_before
         opening += reported_after + (0.8 if before in (",", "،") else 2) * after[0].islower()
-    elif after == "(" or after in language.reporting_verbs:
-        opening += 1
     elif before.lower() in language.stop_words or before.lower() in language.reporting_verbs:
         closing += 1
+    if after == "(" or language.resumes_narration(after):
+        opening += 0.9
     # Right-to-left text is often typed with the curly marks the other way round.
     reversal = 1.5 if language.right_to_left and mark in "“”‘’" else 6
     if mark in _ALWAYS_OPEN:
@@ -90,7 +90,7 @@ def _apostrophe(tokens: Sequence[str], index: int, language: Language) -> tuple[
     if may_be_inside and (len(before) == 1 or language.joins_at_apostrophes):
         return -0.1, Sticks.BOTH  # O’Brien
     if before[-1:] in ("s", "S") or (before.endswith("in") and len(before) > 3):
-        return 0.3, Sticks.LEFT  # the workers' union; nothin'
+        return (0.3 if before in language.stop_words else -0.1), Sticks.LEFT  # the workers' union; nothin'
     return (1.2 if may_be_inside and before.isascii() else _NEVER), Sticks.BOTH
 
 

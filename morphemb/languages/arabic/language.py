@@ -21,6 +21,7 @@ _PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
 _PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
 _PREFIX = re.compile("[وف]?(?:[بلك]|[بك]?ال|لل)?ـ*")
 _REPORTING = "قال قالت قائلا قائلًا قائلاً قائلة يقول تقول أضاف أضافت مضيفا مضيفًا تابع كتب كتبت"
+_AFTER_QUOTATION = frozenset({"في", "على", "من", "إلى", "عن", "خلال", "التي", "الذي", "حسب", "حسبما", "بحسب"})
 # Latin initials spelt out, and the title د with a proclitic.
 _ABBREVIATIONS = "إف اف جي إتش اتش جيه كيه كي إل كيو آر إس اس دبليو إكس اكس ود لد"
 
@@ -55,6 +56,9 @@ class Arabic(Language):
 
     def is_prefix(self, token: str) -> bool:
         return bool(token and _PREFIX.fullmatch(token))
+
+    def resumes_narration(self, token: str) -> bool:
+        return token.startswith("و") or token in _AFTER_QUOTATION
 
     def standardize(self, text: str) -> str:
         return script.standardize(text)
