@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
 
-from morphemb.languages.language import GIVEN, SIMPLEMMA, Language  # noqa: F401
+from morphemb.languages.language import Language
 from morphemb.runtime.errors import MorphembError
 
 UNDETERMINED = "und"

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Collection
 from functools import partial
 
-from morphemb.languages.arabic.script import standardize
-
 # Controls, the soft hyphen, zero-width spaces, direction marks and the byte-order mark.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
@@ -22,8 +20,7 @@ def _compose_in_pieces(string: str) -> str:
     return "".join(map(_compose, _PIECE.findall(string))) if len(string) > _LONG else _compose(string)
 
 
-def clean(strings: Collection[str], arabic: bool = False) -> str:
+def clean(strings: Collection[str]) -> str:
     """One line for each string, in NFC and without the characters that a reader cannot see."""
     compose = _compose_in_pieces if max(map(len, strings), default=0) > _LONG else _compose
-    text = _INVISIBLE.sub("", "\n".join(map(compose, strings)))
-    return standardize(text) if arabic else text
+    return _INVISIBLE.sub("", "\n".join(map(compose, strings)))

@@ -170,7 +170,7 @@ class Pipeline(PipelineSettings):
 
     def learn(self, lines: Iterable[str]) -> "Pipeline":
         """A Pipeline whose analyser has learnt the names and spelling of a text, as a corpus's has."""
-        if not self.can_segment or self.needs_context or not self.has_lemmas:
+        if not self.can_segment or self.needs_context:
             return self
         counts = Counter(chain.from_iterable(map(str.split, each_string(lines, "lines"))))
         unsegmented = replace(self.with_lemmas(), scheme=UNSEGMENTED, stop_words=None)

@@ -4,7 +4,8 @@ Text is handled as distinct whitespace-separated strings, joined by line feeds, 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain, compress, filterfalse, islice, repeat
 from typing import NamedTuple
 
@@ -28,6 +29,19 @@ class Token(NamedTuple):
     lemma: str
     root: str
     analyzed: bool
+
+
+_Cache = dict[str, Sequence[Token]]
+# Token(*fields), without a call in Python.
+_token = partial(tuple.__new__, Token)
+
+
+def _missing(rows: list[list[str]], cache: _Cache) -> list[str]:
+    return list(dict.fromkeys(filterfalse(cache.__contains__, chain.from_iterable(rows))))
+
+
+def _joined(row: list[str], cache: _Cache) -> list[Token]:
+    return list(chain.from_iterable(map(cache.__getitem__, row)))
 
 
 class _Segments(NamedTuple):
@@ -57,7 +71,8 @@ class Processor:
             self._is_stop_word = language.stop_word_test(listed, settings.keep_contractions)
         self._is_plain_word = re.compile(f"[A-Za-z0-9{language.plain_letters}]+").fullmatch
         self._opened: Analyzer | None = None
-        self._cache: dict[str, list[Token]] = {}
+        # What each string becomes, and each typed token.
+        self._caches: tuple[_Cache, _Cache] = {}, {}
 
     @property
     def _analyzer(self) -> Analyzer:
@@ -131,29 +146,34 @@ class Processor:
         if self._reads_context:
             return self._analyze_in_context([line.split() for line in self._tokenize_sentences(lines)])
         sentences = [line.split() for line in lines]
-        # Replaced, never cleared, as another thread may be reading it.
-        cache = self._cache = self._cache if len(self._cache) < _CACHED_STRINGS else {}
-        if new := list(dict.fromkeys(filterfalse(cache.__contains__, chain.from_iterable(sentences)))):
-            cache.update(zip(new, self._analyze_strings(new), strict=True))
-        return [list(chain.from_iterable(map(cache.__getitem__, strings))) for strings in sentences]
+        # Replaced, never cleared, as another thread may be reading them.
+        by_string, by_token = self._caches = self._caches if len(self._caches[0]) < _CACHED_STRINGS else ({}, {})
+        if strings := _missing(sentences, by_string):
+            rows = [line.split() for line in self._tokenize(strings).split("\n")]
+            typed = _missing(rows, by_token)
+            by_token.update(zip(typed, self._grouped(typed, self._analyze(typed)), strict=True))
+            for string, row in zip(strings, rows, strict=True):
+                by_string[string] = by_token[row[0]] if len(row) == 1 else _joined(row, by_token)
+        return [_joined(sentence, by_string) for sentence in sentences]
 
-    def _analyze_strings(self, strings: list[str]) -> list[list[Token]]:
-        rows = [line.split() for line in self._tokenize(strings).split("\n")]
-        typed = list(dict.fromkeys(chain.from_iterable(rows)))
-        analyses = self._analyzer.analyze(self._recognizable(typed)) if self._analyzes else Analyses.blank(len(typed))
-        found = dict(zip(typed, self._grouped(typed, analyses), strict=True))
-        return [found[row[0]] if len(row) == 1 else [token for item in row for token in found[item]] for row in rows]
+    def _analyze(self, typed: list[str], threads: int | None = None) -> Analyses:
+        if self._analyzes:
+            return self._analyzer.analyze(self._recognizable(typed), threads)
+        return Analyses.blank(len(typed))
 
     def _analyze_in_context(self, sentences: list[list[str]]) -> list[list[Token]]:
         analyses = self._analyzer.analyze_sentences(list(map(self._recognizable, sentences)))
         groups = iter(self._grouped(list(chain.from_iterable(sentences)), analyses))
         return [list(chain.from_iterable(islice(groups, len(sentence)))) for sentence in sentences]
 
-    def _grouped(self, typed: list[str], analyses: Analyses) -> list[list[Token]]:
+    def _grouped(self, typed: list[str], analyses: Analyses) -> Iterable[Sequence[Token]]:
         """What each typed token becomes."""
         owners, _, *columns = self._segments(typed, analyses)
+        tokens = map(_token, zip(*columns, strict=True))
+        if isinstance(owners, range):
+            return zip(tokens, strict=True)
         groups: list[list[Token]] = [[] for _ in typed]
-        for owner, token in zip(owners, map(Token, *columns), strict=True):
+        for owner, token in zip(owners, tokens, strict=True):
             groups[owner].append(token)
         return groups
 
@@ -205,12 +225,10 @@ class Processor:
         rows, typed = number_tokens(texts, threads)
         counts = np.bincount(rows.values, np.repeat(counts, rows.lengths), len(typed))
         evidence = None
-        if not self._analyzes:
-            analyses = Analyses.blank(len(typed))
-        elif learn:
+        if learn and self._analyzes:
             analyses, evidence = self._analyzer.learn(self._recognizable(typed), counts, threads)
         else:
-            analyses = self._analyzer.analyze(self._recognizable(typed), threads)
+            analyses = self._analyze(typed, threads)
 
         found = self._segments(typed, analyses)
         owners = np.fromiter(found.owners, np.int64, len(found.words))

@@ -38,7 +38,7 @@ _DOUBTFUL = -6.0
 _DIACRITIC_ALLOWANCE = 1.5
 _SUN_LETTERS = "تثدذرزسشصضطظلن"
 
-# A word's position with its prefix, stem and suffix rows; or with its guessed prefix and suffix.
+# A word's position with its stem, prefix and suffix rows; or with its guessed prefix and suffix.
 _Matches = Iterable[tuple[int, int, int, int]]
 _Guesses = Iterable[tuple[int, int, int]]
 
@@ -119,7 +119,7 @@ class DatabaseAnalyzer(Analyzer):
         guesses = guess(self._database.letter_model, batch.typed, batch.doubtful, self._evidence.words)
         wins = guesses.scores > batch.scores[guesses.words]
         best = batch.best.take(~np.isin(batch.best.words, guesses.words[wins], kind="table"))
-        matches = _rows(best.words, best.prefixes, best.stems, best.suffixes)
+        matches = _rows(best.words, best.stems, best.prefixes, best.suffixes)
         return self._write(
             batch.words, matches, _rows(guesses.words[wins], guesses.prefixes[wins], guesses.suffixes[wins])
         )
@@ -145,7 +145,7 @@ class DatabaseAnalyzer(Analyzer):
         lemmas, roots, analyzed, forms = analyses.lemmas, analyses.roots, analyses.analyzed, analyses.forms
         lemma_ids, root_of = database.lemma_ids.data, database.roots
         lemma_of = database.vocalized_lemmas if style.vocalizes_lemmas else database.lemmas
-        for row, prefix_row, stem_row, suffix_row in matches:
+        for row, stem_row, prefix_row, suffix_row in matches:
             lemma = lemma_ids[stem_row]
             lemmas[row], roots[row], analyzed[row] = lemma_of[lemma], root_of[lemma], True
             if forms:

@@ -1,12 +1,16 @@
 """The best analysis of one word at a time, in plain Python.
 
 matching.py makes hundreds of NumPy calls however few the words are, which is too slow for a line or a query. This
-module walks the same tables in the same order, takes the same costs, and rounds to single precision at the same steps.
-So the two agree even on ties, which the tests check.
+module searches the same tables with the same costs, and rounds to single precision at the same steps. So the two agree
+even on ties, which the tests check.
 """
 
 from array import array
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
+from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -25,32 +29,40 @@ from morphemb.languages.arabic.database.encoding import (
 
 _VARIANT_BITS = packed_bits(VARIANT_A, VARIANT_B)
 _LETTER_BITS = packed_bits(VARIANT_A, VARIANT_B, ALEF)
-_DIACRITIC_BITS = packed_bits(*DIACRITIC_MASKS)
 # Each cache below stays under a hundred megabytes.
 _CACHED = 200_000
+# Allows for rounding in the bounds by which analyses are skipped.
+_SLACK = 1e-3
 
 
-class _Morpheme(NamedTuple):
+class _Affix(NamedTuple):
     row: int
     category: int
     marks: int
     scores: list[float]  # by kind of stem
 
 
-class _Affixes(NamedTuple):
-    """A prefix and a suffix that fit each other and some stem."""
+@dataclass(slots=True)
+class _AffixKey:
+    """The prefixes or suffixes that have the same folded letters."""
 
-    score: float
-    prefix: int
-    suffix: int
-    prefix_marks: int
-    suffix_marks: int
+    affixes: list[_Affix]
+    highest: float
+    # Bit c says whether any of them fits stems of category c.
+    fits: int
 
 
-def _by_key(table: MorphemeTable) -> dict[str, list[_Morpheme]]:
-    marks = map(table.packed_marks, rows := range(len(table.categories)))
-    morphemes = list(map(_Morpheme, rows, table.categories.tolist(), marks, table.scores.tolist()))
-    return {key: morphemes[table.offsets[index] : table.offsets[index + 1]] for key, index in table.keys.items()}
+def _by_key(table: MorphemeTable, fits: np.ndarray) -> dict[str, _AffixKey]:
+    """`fits` says which of the table's categories go with which of the stems'."""
+    rows, starts = range(len(table.categories)), table.offsets[:-1]
+    affixes = list(map(_Affix, rows, table.categories.tolist(), map(table.packed_marks, rows), table.scores.tolist()))
+    highest = np.maximum.reduceat(table.scores.max(axis=1), starts) + _SLACK
+    masks = np.packbits(np.logical_or.reduceat(fits[table.categories], starts), axis=1, bitorder="little")
+    columns = zip(table.keys, pairwise(table.offsets.tolist()), highest.tolist(), masks, strict=True)
+    return {
+        key: _AffixKey(affixes[start:stop], high, int.from_bytes(mask.tobytes(), "little"))
+        for key, (start, stop), high, mask in columns
+    }
 
 
 @lru_cache(maxsize=_CACHED)
@@ -71,71 +83,90 @@ class WordMatcher:
     """Turns the parts of a database into Python objects as words need them."""
 
     def __init__(self, database: CompiledDatabase) -> None:
-        self._database = database
-        self._prefixes, self._suffixes = _by_key(database.prefixes), _by_key(database.suffixes)
-        self._longest = int(database.prefixes.longest), int(database.suffixes.longest)
+        self._prefixes = _by_key(database.prefixes, database.prefix_stem)
+        self._suffixes = _by_key(database.suffixes, database.stem_suffix.T)
+        # The search for affixes stops at letters that begin no prefix, or end no suffix.
+        self._beginnings = {key[:size] for key in self._prefixes for size in range(len(key) + 1)}
+        self._endings = {key[size:] for key in self._suffixes for size in range(len(key) + 1)}
         self._prefix_stem, self._stem_suffix = database.prefix_stem.T.tolist(), database.stem_suffix.tolist()
         self._prefix_suffix = database.prefix_suffix.tolist()
-        self._stem_keys = database.stems.keys
         stems = database.stems
+        self._stem_keys, self._stem_marks = stems.keys, stems.packed_marks
         self._columns = [column.data for column in (stems.offsets, stems.scores, stems.categories, database.kinds)]
-        self._stems = lru_cache(_CACHED)(self._stems_of)
-        self._affixes = lru_cache(_CACHED)(self._affixes_of)
+        self._stems: list[tuple[tuple[float, int, int, int, int], ...]] = [()] * len(stems.hashes)
+        self._pairs = lru_cache(_CACHED)(self._pairs_of)
 
-    def _stems_of(self, key: int) -> list[tuple[int, float, int, int, int]]:
+    def _load_stems(self, key: int) -> tuple[tuple[float, int, int, int, int], ...]:
+        """The score, category, kind, row and marks of each stem with this key, likeliest first."""
         offsets, scores, categories, kinds = self._columns
-        marks = self._database.stems.packed_marks
         rows = range(offsets[key], offsets[key + 1])
-        return [(row, scores[row], categories[row], kinds[row], marks(row)) for row in rows]
+        stems = [(scores[row], categories[row], kinds[row], row, self._stem_marks(row)) for row in rows]
+        self._stems[key] = found = tuple(sorted(stems, reverse=True))
+        return found
 
-    def _affixes_of(self, prefix_key: str, suffix_key: str, category: int, kind: int, every: bool) -> list[_Affixes]:
-        """Without `every`, only the best of the pairs that look the same without diacritics."""
+    def _pairs_of(
+        self, prefix_key: str, suffix_key: str, category: int, kind: int, every: bool
+    ) -> tuple[tuple[float, int, int, int, int], ...]:
+        """The score, rows and marks of each prefix and suffix that fit such a stem and each other, likeliest first.
+
+        Without `every`, only the best of the pairs that look the same without diacritics is kept.
+        """
         before, after = self._prefix_stem[category], self._stem_suffix[category]
-        prefixes = [prefix for prefix in self._prefixes[prefix_key] if before[prefix.category]]
-        suffixes = prefixes and [suffix for suffix in self._suffixes[suffix_key] if after[suffix.category]]
+        prefixes = [prefix for prefix in self._prefixes[prefix_key].affixes if before[prefix.category]]
+        suffixes = [suffix for suffix in self._suffixes[suffix_key].affixes if after[suffix.category]]
         pairs = [(p, s) for p in prefixes for s in suffixes if self._prefix_suffix[p.category][s.category]]
-        if not pairs:
-            return []
         scores = array("f", [p.scores[kind] + s.scores[kind] for p, s in pairs])
-        kept: dict[object, _Affixes] = {}
-        for score, (prefix, suffix) in zip(scores, pairs, strict=True):
+        kept: dict[object, tuple[float, int, int, int, int]] = {}
+        for score, (prefix, suffix) in sorted(zip(scores, pairs, strict=True), key=itemgetter(0), reverse=True):
             look = len(kept) if every else (prefix.marks & _VARIANT_BITS, suffix.marks & _VARIANT_BITS)
-            if look not in kept or score > kept[look].score:
-                kept.pop(look, None)
-                kept[look] = _Affixes(score, prefix.row, suffix.row, prefix.marks, suffix.marks)
-        return list(kept.values())
+            kept.setdefault(look, (score, prefix.row, suffix.row, prefix.marks, suffix.marks))
+        return tuple(kept.values())
 
-    def best(self, word: EncodedWord, omissions: OmissionCosts) -> tuple[float, tuple[int, int, int] | None]:
-        """The highest score, and its prefix, stem and suffix rows."""
-        _, folded, marks = word
-        length, vocalized = len(folded), marks & _DIACRITIC_BITS != 0
-        stops = [
-            stop for stop in range(length, max(length - self._longest[1] - 1, 0), -1) if folded[stop:] in self._suffixes
-        ]
-        best_score, best = -np.inf, None
+    def best(self, word: EncodedWord, omissions: OmissionCosts) -> tuple[float, tuple[int, ...]]:
+        """The highest score, and its stem, prefix and suffix rows. With no analysis, minus infinity and no rows."""
+        _, folded, marks, vocalized = word
+        length, stem_keys = len(folded), self._stem_keys
+        endings = []
+        for stop in range(length, 0, -1):
+            if (suffix_key := folded[stop:]) not in self._endings:
+                break
+            if suffix := self._suffixes.get(suffix_key):
+                endings.append((stop, suffix_key, suffix))
+
+        highest = -inf
+        best: tuple[int, ...] = ()
         # Storing a number here rounds it to single precision.
-        rounded = array("f", [0])
-        for start in range(min(self._longest[0] + 1, length)):
-            if (prefix_key := folded[:start]) not in self._prefixes:
+        rounded = array("f", (0,))
+        for start in range(length):
+            if (prefix_key := folded[:start]) not in self._beginnings:
+                break
+            if not (prefix := self._prefixes.get(prefix_key)):
                 continue
-            for stop in stops:
-                if stop <= start or (key := self._stem_keys.get(folded[start:stop])) is None:
+            for stop, suffix_key, suffix in endings:
+                if (key := stem_keys.get(folded[start:stop])) is None or stop <= start:
                     continue
-                for stem, stem_score, category, kind, stem_marks in self._stems(key):
-                    for affixes in self._affixes(prefix_key, folded[stop:], category, kind, vocalized):
-                        rounded[0] = stem_score + affixes.score
-                        # Costs only lower a score.
-                        if rounded[0] <= best_score:
-                            continue
-                        expected = affixes.prefix_marks | stem_marks << start | affixes.suffix_marks << (stop - 1)
+                fits, bound = prefix.fits & suffix.fits, prefix.highest + suffix.highest
+                for stem_score, category, kind, stem, stem_marks in self._stems[key] or self._load_stems(key):
+                    # Costs only lower a score, so what is skipped here and below cannot win.
+                    if stem_score + bound < highest:
+                        break
+                    if not fits >> category & 1:
+                        continue
+                    for pair in self._pairs(prefix_key, suffix_key, category, kind, vocalized):
+                        rounded[0] = stem_score + pair[0]
+                        if rounded[0] < highest:
+                            break
+                        expected = pair[3] | stem_marks << start | pair[4] << (stop - 1)
                         if (expected ^ marks) & _VARIANT_BITS:
                             letters = marks & _LETTER_BITS, expected & _VARIANT_BITS, word.maqsura
                             rounded[0] -= _letter_cost(*letters, omissions.missing_hamza, omissions.missing_final)
                         if vocalized:
                             rounded[0] -= _diacritic_cost(marks, expected, start, length)
-                        if rounded[0] > best_score:
-                            best_score, best = rounded[0], (affixes.prefix, stem, affixes.suffix)
-        return best_score, best
+                        # Of equals, the one that matching.py lists first wins.
+                        found = start, -stop, stem, pair[1], pair[2]
+                        if rounded[0] > highest or (rounded[0] == highest and found < best):
+                            highest, best = rounded[0], found
+        return highest, best[2:]
 
 
 @lru_cache(maxsize=4)

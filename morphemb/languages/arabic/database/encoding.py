@@ -131,9 +131,10 @@ def unpack_masks(packed: int) -> tuple[int, ...]:
 _MASKS = Struct(f"<{len(_MARKED_BY)}I")
 _DIACRITIC_BITS = packed_bits(*DIACRITIC_MASKS)
 _PACKED_FLAGS = {
-    char: sum(1 << 32 * mask for mask, chars in enumerate(_MARKED_BY) if char in chars) for char in _LETTERS + _MARKS
+    char: sum(1 << 32 * mask for mask, chars in enumerate(_MARKED_BY) if char in chars) for char in "".join(_MARKED_BY)
 }
-_MARK_SET, _ALPHABET = frozenset(_MARKS), frozenset(_PACKED_FLAGS)
+_FOLDED = {ord(letter): fold_letters(letter) for letter in _LETTERS}
+_MARK_SET, _ALPHABET = frozenset(_MARKS), frozenset(_LETTERS + _MARKS)
 LETTER_CODES = {letter: int(_CODES[ord(letter)]) for letter in _LETTERS}
 _POWER_LIST = _POWERS.tolist()
 
@@ -144,10 +145,7 @@ class EncodedWord(NamedTuple):
     letters: str
     folded: str
     marks: int
-
-    @property
-    def vocalized(self) -> bool:
-        return self.marks & _DIACRITIC_BITS != 0
+    vocalized: bool
 
     @property
     def maqsura(self) -> bool:
@@ -165,9 +163,9 @@ def encode_word(word: str) -> EncodedWord | None:
     for char in word:
         if char not in _MARK_SET:
             position += 1
-        if flags := _PACKED_FLAGS[char]:
-            marks |= flags << position if position > 0 else flags
-    return EncodedWord(letters, fold_letters(letters), marks)
+        if char in _PACKED_FLAGS:
+            marks |= _PACKED_FLAGS[char] << position if position > 0 else _PACKED_FLAGS[char]
+    return EncodedWord(letters, letters.translate(_FOLDED), marks, marks & _DIACRITIC_BITS != 0)
 
 
 def word_hash(letters: str) -> int:
