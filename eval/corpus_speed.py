@@ -26,7 +26,8 @@ def preprocess(work, text):
 
 def against_training(work, texts):
     built = corpus(work, *texts)
-    train = [*MORPHEMB, "train", "word2vec", work / "corpus", "-o", work / "model", "--force", "--epochs"]
+    train = [*MORPHEMB, "train", "word2vec", work / "corpus", "-o", work / "model", "--force"]
+    train += ["--preset", "paper", "--epochs"]
     two_epochs = run([*train, 3]).seconds - run([*train, 1]).seconds
     return {**built, "two_epochs_seconds": round(two_epochs, 2), "ratio": round(built["seconds"] / two_epochs, 2)}
 
@@ -45,9 +46,7 @@ def reshaped(work, tokens, old, new):
 
 
 def main():
-    parser = argument_parser(__doc__)
-    parser.add_argument("--only", nargs="+", metavar="CELL", help="measure just these")
-    arguments = parser.parse_args()
+    arguments = argument_parser(__doc__).parse_args()
     work: Path = arguments.work
     work.mkdir(parents=True, exist_ok=True)
     mono = sorted((arguments.data / "mono").glob("*.txt.xz"))
@@ -67,7 +66,7 @@ def main():
         "tokenised_20_times": lambda: corpus(work, *[tokens] * 20, "--pretokenized", "--no-lemmas"),
         "preprocess_tokens": lambda: preprocess(work, wikipedia),
     }
-    Results("corpus_speed", arguments.resume).measure(cells, arguments.only)
+    Results("corpus_speed", arguments.resume, arguments.only).measure(cells)
 
 
 if __name__ == "__main__":

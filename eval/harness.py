@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,18 +16,31 @@ from typing import Any
 
 import psutil
 
-from morphemb.runtime.storage import staged_file
+from morphemb import __version__
+from morphemb.runtime.outputs import replacing_file
 from morphemb.runtime.threads import thread_count
 
 HERE = Path(__file__).parent
+RESULTS = HERE / "results"
 MORPHEMB = [sys.executable, "-m", "morphemb"]
+_VECTOR_UNITS = {"avx512f": "AVX-512", "avx2": "AVX2", "sve": "SVE", "neon": "NEON"}
 
 
-def argument_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help="the folder that eval/README.md describes")
+def argument_parser(description: str | None, cells: bool = True) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter, conflict_handler="resolve"
+    )
+    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/measurements.md describes")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="scratch folder")
-    parser.add_argument("--resume", action="store_true", help="keep the cells that are already in the results")
+    if cells:
+        parser.add_argument("--resume", action="store_true", help="keep the cells that are already in the results")
+        parser.add_argument(
+            "--only",
+            nargs="+",
+            default=(),
+            metavar="START",
+            help="measure just the cells whose names start so, and keep the others",
+        )
     return parser
 
 
@@ -57,22 +71,49 @@ def run(command: Sequence[object], env: dict[str, str] | None = None) -> Run:
         return Run(seconds, peak / 1e6, output.read().decode())
 
 
+def machine() -> str:
+    """The cores, the processor and its widest vector unit, on which the kernels' speed depends."""
+    from llvmlite import binding
+
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    name = re.sub(r" \d+-Core Processor", "", named[1]) if named else platform.machine()
+    features = binding.get_host_cpu_features()
+    units = [unit for feature, unit in _VECTOR_UNITS.items() if features.get(feature)]
+    return f"{thread_count(None)} cores of {name} ({', '.join([binding.get_host_cpu_name(), *units[:1]])})"
+
+
+def provenance() -> dict[str, str]:
+    return {"machine": machine(), "version": __version__}
+
+
+def write_results(name: str, results: Mapping[str, Any]) -> None:
+    with replacing_file(RESULTS / f"{name}.json") as staging:
+        staging.write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
 class Results:
     """eval/results/NAME.json, rewritten after each finished cell."""
 
-    def __init__(self, name: str, resume: bool) -> None:
-        self.path = HERE / "results" / f"{name}.json"
-        machine = {"machine": f"{platform.machine()}, {thread_count(None)} cores"}
-        self.cells: dict[str, Any] = json.loads(self.path.read_text()) if resume and self.path.exists() else machine
+    def __init__(self, name: str, resume: bool, only: Sequence[str] = ()) -> None:
+        self.name, self.resume, self.only = name, resume, tuple(only)
+        self.cells: dict[str, Any] = provenance()
+        path = RESULTS / f"{name}.json"
+        if (resume or only) and path.exists():
+            stored = json.loads(path.read_text(encoding="utf-8"))
+            if stored["machine"] != self.cells["machine"]:
+                sys.exit(f"{path} was measured on {stored['machine']}. To measure on {machine()}, move it away.")
+            self.cells = stored
 
     def cell(self, key: str, measure: Callable[[], Any]) -> Any:
-        if key not in self.cells:
+        """The cell's value, or None if --only leaves it out and it has never been measured."""
+        if key.startswith(self.only or "") and not (self.resume and key in self.cells):
             self.cells[key] = measure()
-            with staged_file(self.path, force=True) as staging:
-                staging.write_text(json.dumps(self.cells, indent=1, ensure_ascii=False) + "\n")
-        print(key, json.dumps(self.cells[key], ensure_ascii=False), flush=True)
-        return self.cells[key]
+            write_results(self.name, self.cells)
+        if key in self.cells:
+            print(key, json.dumps(self.cells[key], ensure_ascii=False), flush=True)
+        return self.cells.get(key)
 
-    def measure(self, cells: Mapping[str, Callable[[], Any]], only: Sequence[str] | None) -> None:
+    def measure(self, cells: Mapping[str, Callable[[], Any]], only: Sequence[str] | None = None) -> None:
         for name in only or cells:
             self.cell(name, cells[name])

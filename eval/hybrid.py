@@ -13,12 +13,12 @@ from harness import HERE, Results, argument_parser, run
 from papers import similarity
 
 import morphemb
-from morphemb.compare.cells import Cache
-from morphemb.compare.similarity import centred_vectors
+from morphemb.compare.similarity.experiment import centred_vectors
+from morphemb.compare.steps import StepStore
 from morphemb.vectors.spectrum import damping
 
 # An eighth of the work of the defaults.
-SMALL = {"dim": 96, "epochs": 2, "threads": 1}
+SMALL = {"preset": "paper", "dim": 96, "epochs": 2, "threads": 1}
 ABLATIONS = {
     "all": {},
     "no damping": {"damp": False},
@@ -64,34 +64,29 @@ def one_epoch(corpus, work):
     with tokens.open("w", encoding="utf-8") as file:
         file.writelines(" ".join(sentence) + "\n" for sentence in corpus.sentences())
     started = time.perf_counter()
-    morphemb.train("hybrid", corpus, epochs=1, threads=2)
+    morphemb.train("hybrid", corpus, preset="paper", epochs=1, threads=2)
     seconds = time.perf_counter() - started
     peer = run([sys.executable, HERE / "embedding_peers.py", "gensim-word2vec", tokens, work / "peer", "--epochs", 1])
     return {"hybrid": round(seconds, 1), "gensim-word2vec": round(json.loads(peer.stdout)["seconds"], 1)}
 
 
 def main():
-    parser = argument_parser(__doc__)
-    parser.add_argument("--only", default="", help="measure only the cells whose names start so")
-    arguments = parser.parse_args()
-    experiment, cache = similarity(arguments.data, None, [1], ["full"]), Cache(arguments.work)
+    arguments = argument_parser(__doc__).parse_args()
+    experiment, store = similarity(arguments.data, None, [1], ["full"]), StepStore(arguments.work)
 
-    def made(cell):
-        cache.run([cell])
-        return cache.model(cell)
+    def made(step):
+        store.run([step])
+        return store.model(step)
 
     def against(row, treatment):
-        hybrid, baseline = (morphemb.load(made(experiment.vectors_cell(name, "full", 1))) for name in ("hybrid", row))
+        hybrid, baseline = (morphemb.load(made(experiment.vectors_step(name, "full", 1))) for name in ("hybrid", row))
         return lead_over(hybrid, baseline.part(BASELINES[row]), experiment.pairs, treatment)
 
-    corpus = morphemb.Corpus.load(made(experiment.embeddings["full"].corpus))
+    corpus = morphemb.Corpus.load(made(experiment.vectors["full"].corpus))
     cells = {f"ablation: {name}": partial(ablation, corpus, experiment.pairs[1], c) for name, c in ABLATIONS.items()}
     cells |= {f"{how}: {row}": partial(against, row, how) for how in TREATMENTS for row in BASELINES}
     cells["seconds for an epoch"] = partial(one_epoch, corpus, arguments.work)
-    results = Results("hybrid", arguments.resume)
-    for name, measure in cells.items():
-        if name.startswith(arguments.only):
-            results.cell(name, measure)
+    Results("hybrid", arguments.resume, arguments.only).measure(cells)
 
 
 if __name__ == "__main__":

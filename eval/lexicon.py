@@ -10,19 +10,24 @@ from functools import partial
 from harness import HERE, MORPHEMB, Results, argument_parser, run
 
 import morphemb
-from morphemb.metrics.lexicon import read_dictionary
+from morphemb.metrics.dictionary import read_dictionary
 
 TEST_FILES = {"frequent": "frequent-3000.tsv", "muse": "muse-ar-en.test.tsv"}
 DEV_WORDS = 3000
+
+
+def word_pairs(path):
+    dictionary = read_dictionary(path)
+    return list(zip(dictionary.words, dictionary.translations, strict=True))
 
 
 def dictionaries(folder):
     def spellings(entries):
         return map(tuple, morphemb.Pipeline().tokenize_lines(word for word, _ in entries))
 
-    tests = {name: read_dictionary(folder / file) for name, file in TEST_FILES.items()}
+    tests = {name: word_pairs(folder / file) for name, file in TEST_FILES.items()}
     held_out = {spelling for entries in tests.values() for spelling in spellings(entries)}
-    full, dev = read_dictionary(folder / "muse-ar-en.tsv"), {}
+    full, dev = word_pairs(folder / "muse-ar-en.tsv"), {}
     for spelling, entry in zip(spellings(full), full, strict=True):
         if spelling not in held_out and len(spelling) == 1:
             dev.setdefault(spelling, []).append(entry)
@@ -57,9 +62,9 @@ def main():
     sides = [arguments.data / "parallel" / "mixed" / f"train.{lang}.xz" for lang in ("ar", "en")]
     measure = partial(ours, sides, arguments.work / "bilbowa", dictionaries(arguments.data / "lexicon"))
     sample = [HERE.parent / "morphemb" / "sample" / f"train.{lang}" for lang in ("ar", "en")]
-    morphemb.train_bilbowa(*sample, dim=8)  # compiles the kernels
+    morphemb.train_bilbowa(*sample, dim=8, epochs=1)  # compiles the kernels
 
-    results = Results("lexicon", arguments.resume)
+    results = Results("lexicon", arguments.resume, arguments.only)
     results.cell("gensim", partial(gensim, sides[0], arguments.work))
     systems = {
         "paper": ["--preset", "paper"],

@@ -11,7 +11,7 @@ from random import Random
 
 from harness import HERE, MORPHEMB, Results, argument_parser, run
 
-from morphemb.io.analyzed import read_conllu
+from morphemb.io.formats.conllu import read_conllu
 from morphemb.io.lines import read_lines
 from morphemb.languages.arabic.database.download import almor_database
 from morphemb.metrics.lemma_gold import GoldWord, read_gold
@@ -120,7 +120,7 @@ def speed(text: Path, work: Path) -> dict[str, object]:
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
     arguments.work.mkdir(exist_ok=True)
-    gold, results = arguments.data / "gold", Results("morphology", arguments.resume)
+    gold, results = arguments.data / "gold", Results("morphology", arguments.resume, arguments.only)
     results.cell("wikinews", lambda: wikinews(gold / "wikinews.tsv"))
     results.cell("arabic pud", lambda: pud(gold / "ar_pud-ud-test.conllu.xz"))
     results.cell("czech pud", lambda: evaluate_lemmas(gold / "cs_pud-ud-test.conllu.xz", Pipeline("cs")).record())

@@ -10,16 +10,13 @@ writes eval/results/papers_*.json and the reports from whatever is finished. `pa
     python eval/papers.py --data DATA path --rows fasttext
 """
 
-import json
 from functools import partial
 
-from harness import HERE, argument_parser
+from harness import argument_parser, provenance, write_results
 
-from morphemb.compare.bilingual import BilingualExperiment
-from morphemb.compare.cells import Cache
-from morphemb.compare.similarity import SimilarityExperiment
-from morphemb.compare.translation import OUTPUT, TranslationExperiment
-from morphemb.runtime.storage import staged_file
+from morphemb import BilingualExperiment, SimilarityExperiment, TranslationExperiment
+from morphemb.compare.steps import StepStore
+from morphemb.compare.translation.experiment import OUTPUT
 
 # These hold text of the data sets, or this machine's paths.
 LEFT_OUT = {"samples", "gains", "attention", "maps", "path", "steps"}
@@ -56,31 +53,30 @@ def compact(value, data):
     return round(value, 4) if isinstance(value, float) else value
 
 
-def write_results(arguments, name):
+def report_results(arguments, name):
     experiment = EXPERIMENTS[name](arguments.data, None, arguments.seeds or REPORTED_SEEDS[name])
     report = experiment.report(arguments.work, threads=arguments.threads)
     results = report.results
     results["seconds"] = {step["step"]: [step["seconds"], step["threads"]] for step in results["steps"]}
-    with staged_file(HERE / "results" / f"papers_{name}.json", force=True) as staging:
-        staging.write_text(json.dumps(compact(results, arguments.data), indent=1) + "\n")
+    write_results(f"papers_{name}", provenance() | compact(results, arguments.data))
     print(report.summary, f"{report.path}: {len(results['unfinished'])} steps unfinished", sep="\n\n")
 
 
 def print_paths(arguments):
     """For translation rows: the vectors, which are those of Table 1 too, the translator, and its test output."""
-    experiment, cache = translation(arguments.data, arguments.rows, arguments.seeds or [1]), Cache(arguments.work)
+    experiment, store = translation(arguments.data, arguments.rows, arguments.seeds or [1]), StepStore(arguments.work)
     for row in experiment.rows:
         for seed in experiment.seeds:
-            for cell in filter(None, (experiment.vectors_cell(row, seed), experiment.translator_cell(row, seed))):
-                print(row, seed, cell.kind, cache.model(cell))
-            print(row, seed, "output", cache.folder(experiment.output_cell(row, seed)) / OUTPUT)
+            for step in filter(None, (experiment.vectors_step(row, seed), experiment.translator_step(row, seed))):
+                print(row, seed, step.kind, store.model(step))
+            print(row, seed, "output", store.folder(experiment.output_step(row, seed)) / OUTPUT)
 
 
 def main():
     def items(kind, text):
         return list(map(kind, text.split(",")))
 
-    parser = argument_parser(__doc__)
+    parser = argument_parser(__doc__, cells=False)
     parser.add_argument("action", choices=[*EXPERIMENTS, "results", "path"])
     parser.add_argument("--rows", type=partial(items, str), help="for bilingual, the presets; for results, experiments")
     parser.add_argument("--seeds", type=partial(items, int))
@@ -92,7 +88,7 @@ def main():
         print_paths(arguments)
     elif arguments.action == "results":
         for name in arguments.rows or EXPERIMENTS:
-            write_results(arguments, name)
+            report_results(arguments, name)
     else:
         more = [arguments.normalize] if arguments.action == "similarity" else []
         experiment = EXPERIMENTS[arguments.action](arguments.data, arguments.rows, arguments.seeds or [1], *more)

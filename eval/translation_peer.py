@@ -1,6 +1,6 @@
 """Gives OpenNMT-py 3.5.1 the same text, vocabularies, settings or weights as morphemb's translator.
 
-Its environment (docs/translation.md has the commands) is named by --peer-python.
+Its environment (docs/measurements.md has the commands) is named by --peer-python.
 """
 
 import json
@@ -20,7 +20,6 @@ def arguments(description):
     parser = argument_parser(description)
     parser.add_argument("--peer-python", type=Path, required=True, help="a Python that has OpenNMT-py 3.5.1")
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--only", default="", help="measure only the cells whose names start so")
     return parser
 
 
@@ -71,10 +70,10 @@ def write_config(folder, settings, sides, pairs, steps, save):
     return folder / "opennmt.yaml"
 
 
-def peer_checkpoint(options, folder, design, network):
+def peer_checkpoint(options, folder, spec, network):
     """A checkpoint of the peer's that holds the network's weights. One step of training gives it its shape."""
-    pair, settings = Pairs([["word"]], [["word"]]), replace(design.settings, batch_size=1)
-    run_peer(options, "train", write_config(folder, settings, (design.source, design.target), pair, 1, save=True))
+    pair, settings = Pairs([["word"]], [["word"]]), replace(spec.settings, batch_size=1)
+    run_peer(options, "train", write_config(folder, settings, (spec.source, spec.target), pair, 1, save=True))
     np.savez(folder / "weights.npz", **peer_weights(network))
     run_peer(options, "replace_weights", folder / "opennmt_step_1.pt", folder / "weights.npz")
     return folder / "opennmt_step_1.pt"

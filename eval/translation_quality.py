@@ -14,15 +14,16 @@ from translation_peer import arguments, files, lines, peer_checkpoint, run_peer,
 
 import morphemb
 import nmt
+from morphemb.cli.nmt import use_huge_pages
 from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.storage import read_strings
 from morphemb.text.pipeline import Pipeline
 from nmt.data import Pairs, learn_sides, tokenize
 from nmt.devices import computing
-from nmt.folder import METRICS, Design
+from nmt.folder import METRICS, ModelSpec
 from nmt.pretrained import fill_table
 from nmt.trainer import Trainer
-from nmt.vocabulary import RESERVED, Vocabulary
+from nmt.vocabulary import RESERVED, UnitVocabulary
 from nmt.weights import build_network
 
 CORPUS = "tatoeba"
@@ -32,16 +33,16 @@ SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
 def starting_point(options, pairs):
     """`small` before its first step, with rows added for the words that only the vectors know."""
     settings, vectors = nmt.PRESETS["small"], morphemb.load(options.fasttext)
-    design = Design(settings, *learn_sides(pairs, settings, SOURCE, TARGET), None, {})
-    network = build_network(design)
+    spec = ModelSpec(settings, *learn_sides(pairs, settings, SOURCE, TARGET), None, {})
+    network = build_network(spec)
     network.initialize()
     later = (chain(*tokenize(lines(options.data, CORPUS, part)[0], SOURCE)) for part in ("dev", "test"))
-    words = dict.fromkeys(chain(design.source.vocabulary.units, filter(vectors.index.__contains__, chain(*later))))
+    words = dict.fromkeys(chain(spec.source.vocabulary.units, filter(vectors.index.__contains__, chain(*later))))
     table = network.source.table.weight
     table.data = table.data[[*range(len(table)), *[0] * (RESERVED + len(words) - len(table))]]
-    design = replace(design, source=replace(design.source, vocabulary=Vocabulary(list(words))))
-    fill_table(network.source.table, design.source.vocabulary, vectors)
-    return design, network
+    spec = replace(spec, source=replace(spec.source, vocabulary=UnitVocabulary(list(words))))
+    fill_table(network.source.table, spec.source, vectors)
+    return spec, network
 
 
 def peer_bleu(options, part, checkpoints):
@@ -56,12 +57,12 @@ def peer_bleu(options, part, checkpoints):
 def opennmt(options):
     sources, targets = lines(options.data, CORPUS, "train")
     pairs = Pairs(tokenize(sources, SOURCE), tokenize(targets, TARGET))
-    design, network = starting_point(options, pairs)
-    settings, folder = design.settings, options.work / "opennmt"
+    spec, network = starting_point(options, pairs)
+    settings, folder = spec.settings, options.work / "opennmt"
     epoch = -(-len(pairs) // settings.batch_size)
     ends = range(epoch, epoch * settings.epochs + 1, epoch)
-    start = "-train_from", peer_checkpoint(options, folder, design, network), "-reset_optim", "all"
-    config = write_config(folder, settings, (design.source, design.target), pairs, ends[-1], save=True)
+    start = "-train_from", peer_checkpoint(options, folder, spec, network), "-reset_optim", "all"
+    config = write_config(folder, settings, (spec.source, spec.target), pairs, ends[-1], save=True)
     steps = run_peer(options, "train", config, *start, "-save_checkpoint_steps", epoch)["steps"]
     checkpoints = [folder / f"opennmt_step_{end}.pt" for end in ends]
     curve = peer_bleu(options, "dev", checkpoints)
@@ -98,12 +99,12 @@ def same_steps(options, preset, steps=30):
     }
     pairs = Pairs(*map(list, zip(*list(distinct.items())[: settings.batch_size], strict=True)))
     sides, folder = learn_sides(pairs, settings, SOURCE, TARGET), options.work / "steps"
-    design = Design(settings, *sides, None, {})
-    network = build_network(design)
+    spec = ModelSpec(settings, *sides, None, {})
+    network = build_network(spec)
     network.initialize()
-    start = "-train_from", peer_checkpoint(options, folder, design, network), "-reset_optim", "all"
+    start = "-train_from", peer_checkpoint(options, folder, spec, network), "-reset_optim", "all"
     theirs = run_peer(options, "train", write_config(folder, settings, sides, pairs, steps, False), *start)["losses"]
-    trainer = Trainer(design, network)
+    trainer = Trainer(spec, network)
     with computing(options.threads), trainer.optimizer.keeping_rows_current():
         ours = [float(trainer.step(pairs.sources, pairs.targets)) for _ in range(steps)]
     difference = max(abs(first / second - 1) for first, second in zip(ours, theirs, strict=True))
@@ -115,18 +116,17 @@ def main():
     for model in ("fasttext", "hybrid"):
         parser.add_argument(f"--{model}", type=Path, help=f"{model} vectors of mono/ and the training source")
     options = parser.parse_args()
+    use_huge_pages()
     options.work = options.work.resolve() / "translation-quality"
     options.work.mkdir(parents=True, exist_ok=True)
-    results = Results("translation_quality", options.resume)
+    results = Results("translation_quality", options.resume, options.only)
     cells = {
         "steps, small": lambda: same_steps(options, "small"),
         "steps, paper": lambda: same_steps(options, "paper"),
         "opennmt": lambda: opennmt(options),
         "race": lambda: race(options, results.cells["opennmt"]),
     }
-    for name, measure in cells.items():
-        if name.startswith(options.only):
-            results.cell(name, measure)
+    results.measure(cells)
 
 
 if __name__ == "__main__":

@@ -16,16 +16,17 @@ from harness import MORPHEMB, Results, run
 from translation_peer import arguments, files, lines, peer_checkpoint, run_json, run_peer, write_config, write_sentences
 
 import nmt
+from morphemb.cli.nmt import use_huge_pages
 from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.data import Pairs, learn_sides, tokenize
 from nmt.embeddings import RowTable
-from nmt.folder import Design, read_design, write_design
+from nmt.folder import ModelSpec, read_spec, write_spec
 from nmt.pretrained import coverage, fill_table, for_translation
 from nmt.trainer import Trainer
-from nmt.vocabulary import Vocabulary
+from nmt.vocabulary import Side, UnitVocabulary
 from nmt.weights import build_network
 
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
@@ -36,13 +37,13 @@ PEER_BATCH_SIZES = (30, 120)
 
 def time_training(folder, precision):
     """Runs in a process of its own, so that its peak memory is its own."""
-    design = read_design(folder)
-    design = replace(design, settings=replace(design.settings, precision=precision))
+    spec = read_spec(folder)
+    spec = replace(spec, settings=replace(spec.settings, precision=precision))
     pairs = Pairs(*([line.split() for line in read_strings(folder / f"train.{lang}")] for lang in ("ar", "en")))
-    network = build_network(design)
+    network = build_network(spec)
     network.initialize()
-    trainer = Trainer(design, network)
-    batches, steps = np.arange(len(pairs)).reshape(-1, design.settings.batch_size), []
+    trainer = Trainer(spec, network)
+    batches, steps = np.arange(len(pairs)).reshape(-1, spec.settings.batch_size), []
     with trainer.optimizer.keeping_rows_current():
         for batch in np.random.default_rng(0).permutation(batches):
             started = time.perf_counter()
@@ -67,7 +68,7 @@ def training(options, settings, batches):
         "opennmt": run_peer(options, "train", write_config(folder, settings, sides, chosen, len(starts), save=False))
     }
     del runs["opennmt"]["losses"]
-    write_design(folder, Design(settings, *sides, None, {}))
+    write_spec(folder, ModelSpec(settings, *sides, None, {}))
     for precision in ("float32", "mixed"):
         runs[precision] = run_json(sys.executable, __file__, "child", folder, precision, threads=options.threads)
     for result in runs.values():
@@ -93,7 +94,7 @@ def decoding(options, corpus, sentences):
     translator, folder = nmt.Translator.load(trained(options), "cpu", options.threads), options.work / "decoding"
     sources, references = (side[:sentences] for side in lines(options.data, corpus, "test"))
     tokens, scorer = tokenize(sources, SOURCE), Bleu().scorer([references])
-    checkpoint = peer_checkpoint(options, folder, translator.design, translator.network)
+    checkpoint = peer_checkpoint(options, folder, translator.spec, translator.network)
     write_sentences(folder / "input.ar", tokens)
 
     command = "translate", checkpoint, folder / "input.ar", folder / "output.en"
@@ -122,12 +123,13 @@ def loading_vectors(options, count=200_000, dim=300):
     (folder / "copy").mkdir(parents=True)
     matrix = np.random.default_rng(0).standard_normal((count, dim), np.float32)
     Vectors(words, np.ones(count), matrix, pipeline=SOURCE, model="word2vec", settings={}).save(folder / "vectors")
-    vocabulary, table = Vocabulary(words[::-1]), RowTable(count + 2, dim, frozen=False)
+    vocabulary, table = UnitVocabulary(words[::-1]), RowTable(count + 2, dim, frozen=False)
     table.weight.detach().zero_()
     started = time.perf_counter()
     vectors = Vectors.load(folder / "vectors")
-    coverage(vocabulary, [words], vectors)
-    fill_table(table, vocabulary, vectors)
+    side = Side(vectors.pipeline, vocabulary)
+    coverage(vocabulary.units, [words], vectors, side)
+    fill_table(table, side, vectors)
     for_translation(vectors, compose=False).write(folder / "copy")
     return {"vectors": count, "seconds": round(time.perf_counter() - started, 2)}
 
@@ -151,6 +153,7 @@ def one_sentence(options):
 
 def main():
     options = arguments(__doc__).parse_args()
+    use_huge_pages()
     options.work = options.work.resolve() / "translation-speed"
     options.work.mkdir(parents=True, exist_ok=True)
     cells = {
@@ -161,10 +164,8 @@ def main():
         "loading vectors": lambda: loading_vectors(options),
         "one sentence": lambda: one_sentence(options),
     }
-    results = Results("translation_speed", options.resume)
-    for name, measure in cells.items():
-        if name.startswith(options.only):
-            results.cell(name, measure)
+    results = Results("translation_speed", options.resume, options.only)
+    results.measure(cells)
 
 
 if __name__ == "__main__":

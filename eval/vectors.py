@@ -194,7 +194,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     arguments = parser.parse_args()
-    results = Results("vectors", arguments.resume)
+    results = Results("vectors", arguments.resume, arguments.only)
     work = arguments.work / "vectors"
     work.mkdir(parents=True, exist_ok=True)
     if not (work / "words.txt").exists():

@@ -16,5 +16,5 @@ def is_sample(paths):
 
 
 def vector_settings(paths):
-    """The paper's settings, which are the defaults, suit millions of words. The sample has 25,000."""
-    return {"dim": 64, "epochs": 30, "sample": 1e-3, "min_count": 2} if is_sample(paths) else {}
+    """The paper's settings suit millions of words. The sample has 25,000."""
+    return {"dim": 64, "epochs": 30, "sample": 1e-3, "min_count": 2} if is_sample(paths) else {"preset": "paper"}
