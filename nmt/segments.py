@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nmt.composed import lemma_row
 from nmt.folder import ModelSpec
-from nmt.lemmas import attach_lemmas
+from nmt.lemmas import attach_lemmas, word_of
 from nmt.search import Hypothesis
 from nmt.sentences import STOPS, split_sentences
 from nmt.settings import MAX_SENTENCE_TOKENS, Search
@@ -22,6 +22,11 @@ class Segment(NamedTuple):
     tokens: list[str]
     starts_mid_sentence: bool = False
     ends_mid_sentence: bool = False
+
+    def shown_units(self) -> list[str]:
+        """The units as the line has them."""
+        units = [word_of(unit).removeprefix(WORD_START) for unit in self.units]
+        return [*units[:-1], self.tokens[-1]] if self.tokens[-1] in CLAUSE_MARKS else units
 
 
 def with_lemmas(spec: ModelSpec, lines: Sequence[str], sentences: list[list[str]]) -> list[list[str]]:
@@ -70,6 +75,7 @@ def segment_tokens(spec: ModelSpec, tokens: list[str], units: list[str], shape: 
         yield from [Segment(units, tokens)] if tokens else []
         return
     pieces = [bpe.pieces(unit[:MAX_SENTENCE_TOKENS]) if bpe else [unit] for unit in units]
+    stop = bpe.pieces(".")[-1] if bpe else "."
 
     def is_mid_sentence(cut: int) -> bool:
         if cut in (0, len(tokens)) or tokens[cut - 1][0] in STOPS:
@@ -78,7 +84,11 @@ def segment_tokens(spec: ModelSpec, tokens: list[str], units: list[str], shape: 
 
     for part in split_long(tokens, list(map(len, pieces)), shape, pipeline.language.is_clitic):
         origins = [token for token, own in zip(tokens[part], pieces[part], strict=True) for _ in own]
-        yield Segment(list(chain(*pieces[part])), origins, is_mid_sentence(part.start), is_mid_sentence(part.stop))
+        segment = Segment(list(chain(*pieces[part])), origins, is_mid_sentence(part.start), is_mid_sentence(part.stop))
+        # After a final comma the model would make up another clause, so it is shown a stop.
+        if segment.ends_mid_sentence and origins[-1] in CLAUSE_MARKS and stop in spec.source.vocabulary:
+            segment.units[-1] = stop
+        yield segment
 
 
 def written_units(spec: ModelSpec, segment: Segment, hypothesis: Hypothesis, keep_unknown: bool) -> list[str]:

@@ -26,7 +26,7 @@ _ENOUGH_SINGLE = 0.2
 class LineShape:
     """What the training text's source lines were like. Lengths are in units.
 
-    A sentence is cut at clauses if it is longer than `long`, and between words if it is longer than `longest`.
+    A sentence is cut at clause marks and openers if it is longer than `long`, and anywhere if longer than `longest`.
     `sentences` is how many to translate together, and `openers` are the words that tend to begin a line.
     """
 
@@ -97,7 +97,7 @@ def split_long(
         costs = {stop: cut_cost(stop) for stop in reach if before[stop] - before[start] <= shape.longest}
         # What follows a cut between words is the rest of the same long run, and is cut as finely.
         if rest <= shape.longest and cost <= _AT_CLAUSE:
-            costs = {stop: each for stop, each in costs.items() if each <= _AT_CLAUSE}
+            costs = {stop: each for stop, each in costs.items() if each <= _AT_OPENER}
             if not costs:
                 break
         misses = {stop: abs(before[stop] - before[start] - aim) / aim for stop in costs}

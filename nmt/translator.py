@@ -17,7 +17,6 @@ from morphemb.runtime.storage import StrPath
 from nmt.batches import bounded_batches
 from nmt.devices import choose_device, computing
 from nmt.folder import ModelSpec, read_spec
-from nmt.lemmas import word_of
 from nmt.network import Network
 from nmt.scoring import BatchScorer, SearchWeights
 from nmt.search import Hypothesis, beam_search
@@ -133,7 +132,7 @@ class Translator:
         """Translate a line, and tell where the decoder looked as it wrote each unit."""
         settings = _search_settings(search, 1)
         (segments,) = self._segments([check_string(line, "The line to align")], settings)
-        source = [word_of(unit).removeprefix(WORD_START) for segment in segments for unit in segment.units]
+        source = [unit for segment in segments for unit in segment.shown_units()]
         check_range("The length of a line to align", len(source), 0, _MOST_ALIGNED_UNITS)
         target, blocks = [], [torch.zeros(0, 0, dtype=torch.float32, device="cpu")]
         with computing(self.threads), torch.inference_mode():
@@ -171,9 +170,9 @@ class Translator:
         probes = ([*random.choice(frequent, length).tolist(), *stop] for _ in range(_PROBES))
         outputs = self._translate_segments([[Segment(units, units)] for units in probes], Search(), 1)
         target = spec.target.pipeline
-        return sentences_together(
-            [len(split_sentences(target.detokenize(best[0][0]), target.lang)) for best in outputs]
-        )
+        counts = [len(split_sentences(target.detokenize(best[0][0]), target.lang)) for best in outputs]
+        # Random words draw out fewer sentences than real ones.
+        return 1 if (together := sentences_together(counts)) == 1 else together + 1
 
     def _translate_segments(
         self, lines: list[list[Segment]], search: Search, n: int
