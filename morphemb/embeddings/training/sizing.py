@@ -37,7 +37,7 @@ RULES = {
     "word2vec": Rule(
         {1_000: 300, 50_000: 70, 1_000_000: 24, 4_000_000: 11, _LARGE: 5}, {0: 1, 20_000: 2, 2_000_000: 3, 5_000_000: 5}
     ),
-    "morph": Rule({1_000: 200, 50_000: 50, 1_000_000: 16, _LARGE: 5}, _MIN_COUNT),
+    "morph": Rule({1_000: 200, 50_000: 50, 1_000_000: 18, _LARGE: 5}, _MIN_COUNT),
     "fasttext": _NGRAMS,
     "hybrid": _NGRAMS,
     # One pair can be enough to translate a word, and more epochs only overfit the pairs.
