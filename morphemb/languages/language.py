@@ -107,7 +107,7 @@ class Language:
         return text
 
     def unify_letters(self, text: str) -> str:
-        """Make one letter of those that writers confuse. Only full normalisation does."""
+        """Make one letter of those that writers confuse. Only full normalisation does, and the length stays."""
         return text
 
     def lowercase(self, text: str) -> str:

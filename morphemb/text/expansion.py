@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain, compress
-from operator import ne
 
 import numpy as np
 
@@ -33,13 +32,23 @@ def chunks(strings: Sequence[str], size: int = 20_000) -> Iterable[Sequence[str]
     return (strings[start : start + size] for start in range(0, len(strings), size))
 
 
+def _code_points(text: str) -> np.ndarray:
+    """With a line feed added at each end."""
+    return np.frombuffer(f"\n{text}\n".encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def _token_spans(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which characters are blank, and where in the text each token starts and stops."""
+    blank = (codes == 10) | (codes == 32)
+    edges = np.flatnonzero(blank[:-1] != blank[1:])
+    return blank, edges[::2], edges[1::2]
+
+
 def _hash_tokens(text: str) -> tuple[np.ndarray, np.ndarray]:
     """How many tokens each line has, and each token's hash. The only whitespace is spaces and line feeds."""
-    codes = np.frombuffer(f"\n{text}\n".encode("utf-32-le", "surrogatepass"), np.uint32)
-    line_feeds = codes == 10
-    blank = line_feeds | (codes == 32)
-    edges = np.flatnonzero(blank[:-1] != blank[1:])
-    starts, sizes = edges[::2], edges[1::2] - edges[::2]
+    codes = _code_points(text)
+    blank, starts, stops = _token_spans(codes)
+    sizes = stops - starts
     firsts = np.cumsum(sizes) - sizes
     # The sum, over a token, of each position and character scrambled together.
     values = (np.arange(1, sizes.sum() + 1) - np.repeat(firsts, sizes)).view(np.uint64)
@@ -48,7 +57,7 @@ def _hash_tokens(text: str) -> tuple[np.ndarray, np.ndarray]:
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         values *= multiplier
         values ^= values >> 31
-    return np.diff(np.searchsorted(starts, np.flatnonzero(line_feeds))), np.add.reduceat(values, firsts)
+    return np.diff(np.searchsorted(starts, np.flatnonzero(codes == 10))), np.add.reduceat(values, firsts)
 
 
 def hash_words(words: Sequence[str]) -> np.ndarray:
@@ -79,16 +88,27 @@ def number_tokens(texts: Iterable[str], threads: int = 1) -> tuple[Ragged, list[
     return rows, list(compress(chain.from_iterable(map(str.split, texts)), is_first.tolist()))
 
 
-def commonest_spellings(
-    written: list[str], words: list[str], word_ids: np.ndarray, counts: np.ndarray
-) -> dict[str, str]:
-    """The words that are most often written in another way, with that spelling. Each argument has an item a token."""
-    differs = np.fromiter(map(ne, written, words), bool, len(words))
-    unchanged = np.bincount(word_ids, counts * ~differs)
-    rows = np.flatnonzero(differs)
-    spelling_ids, is_first = number_hashes(hash_words(list(compress(written, differs.tolist()))))
-    totals, rows = np.bincount(spelling_ids, counts[rows]), rows[is_first]
-    wins = totals > unchanged[word_ids[rows]]
-    # A later item replaces an earlier one, so the commonest comes last, and of equals the first seen.
-    rows = rows[wins][np.argsort(-totals[wins], kind="stable")[::-1]]
-    return {words[row]: written[row] for row in rows.tolist()}
+def commonest_spellings(texts: list[str], unified: list[str], word_ids: np.ndarray, counts: np.ndarray) -> list[str]:
+    """The written tokens that are commoner than the word that they become, rarest first.
+
+    `unified` is the texts with a letter changed here and there. The arrays have an item for each of their tokens.
+    """
+    written: list[str] = []
+    differs = []
+    for text, plain in zip(texts, unified, strict=True):
+        codes = _code_points(text)
+        _, starts, stops = _token_spans(codes)
+        changed = np.zeros(len(starts), bool)
+        changed[np.searchsorted(starts, np.flatnonzero(codes != _code_points(plain))) - 1] = True
+        written += map(text.__getitem__, map(slice, starts[changed].tolist(), stops[changed].tolist()))
+        differs.append(changed)
+    if not written:
+        return []
+    changed = np.concatenate(differs)
+    unchanged = np.bincount(word_ids, counts * ~changed)
+    spelling_ids, is_first = number_hashes(hash_words(written))
+    totals = np.bincount(spelling_ids, counts[changed])
+    wins = totals > unchanged[word_ids[changed][is_first]]
+    # Of equals, the first seen comes last.
+    rows = np.flatnonzero(is_first)[wins][np.argsort(-totals[wins], kind="stable")[::-1]]
+    return list(map(written.__getitem__, rows.tolist()))

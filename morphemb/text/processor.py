@@ -239,9 +239,11 @@ class Processor:
         firsts = is_first.tolist()
         words, lemmas, roots = (list(compress(column, firsts)) for column in (found.words, found.lemmas, found.roots))
         written = {}
-        if spellings and words:
-            tokens = self._as_written("\n".join(found.typed)).split("\n")
-            written = commonest_spellings(tokens, found.words, number_hashes(word_hashes)[0], counts[owners])
+        if spellings:
+            parts = [self._as_written("\n".join(chunk)) for chunk in chunks(found.typed)]
+            written = self._spellings(
+                parts, list(map(self._unify, parts)), number_hashes(word_hashes)[0], counts[owners]
+            )
         analyzed = np.array(found.analyzed, bool)[is_first]
         return Entries(rows.offsets, rows.values, words, lemmas, roots, analyzed, written), evidence
 
@@ -249,12 +251,13 @@ class Processor:
         """With no analyser and no stop words, the distinct tokens of the normalised text are the entries."""
         unified = list(map(self._unify, texts))
         rows, words = number_tokens(unified, threads)
-        written = {}
-        if spellings and unified != texts:
-            tokens = list(chain.from_iterable(map(str.split, texts)))
-            normalized = np.array(words, object)[rows.values].tolist()
-            written = commonest_spellings(tokens, normalized, rows.values, np.repeat(counts, rows.lengths))
+        written = self._spellings(texts, unified, rows.values, np.repeat(counts, rows.lengths)) if spellings else {}
         return Entries(rows.offsets, rows.values, words, words, [""] * len(words), np.zeros(len(words), bool), written)
+
+    def _spellings(self, texts: list[str], unified: list[str], ids: np.ndarray, counts: np.ndarray) -> dict[str, str]:
+        """Each word's commonest spelling, which comes last and so replaces the others."""
+        written = commonest_spellings(texts, unified, ids, counts)
+        return dict(zip(self._unify(" ".join(written)).split(), written, strict=True))
 
 
 _INNER_APOSTROPHE = re.compile("’(?<=[A-Za-z]’)(?=[A-Za-z])")
