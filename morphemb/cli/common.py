@@ -17,9 +17,6 @@ _NAMES_A_FILE = re.compile("FILE|DIR|PATH|TEXT|MODEL|CORPUS|SRC|TGT")
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 threads_option = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
-encoding_option = click.option(
-    "--encoding", help="The input's encoding, such as windows-1256.  [default: UTF-8, or UTF-16 with a byte-order mark]"
-)
 length_options = stack(
     click.option("--min-length", type=int, help="Drop pairs with fewer tokens on either side."),
     click.option("--max-length", type=int, help="Drop pairs with more tokens on either side."),

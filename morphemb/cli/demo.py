@@ -13,8 +13,6 @@ from morphemb.runtime.progress import hiding_notes
 
 _KIND = "demo"
 _SAMPLE = Path(__file__).parents[1] / "sample"
-# The paper's settings suit millions of words; the sample has 25,000.
-_SMALL_TEXT = {"dim": 100, "epochs": 40, "sample": 0.001, "min-count": 2}
 _STEPS = {
     "Segment and lemmatise Arabic": [
         "preprocess line.ar --scheme D3",
@@ -39,8 +37,7 @@ _STEPS = {
     ],
     "Compare the models, and write a report": [
         "compare similarity train.ar --pairs similarity.tsv --normalize full -o comparison "
-        "--rows word2vec,fasttext,morph,hybrid "
-        f"--vectors {','.join(f'{name}={value}' for name, value in _SMALL_TEXT.items())}"
+        "--rows word2vec,fasttext,morph,hybrid --vectors preset=default,dim=100"
     ],
 }
 _TRAINING = ("train", "nmt train", "compare")

@@ -1,6 +1,6 @@
 """Locks between processes and threads. The system releases them when their holder is killed.
 
-The filelock package would do, but importing it takes as long as a small command, and it leaves its files behind.
+The filelock package would do, but importing it takes 0.1 s, and it leaves its files behind.
 """
 
 import os
