@@ -74,9 +74,11 @@ def train_bilbowa(
             _side_pipeline(source_pipeline, DEFAULT_SOURCE, monos[0], raw),
             _side_pipeline(target_pipeline, DEFAULT_TARGET, monos[1], raw),
         )
-        lines = read_parallel(source, target, languages=(pipelines[0].lang, pipelines[1].lang), **reading)
+        languages, any_script = (pipelines[0].lang, pipelines[1].lang), any(each.pretokenized for each in pipelines)
+        lines = read_parallel(source, target, languages=languages, any_script=any_script, **reading)
         names, count = (cross.source_model, cross.target_model), len(lines[0])
-        shared: dict[str, Any] = {"threads": run.threads, "progress": run.progress, "encoding": reading.get("encoding")}
+        shared: dict[str, Any] = {"threads": run.threads, "progress": run.progress}
+        shared |= {name: reading.get(name) for name in ("encoding", "column")}
         # The pairs come first, so that pair i is sentence i of both corpora, whatever follows.
         corpora = [
             stack.enter_context(open_corpus([Sentences(side), *mono], pipeline, lemmas=_needs_lemmas(name), **shared))

@@ -73,9 +73,8 @@ def with_earlier_counts(corpus: Corpus, earlier: Vectors) -> Corpus:
     # A word keeps the spelling that the earlier model showed.
     written = corpus.respellings | dict(zip(earlier.words, earlier.spellings, strict=True))
     return replace(
-        corpus,
+        corpus.with_respellings({word: spelling for word, spelling in written.items() if spelling != word}),
         words=words,
-        _spellings=" ".join(f"{word} {spelling}" for word, spelling in written.items() if spelling != word),
         word_counts=word_counts,
         lemmas=lemmas,
         lemma_counts=lemma_counts,

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -72,7 +73,7 @@ class Run:
             return self._publish(result_type, checkpoints)
         note(f"The weights take {sum(table.nbytes for table in trainer.tables) / 1e6:,.0f} MB.")
 
-        save = checkpoints and (lambda: state.save(checkpoints))
+        save = partial(state.save, checkpoints) if checkpoints else None
         with resumable(save, self.workers, checkpoints.minutes if checkpoints else 0, self._advice) as loop:
             try:
                 self._optimize(trainer, loop, check)
