@@ -50,3 +50,10 @@ def test_demo_runs_every_step(tmp_path, cli, cli_error):
     with (tmp_path / "demo" / "train.ar").open("a", encoding="utf-8") as text:
         text.write("سطر من عندي\n")
     assert "train.ar has been edited" in cli_error("demo", "-o", tmp_path / "demo", "--force")
+
+
+def test_a_copy_of_the_sample_belongs_to_the_user(tmp_path, sample, cli, cli_error):
+    cli("demo", "--sample-only", "-o", tmp_path / "own")
+    assert (tmp_path / "own" / "train.ar").read_bytes() == (sample / "train.ar").read_bytes()
+    assert "not empty" in cli_error("demo", "--sample-only", "-o", tmp_path / "own", "--force")
+    assert "never replaced" in cli_error("demo", "-o", tmp_path / "own", "--force")

@@ -9,7 +9,7 @@ import click
 
 from morphemb.cli.common import force_option
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.progress import hiding_notes
+from morphemb.runtime.progress import hiding_notes, note
 
 _KIND = "demo"
 _SAMPLE = Path(__file__).parents[1] / "sample"
@@ -46,8 +46,9 @@ _LINE = "أغلق الطلاب حقائبهم وذهبوا إلى المدرسة
 
 @click.command()
 @click.option("-o", "--output", metavar="DIR", default="morphemb-demo", help="The folder for the sample and models.")
+@click.option("--sample-only", is_flag=True, help="Only copy the sample into a new folder, to work in yourself.")
 @force_option
-def command(output: str, force: bool) -> None:
+def command(output: str, sample_only: bool, force: bool) -> None:
     """Run every step on the bundled, model-written sample. Its scores say nothing about real text.
 
     \b
@@ -57,13 +58,18 @@ def command(output: str, force: bool) -> None:
     from morphemb.runtime.outputs import staged_folder
     from morphemb.runtime.storage import write_manifest
 
-    inputs = {file.name: file.read_bytes() for file in _SAMPLE.iterdir() if file.is_file()} | {
-        "line.ar": _LINE.encode()
-    }
+    inputs = {file.name: file.read_bytes() for file in _SAMPLE.iterdir() if file.is_file()}
+    inputs["line.ar"] = _LINE.encode()
+    if sample_only and any(Path(output).glob("*")):
+        raise MorphembError(f"{output} is not empty, and the sample goes only into a new folder. Use another name.")
     with staged_folder(output, force, kind=_KIND) as folder:
         _check_unedited(Path(output), inputs)
         for name, data in inputs.items():
             (folder / name).write_bytes(data)
+        if sample_only:
+            # With no manifest the folder is the user's, and is never replaced.
+            note(f"Copying the sample to {output}.")
+            return
         with chdir(folder):
             for title, lines in _STEPS.items():
                 click.secho(f"\n# {title}", bold=True)

@@ -3,8 +3,9 @@
 Validation, command-line options, TOML files and the reference manual all come from that declaration.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, cast, get_args
@@ -62,6 +63,11 @@ class Setting:
 
 def declared(kind: type[Any]) -> tuple[Setting, ...]:
     """The fields of a dataclass that `setting` made. Its module must not postpone annotations."""
+    return _declared(cast(Hashable, kind))
+
+
+@cache
+def _declared(kind: Any) -> tuple[Setting, ...]:
     found = []
     for item in fields(kind):
         if "summary" in item.metadata:

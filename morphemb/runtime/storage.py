@@ -186,7 +186,8 @@ def reading_artefact(path: StrPath) -> Iterator[None]:
 def load_array(path: Path, dtype: DTypeLike, shape: tuple[int | None, ...]) -> np.ndarray:
     """Memory-map a .npy file, read-only, checking its type and shape. None allows any length."""
     with reading_artefact(path):
-        array = np.lib.format.open_memmap(path, mode="r")
+        # Given a Path, NumPy resolves it, which takes an eighth of the time of loading a small model.
+        array = np.lib.format.open_memmap(os.fspath(path), mode="r")
     fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True))
     if array.dtype != dtype or not fits:
         raise damaged(path, f"it holds {array.dtype} {array.shape}, not {np.dtype(dtype)} {shape}")
