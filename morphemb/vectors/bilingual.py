@@ -22,7 +22,7 @@ from morphemb.runtime.storage import (
     write_array,
     write_manifest,
 )
-from morphemb.vectors.folder import stored_size
+from morphemb.vectors.folder import read_folder, stored_size
 from morphemb.vectors.neighbors import Neighbors, WordOrVector, as_vector
 from morphemb.vectors.retrieval import Retriever
 from morphemb.vectors.settings import LexiconSettings
@@ -72,7 +72,7 @@ class BilingualVectors:
     @classmethod
     def _read(cls, folder: Path) -> BilingualVectors:
         manifest = read_manifest(folder, KIND, FORMAT_VERSION)
-        source, target = (Vectors.load(folder / side) for side in SIDES)
+        source, target = (read_folder(Vectors, folder / side) for side in SIDES)
         with reading_artefact(folder):
             model = cls(source, target, manifest["retrieval"], manifest["training"])
             for number, vectors in enumerate((source, target) if manifest["closeness"] else ()):
@@ -170,6 +170,12 @@ def _is_dictionary_word(token: str) -> bool:
 
 def load(folder: StrPath) -> Any:
     """Open a saved model: Vectors, or BilingualVectors if it has two languages."""
-    return read_consistently(
-        folder, lambda: (BilingualVectors if artefact_kind(folder) == KIND else Vectors).load(folder)
-    )
+
+    def read() -> Vectors | BilingualVectors:
+        return (
+            BilingualVectors._read(Path(folder))
+            if artefact_kind(folder) == KIND
+            else read_folder(Vectors, Path(folder))
+        )
+
+    return read_consistently(folder, read)

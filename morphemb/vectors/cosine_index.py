@@ -8,15 +8,15 @@ import numpy as np
 
 from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.projection import MAX_K, principal_directions, pruned_top_k
-from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.rows import row_blocks, take_rows
 from morphemb.vectors.search import float32_error, inverse_norms, top_k
 
 Ranking = tuple[list[int], list[float]]
 
 # In a narrower matrix, handling a row's score costs more than computing it, so no first pass helps.
-_MIN_DIM = 100
+_MIN_DIM = 128
 # A smaller matrix stays in the cache.
-_MIN_QUANTIZED_VALUES = 1 << 22
+_MIN_QUANTIZED_VALUES = 1 << 24
 # Making the 8-bit copy takes about as long as it saves on this many queries.
 _QUERIES_BEFORE_QUANTIZING = 24
 # A smaller job does not repay finding the principal directions, which takes time cubic in the dimension.
@@ -59,15 +59,11 @@ class CosineIndex:
         if matrix.size < _MIN_QUANTIZED_VALUES or len(query) < _MIN_DIM:
             scores = matrix @ query
             scores *= scale
-            rows = _contenders(scores, k, bias, 0)
+            rows = _leaders(scores, k, bias)
             scores = scores.take(rows)
         else:
             rows = self._shortlist(query, k, len(matrix), bias)
-            # Each row is scored on its own, so that its score is the same whichever pass listed it.
-            blocks = row_blocks(matrix[: len(rows)])
-            scores = np.concatenate([np.vecdot(matrix[rows[block]], query) for block in blocks]) * scale[rows]
-            if bias is not None:
-                scores += bias[rows]
+            scores = self._score(query, rows, bias)
         best = (-scores).argsort(kind="stable")[:k]
         return rows.take(best).tolist(), scores.take(best).tolist()
 
@@ -76,6 +72,12 @@ class CosineIndex:
         is_suitable = _MIN_DIM <= self._matrix.shape[1] <= _MAX_PRUNED_DIM
         return principal_directions(self._matrix, self._inverse_norms) if is_suitable else None
 
+    def _score(self, query: np.ndarray, rows: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
+        """Each row is scored on its own, so that its score is the same whichever pass listed it."""
+        blocks = row_blocks(self._matrix[: len(rows)])
+        products = np.concatenate([np.vecdot(take_rows(self._matrix, rows[block]), query) for block in blocks])
+        return np.asarray(products * self._inverse_norms[rows] + (0 if bias is None else bias[rows]))
+
     def _shortlist(self, query: np.ndarray, k: int, size: int, bias: np.ndarray | None) -> np.ndarray:
         """Rows that are certain to include the best `k`."""
         # Only one thread draws this number, and the others go on without the copy until it is ready.
@@ -83,23 +85,25 @@ class CosineIndex:
             from morphemb.vectors.quantization import QuantizedRows
 
             self._approximate = QuantizedRows(self._matrix, self._inverse_norms).products
-        rounding = float32_error(len(query)) * float(np.linalg.norm(query))
-        if self._approximate is not None:
-            scores, error = self._approximate(query, size)
-            rows = _contenders(scores, k, bias, error + rounding)
-            # Where most rows are nearly alike, reading all of them in order is quicker than gathering many.
-            if len(rows) < size // 8:
-                return rows
-        return _contenders(self._matrix[:size] @ query * self._inverse_norms[:size], k, bias, rounding)
+
+        def contenders(scores: np.ndarray, error: float) -> np.ndarray:
+            # The worst exact score of any k rows is at most the k-th best.
+            floor = self._score(query, _leaders(scores, k, bias)[:k], bias).min()
+            return (scores >= floor - error - float32_error(len(query)) * np.linalg.norm(query)).nonzero()[0]
+
+        # Where many rows are nearly alike, reading all of them in order is quicker than gathering those.
+        if self._approximate is not None and len(rows := contenders(*self._approximate(query, size))) < size // 8:
+            return rows
+        return contenders(self._matrix[:size] @ query * self._inverse_norms[:size], 0)
 
 
-def _contenders(scores: np.ndarray, k: int, bias: np.ndarray | None, error: float) -> np.ndarray:
-    """The rows that could be among the best `k`, if no score is wrong by more than `error`. It adds the bias."""
+def _leaders(scores: np.ndarray, k: int, bias: np.ndarray | None) -> np.ndarray:
+    """Add the bias to the scores, and return the rows of the `k` highest and of any that tie with them."""
     if bias is not None:
         scores += bias
     ordered = scores.copy()
     ordered.partition(-k)
-    rows = (scores >= ordered.item(-k) - 2 * error).nonzero()[0]
+    rows = (scores >= ordered[-k]).nonzero()[0]
     if len(rows) < k:
         raise MorphembError("The query holds NaN, infinite or huge values, so nothing can be ranked.")
     return rows

@@ -87,9 +87,13 @@ def write_folder(vectors: VectorData, folder: Path) -> None:
 
 def read_folder(cls: type[_Vectors], folder: Path) -> _Vectors:
     """Every shape and index is checked here, so that no later code can read out of bounds."""
-    if artefact_kind(folder) == "bilingual":
-        raise MorphembError(f"{folder} holds two languages. Name one: {folder / 'source'} or {folder / 'target'}.")
-    manifest = read_manifest(folder, KIND, FORMAT_VERSION)
+    try:
+        manifest = read_manifest(folder, KIND, FORMAT_VERSION)
+    except MorphembError:
+        if artefact_kind(folder) != "bilingual":
+            raise
+        sides = f"{folder / 'source'} or {folder / 'target'}"
+        raise MorphembError(f"{folder} holds two languages. Name one: {sides}.") from None
     with reading_artefact(folder):
         size, dim = _whole(manifest, "words", lowest=1), _whole(manifest, "dim", lowest=1)
         tables = dict(manifest["tables"])

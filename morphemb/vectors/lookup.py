@@ -11,7 +11,7 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.ragged import Ragged, offsets_of
 from morphemb.vectors.data import VectorData
 from morphemb.vectors.queries import UnknownWordError, tokenize_queries, tokenize_unknown
-from morphemb.vectors.rows import mean_rows
+from morphemb.vectors.rows import mean_rows, take_rows
 
 
 class VectorLookup(VectorData):
@@ -29,7 +29,9 @@ class VectorLookup(VectorData):
             if vector is None:
                 raise self.why_unknown(word)
             return vector
-        words = string_list(word if isinstance(word, Iterable) else check_string(word, "The word"), "words")
+        if not isinstance(word, Iterable):
+            check_string(word, "The word")
+        words = word if isinstance(word, list) else string_list(word, "words")
         matrix, found = self.entry_vectors(words)
         if not found.all():
             raise self.why_unknown(words[found.argmin()])
@@ -51,7 +53,7 @@ class VectorLookup(VectorData):
         """
         texts = string_list(texts, "texts")
         rows = self.vocabulary.rows(texts)
-        matrix, found = self.matrix[rows], rows >= 0
+        matrix, found = take_rows(self.matrix, rows), rows >= 0
         if found.all():
             return matrix, found
         others = np.flatnonzero(~found)
@@ -136,7 +138,7 @@ class VectorLookup(VectorData):
         if words and len(words) == len(tokens):
             matrix = self._compose(words, lemmas or words)
             return matrix, matrix.any(axis=1)
-        matrix, found = self.matrix[rows], rows >= 0
+        matrix, found = take_rows(self.matrix, rows), rows >= 0
         matrix[~found] = 0
         if words:
             matrix[unseen] = composed = self._compose(words, lemmas or words)

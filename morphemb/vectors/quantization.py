@@ -11,6 +11,7 @@ by the inequalities of Hölder and of Cauchy and Schwarz, as no value of u moves
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from math import isqrt
 
 import numkong
 import numpy as np
@@ -19,8 +20,8 @@ from morphemb.runtime.threads import thread_count
 from morphemb.vectors.rows import row_blocks
 
 _LEVELS = 127
-# Starting a thread takes about as long as multiplying a tenth of this many values.
-_VALUES_PER_THREAD = 1 << 23
+# Starting a thread takes about as long as multiplying this many values.
+_THREAD_COST = 1 << 20
 
 
 class QuantizedRows:
@@ -42,7 +43,8 @@ class QuantizedRows:
             numkong.dot(self._codes[start:stop], codes, "int8", out=products[start:stop])
             products[start:stop] *= self._steps[start:stop] * step
 
-        threads = max(1, min(thread_count(None), size * len(query) // _VALUES_PER_THREAD))
+        # Threads start one after another, so their best number grows with the square root of the work.
+        threads = max(1, min(thread_count(None), isqrt(size * len(query) // _THREAD_COST)))
         first, *others = pairwise(size * thread // threads for thread in range(threads + 1))
         # A pool that outlived the call would not survive a fork.
         with ThreadPoolExecutor(threads) as pool:

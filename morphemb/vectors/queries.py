@@ -24,23 +24,31 @@ class UnknownWordError(MorphembError, KeyError):
 def tokenize_queries(queries: Sequence[str], pipeline: Pipeline, vocabulary: WordIndex) -> list[list[str]]:
     """For each query, the tokens whose mean is its vector."""
     known = list(map(vocabulary.token, queries))
-    split = {query: _pieces(query, vocabulary) for query, token in zip(queries, known, strict=True) if token is None}
+    unknown = {query: None for query, token in zip(queries, known, strict=True) if token is None}
+    split = {query: _pieces(query, vocabulary) for query in unknown if not _is_one_word(query)}
+    raw = [query for query in unknown if query not in split]
+    raw += {piece for pieces in split.values() for piece in pieces if vocabulary.row(piece) is None}
     # One call for all, since starting the analyser costs as much as analysing many words.
-    raw = list({piece: None for pieces in split.values() for piece in pieces if vocabulary.row(piece) is None})
-    tokenize = dict(zip(raw, pipeline.tokenize_lines(raw) if raw else (), strict=True)).__getitem__
+    tokenized = dict(zip(raw, pipeline.tokenize_lines(raw), strict=True))
+    tokenized |= {query: _tokens(pieces, vocabulary, tokenized.__getitem__) for query, pieces in split.items()}
     return [
-        _content(_tokens(split[query], vocabulary, tokenize), pipeline) if token is None else [token]
+        _content(tokenized[query], pipeline) if token is None else [token]
         for query, token in zip(queries, known, strict=True)
     ]
 
 
 def tokenize_unknown(query: str, pipeline: Pipeline, vocabulary: WordIndex) -> list[str]:
     """`tokenize_queries` for one query that is not in the vocabulary."""
-    if len(query) <= MAX_QUERY_LENGTH and query.isalpha() and unicodedata.is_normalized("NFC", query):
+    if _is_one_word(query):
         tokens = pipeline.tokens(query)
     else:
         tokens = _tokens(_pieces(query, vocabulary), vocabulary, pipeline.tokens)
     return tokens if len(tokens) == 1 else _content(tokens, pipeline)
+
+
+def _is_one_word(query: str) -> bool:
+    """A quick test for most of the queries that `_pieces` would leave as they are."""
+    return query.isalpha() and len(query) <= MAX_QUERY_LENGTH and unicodedata.is_normalized("NFC", query)
 
 
 def _pieces(query: str, vocabulary: WordIndex) -> list[str]:
@@ -62,7 +70,7 @@ def _tokens(pieces: list[str], vocabulary: WordIndex, tokenize: Callable[[str], 
 
 def _content(tokens: list[str], pipeline: Pipeline) -> list[str]:
     if len(tokens) < 2:
-        return tokens
+        return tokens.copy()
     words = [token for token in tokens if any(map(str.isalnum, token))]
     if pipeline.splits_clitics:
         words = [word for word in words if not pipeline.language.is_clitic(word)]

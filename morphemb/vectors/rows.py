@@ -15,6 +15,11 @@ def row_blocks(array: np.ndarray) -> Iterator[slice]:
     return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))
 
 
+def take_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    # take() is quicker than indexing, but copies the whole of a matrix that is not contiguous.
+    return matrix.take(rows, 0) if matrix.flags.c_contiguous else matrix[rows]
+
+
 def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Sum `matrix[rows[offsets[i]:offsets[i + 1]]]` for each i.
 
@@ -31,7 +36,7 @@ def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.nd
             chosen = lists[start : start + step]
             for first in range(0, length, budget):
                 positions = offsets[chosen] + np.arange(first, min(first + budget, length))[:, None]
-                sums[chosen] += matrix[rows[positions]].sum(axis=0, dtype=np.float32)
+                sums[chosen] += take_rows(matrix, rows[positions]).sum(axis=0, dtype=np.float32)
     return sums
 
 

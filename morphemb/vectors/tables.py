@@ -10,6 +10,7 @@ from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
 from morphemb.vectors.rows import row_blocks as row_blocks
 from morphemb.vectors.rows import sum_rows as sum_rows
+from morphemb.vectors.rows import take_rows
 from morphemb.vectors.word_index import WordIndex
 
 # Below this many words, hashing them one at a time beats NumPy's cost per call.
@@ -49,9 +50,7 @@ class NgramTable:
         ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
         rows = self._rows(ids)
         rows = rows[rows >= _ZERO]
-        # take() is quicker than indexing, but copies the whole of a matrix that is not contiguous.
-        gathered = self.matrix.take(rows, 0) if self.matrix.flags.c_contiguous else self.matrix[rows]
-        mean: np.ndarray = _shares(len(ids), len(rows)).dot(gathered)
+        mean: np.ndarray = _shares(len(ids), len(rows)).dot(take_rows(self.matrix, rows))
         return mean
 
     def _rows(self, ids: np.ndarray) -> np.ndarray:

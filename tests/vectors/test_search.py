@@ -58,7 +58,7 @@ KINDS = ["even", "few directions", "one large value", "nearly alike"]
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_8_bit_copy_keeps_within_its_bound(kind, monkeypatch):
-    monkeypatch.setattr(quantization, "_VALUES_PER_THREAD", 1000)
+    monkeypatch.setattr(quantization, "_THREAD_COST", 1000)
     monkeypatch.setattr(quantization, "thread_count", lambda _: 3)
     matrix = awkward_rows(kind, 1000, 131, np.random.default_rng(0))
     quantized = quantization.QuantizedRows(matrix, inverse_norms(matrix))
