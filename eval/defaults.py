@@ -57,7 +57,7 @@ def main():
     arguments = argument_parser(__doc__).parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     pairs = morphemb.read_pairs(arguments.data / "similarity" / "multisimlex-ar.tsv")
-    results = Results("defaults", arguments.resume)
+    results = Results("defaults", arguments.resume, arguments.only)
     runs = {}
     for words in WORDS:
         text = morphemb.Sentences(first_words(arguments.data / "mono" / "wikipedia.txt.xz", words))
@@ -65,7 +65,7 @@ def main():
         runs |= {f"{words} {model}": partial(measure, model, corpus, pairs) for model in MODELS}
     defaults = {row: results.cell(f"{row} default", run) for row, run in runs.items()}
     for row, run in runs.items():
-        for name, settings in grid(defaults[row]).items():
+        for name, settings in grid(defaults[row]).items() if defaults[row] else ():
             results.cell(f"{row} {name}", partial(run, **settings))
 
 
