@@ -10,7 +10,7 @@ import torch
 from morphemb.io.config import read_config
 from morphemb.io.options import ParallelKeywords, ParallelOptions
 from morphemb.io.parallel import ParallelInput
-from morphemb.runtime.progress import hiding_notes, note, showing_notes
+from morphemb.runtime.progress import hiding_notes, note, showing_notes, warn
 from morphemb.runtime.resumable import resumable
 from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath, artefact_kind
@@ -29,6 +29,7 @@ from nmt.weights import build_network
 from nmt.workspace import Workspace
 
 CHECKPOINT_MINUTES = 10
+_MOST_LEFT_OUT = 0.2
 
 
 class TranslatorKeywords(SettingsKeywords, ParallelKeywords, total=False):
@@ -146,6 +147,8 @@ def _introduce(trainer: Trainer, held_out: bool) -> None:
         f"{inputs['pairs']:,} training pairs{left_out * bool(inputs['left_out'])}; "
         f"{inputs['dev_pairs']:,} dev pairs{', set aside from the training text' * held_out}."
     )
+    if inputs["left_out"] > _MOST_LEFT_OUT * inputs["pairs"]:
+        warn("Many pairs are left out. If they are too long, give one sentence a line, or raise --max-length.")
     for side, report in inputs["coverage"].items():
         note(coverage_note(side, report))
     note(
