@@ -186,7 +186,7 @@ def _find_separator(name: str, sample: list[str]) -> str:
         if sum(separator in line for line in sample) >= 0.75 * len(sample):
             return separator
     raise MorphembError(
-        f"{name} does not have the same separator between the columns of every row. "
+        f"{name} has one column, or not the same separator between the columns of every row. "
         "Use one of tabs, commas, semicolons, colons or spaces throughout."
     )
 
@@ -241,7 +241,7 @@ def _find_header(
             return separator != " " and _has_number(cells, numeric[-1])
         return not has_other_script(cells) and (len(cells) == width or not has_gap_below(index))
 
-    first = next((index for index, cells in enumerate(top) if is_data(index, cells)), 0)
+    first = next((index for index, cells in enumerate(top) if is_data(index, cells)), int(has_names(top[0])))
     # Names below rows that look like data are data too, unless a blank row shows those rows to be a preamble.
     named = [i for i, cells in enumerate(top) if has_names(cells) and (i < first or has_gap_below(i - 1))]
     fitting = [i for i, cells in enumerate(top) if len(cells) == width or (len(cells) > width and separator != " ")]

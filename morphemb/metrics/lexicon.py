@@ -132,10 +132,15 @@ def evaluate_lexicon(
 
 def _check_sides(model: BilingualVectors, dictionary: Dictionary) -> None:
     sides, columns = (model.source, model.target), (dictionary.words, dictionary.translations)
-    as_given, swapped = (list(map(known_share, sides, order)) for order in (columns, columns[::-1]))
     causes = list(map(mismatch, sides, columns))
-    fits_swapped = any(causes) and not any(map(mismatch, sides, columns[::-1]))
-    if fits_swapped or all(given < other / 2 for given, other in zip(as_given, swapped, strict=True)):
+    if any(causes):
+        is_swapped = not any(map(mismatch, sides, columns[::-1]))
+    else:  # related languages share some frequent words
+        is_swapped = all(
+            known_share(side, own) < known_share(side, other) / 2
+            for side, own, other in zip(sides, columns, columns[::-1], strict=True)
+        )
+    if is_swapped:
         raise MorphembError(
             f"{dictionary.name} looks swapped: this model needs {model.source.pipeline.lang} in the first column and "
             f"{model.target.pipeline.lang} in the second column, also with --reverse. "

@@ -35,8 +35,12 @@ class SimilarityScore:
     covered: np.ndarray = field(repr=False)
     unknown: list[str] = field(repr=False)
     settings: SimilaritySettings
-    # Scores with the same signature are comparable.
-    signature: str
+    method: str
+
+    @property
+    def signature(self) -> str:
+        """Scores with the same signature are comparable."""
+        return f"data:{self.data.digest}|pairs:{self.pairs}|{self.method}|version:{__version__}"
 
     @property
     def pairs(self) -> int:
@@ -114,12 +118,11 @@ def evaluate_similarity(
         raise MorphembError(f"Every pair in {data.name} gets the same cosine, so there is no correlation.")
     words = data.first + data.second
     unknown = sorted({words[index] for index in np.flatnonzero(~found)})
-    signature = (
-        f"data:{data.digest}|pairs:{len(cosines)}|part:{part}|oov:{oov}|normalize:{pipeline.normalize}"
-        f"|scheme:{pipeline.scheme}|case:{'lc' if pipeline.lowercase else 'mixed'}"
-        f"|bootstrap:{resamples}|seed:{seed}|version:{__version__}"
+    method = (
+        f"part:{part}|oov:{oov}|normalize:{pipeline.normalize}|scheme:{pipeline.scheme}"
+        f"|case:{'lc' if pipeline.lowercase else 'mixed'}|bootstrap:{resamples}|seed:{seed}"
     )
-    return SimilarityScore(correlation, data, cosines, covered, unknown, settings, signature)
+    return SimilarityScore(correlation, data, cosines, covered, unknown, settings, method)
 
 
 def check_ratings(data: RatedPairs) -> None:

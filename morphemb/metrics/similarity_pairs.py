@@ -1,6 +1,7 @@
 """Word pairs with people's similarity ratings, read from the files that their authors publish."""
 
 import hashlib
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from morphemb.runtime.errors import MorphembError
 _WORD_COLUMN = re.compile(r"(?:word|w|term|concept|كلمة|الكلمة)[ ._-]?(?:[12ab١٢]|الأولى|الثانية)")
 _LANGUAGE_COLUMN = re.compile(r"([a-z]{2})[ ._-]?([12])")
 _SCORE_NAMES = ("score", "similarity", "sim", "simlex999", "human (mean)", "mean", "average", "rating", "gold")
+_UNNAMED = "the list of pairs"
 _FIX = "Name the two word columns and the score column, as in --columns 1,2,3."
 
 
@@ -46,7 +48,10 @@ def read_pairs(
     `columns` gives those three by name or by number, from 1. Without it, the header and the cells tell, and in a
     file of several languages (AR.1, AR.2, EN.1...) `lang` does.
     """
-    table = load_table(path, "the list of pairs", encoding)
+    if columns is None and isinstance(path, list) and path and all(map(_is_triple, path)):
+        words, others, numbers = map(list, zip(*path, strict=True))
+        return RatedPairs(words, others, list(map(float, numbers)), _UNNAMED, ["1", "2", "3"])
+    table = load_table(path, _UNNAMED, encoding)
     if columns is None:
         score = _score_column(table)
         first, second = _word_columns(table, score, lang)
@@ -60,6 +65,13 @@ def read_pairs(
             raise table.error(row, "there is one cell too many. If its score has a decimal comma, put it in quotes.")
     names = [table.names[column] for column in (first, second, score)]
     return RatedPairs(table.cells(first), table.cells(second), ratings, table.name, names)
+
+
+def _is_triple(row: object) -> bool:
+    match row:
+        case (str(first), str(second), float() | int() as rating):
+            return bool(first and second) and math.isfinite(rating)
+    return False
 
 
 def _canonical(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
@@ -30,39 +31,50 @@ def in_script(words: Sequence[str], language: Language) -> bool:
     return share is None or share >= 0.5
 
 
-def _rows(vectors: Vectors, words: Sequence[str]) -> np.ndarray:
-    """The row of each word's or phrase's rarest token; -1 if one is not in the vocabulary."""
-    rows = (vectors.vocabulary.rows(tokens) for tokens in vectors.tokens_of(words))
-    return np.array([each.max() if len(each) and each.min() >= 0 else -1 for each in rows])
+def _tokens(vectors: Vectors, words: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct tokens of a sample of the words or phrases, and their rows, which are -1 for unseen ones."""
+    tokens = list(dict.fromkeys(chain.from_iterable(vectors.tokens_of(word_sample(words)))))
+    return tokens, vectors.vocabulary.rows(tokens)
 
 
 def known_share(vectors: Vectors, words: Sequence[str]) -> float:
-    return float((_rows(vectors, word_sample(words)) >= 0).mean())
+    rows = _tokens(vectors, words)[1]
+    return np.count_nonzero(rows >= 0) / max(1, len(rows))
 
 
 def mismatch(vectors: Vectors, words: Sequence[str]) -> str | None:
     """Why these are not words of the model's language, if they are not."""
     sample = word_sample(words)
-    rows, examples = _rows(vectors, sample), f"such as {sample[len(sample) // 2][:30]!r}"
-    if (rows < 0).all() and sum(any(map(str.isdigit, word)) for word in sample) > 0.8 * len(sample):
-        return f"holds identifiers, {examples}, and not words"
+    typed = vectors.vocabulary.rows(sample)
+    if np.count_nonzero((typed >= 0) & (typed < _FREQUENT_WORDS)) > 2 * _FREQUENT_SHARE * len(sample):
+        return None
+    example = f"such as {sample[len(sample) // 2][:30]!r}"
+    numbered = [word for word in sample if " " not in word and any(map(str.isdigit, word))]
+    if len(numbered) > 0.8 * len(sample) and (vectors.vocabulary.rows(numbered) < 0).all():
+        return f"holds identifiers, {example}, and not words"
+
     # The vocabulary tells the script, since imported vectors may have been given no language.
-    scripts = Counter(map(script, vectors.vocabulary.words_at(list(range(min(len(vectors), _FREQUENT_WORDS))), False)))
-    del scripts[None]
-    usual = {name for name, count in scripts.items() if count >= 0.05 * scripts.total()}
-    foreign = Counter(name for name in map(script, sample) if name and name not in usual)
-    if usual and foreign.total() > len(sample) / 2:
-        theirs, ours = (str(counts.most_common(1)[0][0]).title() for counts in (foreign, scripts))
-        return f"is in another language, {examples}: its script is {theirs}, and the model's is {ours}"
-    frequent = ((rows >= 0) & (rows < _FREQUENT_WORDS)).mean()
-    if len(sample) >= _FEWEST_TO_JUDGE and frequent < _FREQUENT_SHARE and (rows >= 0).mean() < 0.3:
+    frequent = vectors.vocabulary.words_at(list(range(min(len(vectors), _FREQUENT_WORDS))), False)
+    scripts = Counter(filter(None, map(script, frequent)))
+    foreign = Counter(name for name in map(script, sample) if name and scripts[name] < 0.05 * scripts.total())
+    if foreign.total() > len(sample) / 2:
+        theirs, ours = (counts.most_common(1)[0][0].title() for counts in (foreign, scripts))
+        return f"is in another language, {example}: its script is {theirs}, and the model's is {ours}"
+
+    tokens, rows = _tokens(vectors, sample)
+    seen = rows[rows >= 0]
+    if (
+        len(tokens) >= _FEWEST_TO_JUDGE
+        and len(seen) < 0.3 * len(tokens)
+        and (seen < _FREQUENT_WORDS).sum() < _FREQUENT_SHARE * len(tokens)
+    ):
         # A list of rare words looks the same, but the language's analyser knows those.
         with suppress(MorphembError):  # the language has no analyser
-            tokens = Pipeline(vectors.pipeline.lang).with_lemmas().analyze_words(sample)
-            if sum(token.analyzed for token in tokens) < 0.4 * len(sample):
+            analyses = Pipeline(vectors.pipeline.lang).with_lemmas().analyze_words(tokens)
+            if sum(token.analyzed for token in analyses) < 0.4 * len(tokens):
                 return (
-                    f"is in another language than the model's ({vectors.pipeline.lang}), {examples}: "
-                    f"the model has seen {(rows >= 0).mean():.0%} of its words"
+                    f"is in another language than the model's ({vectors.pipeline.lang}), {example}: "
+                    f"the model has seen {len(seen) / len(tokens):.0%} of its words"
                 )
     return None
 

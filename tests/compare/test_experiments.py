@@ -1,12 +1,22 @@
 import hashlib
+import json
 import shutil
+from itertools import pairwise
 from statistics import mean
 
+import pandas as pd
 import pytest
 import sacrebleu
 
 import morphemb
+import nmt
+from morphemb import BilingualExperiment, MorphembError, Pipeline, SimilarityExperiment, TranslationExperiment
+from morphemb.compare import published, settings
 from morphemb.compare.claims import Lead, judge
+from morphemb.compare.steps import StepStore
+from morphemb.embeddings.models.hybrid import Hybrid
+from morphemb.io.options import InputOptions, ParallelOptions
+from morphemb.runtime.settings import declared
 
 
 def models(folder, results, label):
@@ -21,8 +31,8 @@ def test_table_1_is_what_training_and_scoring_by_hand_give(similarity, sample):
     _, results = similarity
     scores = {(s["row"], s["part"], s["oov"]): s for s in results["tests"][0]["scores"]}
     assert len(scores) == 15
-    settings = {"dim": 16, "epochs": 8, "sample": 0.001, "min_count": 2, "threads": 1}
-    runs = [morphemb.train("morph", sample / "train.ar", seed=seed, **settings) for seed in (1, 2)]
+    given = {"dim": 16, "epochs": 8, "sample": 0.001, "min_count": 2, "threads": 1}
+    runs = [morphemb.train("morph", sample / "train.ar", seed=seed, **given) for seed in (1, 2)]
     by_hand = [morphemb.evaluate_similarity(run, sample / "similarity.tsv", part="lemma").spearman for run in runs]
     cell = scores["morph", "lemma", "compose"]
     assert cell["runs"] == pytest.approx(by_hand)
@@ -127,6 +137,11 @@ def test_verdicts(expected, comparisons, verdict):
         (["--vectors", "dimension=5"], "dimension"),
         (["--vectors", "dim=big"], "dim"),
         (["--vectors", "seed=2"], "--seeds"),
+        (["--vectors", "damp=maybe"], "damp must be true or false"),
+        (["--vectors", "dampp=false"], "Did you mean damp"),
+        (["--vectors", "epochs=2.5"], "whole number"),
+        (["--vectors", "no-damp"], "NAME=VALUE"),
+        (["--columns", "1,2,7"], "no column '7'"),
         (["--seeds", "one"], "1,2,3"),
         (["--report-only"], "no finished step"),
     ],
@@ -140,3 +155,173 @@ def test_a_folder_of_the_users_is_left_alone(similarity_command, cli_error, tmp_
     (tmp_path / "similarity.html").write_text("mine")
     assert "not made by morphemb" in cli_error("compare", *similarity_command, "-o", tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("plan", "reading", "keywords"),
+    [
+        (settings.SimilarityPlan, InputOptions, settings.SimilarityPlanKeywords),
+        (settings.TranslationPlan, ParallelOptions, settings.TranslationPlanKeywords),
+        (settings.BilingualPlan, ParallelOptions, settings.BilingualPlanKeywords),
+    ],
+)
+def test_the_keywords_are_the_settings(plan, reading, keywords):
+    assert keywords.__annotations__.keys() == {item.name for kind in (plan, reading) for item in declared(kind)}
+
+
+@pytest.mark.parametrize("spelling", ["False", "false", "FALSE", "no", "off", "0", " False "])
+def test_any_spelling_of_false_is_false(spelling):
+    given = f"damp={spelling},min-count=3,sample=1e-3"
+    assert settings.SimilarityPlan(vectors=given).vectors == {"damp": False, "min_count": 3, "sample": 0.001}
+    assert settings.TranslationPlan(translator={"copy": spelling}).translator == {"copy": False}
+
+
+def test_lists_may_be_any_collection():
+    expected = settings.BilingualPlan(dims=[8, 16], lengths=[(1, 3)], seeds=[2], words=["a"], presets=["paper"])
+    forms = {"dims": pd.Series([16, 8], [5, 2]), "lengths": "1-3", "seeds": 2, "words": "a", "presets": iter(["paper"])}
+    assert settings.BilingualPlan(**forms) == expected
+    for wrong in (
+        {"seeds": [1.5]},
+        {"seeds": []},
+        {"words": ["a", None]},
+        {"lengths": [(3, 1)]},
+        {"dims": [float("nan")]},
+    ):
+        with pytest.raises(MorphembError, match="must be a list such as"):
+            settings.BilingualPlan(**wrong)
+
+
+def step_names(experiment):
+    return [step.name for step in experiment.steps()]
+
+
+def test_a_changed_default_or_version_redoes_the_steps(sample, monkeypatch):
+    def names():
+        return step_names(SimilarityExperiment(sample / "train.ar", sample / "similarity.tsv", rows="hybrid"))
+
+    before = names()
+    with monkeypatch.context() as patch:
+        patch.setattr(Hybrid, "defaults", {**Hybrid.defaults, "lr": 0.06})
+        assert {name.partition("-")[0] for name in set(names()) & set(before)} == {"corpus"}
+    assert names() == before
+    monkeypatch.setattr("morphemb.compare.steps.__version__", "9.0")
+    assert not set(names()) & set(before)
+
+
+def test_python_gives_what_the_commands_give_with_the_papers_settings(sample, cli, compare, capfd, tmp_path):
+    text, pairs = sample / "train.ar", sample / "similarity.tsv"
+    lines, frame = pd.Series(text.read_text(encoding="utf-8").splitlines()), pd.read_csv(pairs, sep="\t")
+    experiment = SimilarityExperiment(
+        lines, frame, rows="hybrid", vectors={"dim": 8, "damp": False}, pipeline=Pipeline(normalize="full")
+    )
+    report = experiment.run(tmp_path / "out", threads=1)
+    assert capfd.readouterr() == ("", "")
+    (trained,) = (morphemb.load(cell / "model") for cell in models(tmp_path / "out", report.results, "vectors"))
+    assert [trained.settings[name] for name in ("epochs", "sample", "min_count", "damp")] == [5, 1e-4, 5, False]
+
+    options = ["--rows", "hybrid", "--vectors", "dim=8,damp=False", "--normalize", "full", "-o", tmp_path / "out"]
+    assert to_do(compare, "similarity", text, "--pairs", pairs, *options) == []
+    cli("train", "hybrid", text, "--preset", "paper", "--dim", 8, "--no-damp", "--threads", 1, "-o", tmp_path / "m")
+    by_command = json.loads(cli("eval", "similarity", tmp_path / "m", pairs, "--json").stdout)
+    score = report.results["tests"][0]["scores"][-1]
+    assert (score["spearman"], score["interval"]) == (by_command["spearman"], by_command["interval"])
+
+
+def test_a_translation_row_is_what_training_by_hand_gives(translation, tmp_path):
+    folder, results, data = translation
+    train, dev, test = (
+        morphemb.read_parallel(data / f"{n}.ar", data / f"{n}.en", input_format="text")
+        for n in ("train", "dev", "test")
+    )
+    embeddings = models(folder, results, "vectors: word2vec")[0] / "model"
+    translator = nmt.train(
+        train, dev, tmp_path / "m", preset="small", embeddings=embeddings, threads=1, **results["options"]["translator"]
+    )
+    output = models(folder, results, "test output: word2vec, seed 1")[0] / "test.output"
+    assert translator.translate(test.source) == output.read_text(encoding="utf-8").splitlines()
+
+
+def test_a_bilingual_row_is_what_training_by_hand_gives(sample, tmp_path):
+    sides, given = (sample / "train.ar", sample / "train.en"), {"epochs": 1, "min_count": 2}
+    grid = {"presets": "default", "dims": 8, "lengths": "1-999", "schemes": "D0", "keep_stop_words": True}
+    experiment = BilingualExperiment(sides, sample / "dictionary.tsv", vectors=given, **grid)
+    experiment.compute(tmp_path / "out", threads=1)
+    (step,) = (step for step in experiment.plan(tmp_path / "out") if step["step"].startswith("bilbowa"))
+    by_hand = morphemb.train_bilbowa(*sides, dim=8, threads=1, **given)
+    assert morphemb.load(f"{step['folder']}/model").source.digest == by_hand.source.digest
+
+
+def test_tables_encodings_and_python_values_make_the_same_steps(sample, tmp_path):
+    def names(train, **options):
+        return step_names(TranslationExperiment(train, dev, dev, rows="word2vec", seeds=1, **options))
+
+    dev = sample / "dev.ar", sample / "dev.en"
+    source, target = (side[:40] for side in morphemb.read_parallel(*dev))
+    frame = pd.DataFrame({"id": range(40), "english": target, "arabic": source, "note": target[::-1]})
+    frame.to_csv(tmp_path / "train.csv", index=False)
+    (tmp_path / "old.ar").write_text("\n".join(source), encoding="windows-1256")
+    (tmp_path / "new.en").write_text("\n".join(target), encoding="utf-8")
+    expected = names((source, target))
+    assert names(tmp_path / "train.csv", target_column="english") == expected
+    assert names(frame[["english", "arabic"]]) == expected
+    assert names((tmp_path / "old.ar", tmp_path / "new.en"), encoding={tmp_path / "old.ar": "windows-1256"}) == expected
+
+
+def test_a_column_of_a_table_is_read_beside_parallel_text(sample, tmp_path):
+    dev = sample / "dev.ar", sample / "dev.en"
+    source = morphemb.read_parallel(*dev).source
+    pd.DataFrame({"title": source[:30], "body": [f"{line} زرافة" for line in source[30:60]]}).to_csv(tmp_path / "t.csv")
+    experiment = TranslationExperiment(dev, dev, dev, mono=tmp_path / "t.csv", column="body", rows="word2vec")
+    store = StepStore(tmp_path / "out", threads=1)
+    store.run([experiment.vectors.corpus])
+    corpus = morphemb.Corpus.load(store.model(experiment.vectors.corpus))
+    assert (len(corpus), corpus.word_counts[corpus.words.index("زرافة")]) == (180, 30)
+
+
+def test_an_arabic_target_keeps_its_hamzas(sample):
+    sides = sample / "dev.en", sample / "dev.ar"
+    experiment = TranslationExperiment(
+        sides, sides, sides, source_pipeline=Pipeline("en"), target_pipeline=Pipeline("ar")
+    )
+    assert experiment.target.tokens("أسأل إلى") == ["أسأل", "إلى"]
+
+
+def test_a_papers_figures_are_shown_only_on_its_test(
+    similarity, similarity_command, translation, bilingual, cli, monkeypatch, tmp_path
+):
+    for name, (folder, *_) in {"similarity": similarity, "translation": translation, "bilingual": bilingual}.items():
+        headers = [
+            line
+            for line, rule in pairwise((folder / f"{name}.md").read_text(encoding="utf-8").splitlines())
+            if rule.startswith("| --")
+        ]
+        assert headers and not any("paper" in header for header in headers)
+    monkeypatch.setattr("morphemb.compare.similarity.report.WORDSIM_353", [similarity[1]["tests"][0]["digest"]])
+    shutil.copytree(similarity[0], tmp_path / "out")
+    summary = cli("compare", *similarity_command, "--rows", "word2vec", "--report-only", "-o", tmp_path / "out").stdout
+    assert "| paper |" in summary and "0.53" in summary
+
+
+def test_the_papers_tests_are_recognised(shared_data):
+    for name in ("WS353.csv", "fin353_gold_pos_ar.txt"):
+        assert morphemb.read_pairs(shared_data / "similarity" / name, "ar").digest in published.WORDSIM_353
+    references = (shared_data / "parallel" / "ted" / "test.en").read_text(encoding="utf-8").splitlines()
+    assert published.is_ted_test([line.replace(" n't", "n't").capitalize() for line in references])
+    assert not published.is_ted_test(references[1:])
+
+
+def test_an_edited_report_is_not_replaced(similarity, similarity_command, cli_error, tmp_path):
+    folder = shutil.copytree(similarity[0], tmp_path / "out")
+    (folder / "similarity.tex").write_text("mine")
+    assert "similarity.tex" in cli_error("compare", *similarity_command, "-o", folder)
+    assert (folder / "similarity.tex").read_text() == "mine"
+    assert "compare writes" in cli_error(
+        "compare", "similarity", folder / "similarity.md", *similarity_command[2:], "-o", folder
+    )
+
+
+def test_a_list_in_another_language_is_refused_before_any_work(sample):
+    with pytest.raises(MorphembError, match="another language"):
+        SimilarityExperiment(sample / "train.ar", [("cat", "dog", 1), ("sea", "pen", 2), ("sun", "moon", 3)])
+    with pytest.raises(MorphembError, match="swapped"):
+        BilingualExperiment((sample / "dev.ar", sample / "dev.en"), [("book", "كتاب"), ("pen", "قلم")])

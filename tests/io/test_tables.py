@@ -92,10 +92,11 @@ def test_a_faulty_first_row_is_not_taken_for_a_title(read):
     [
         ("\n \n", "no rows"),
         ("one\ntwo\n", "separator"),
+        ("word,lemma\n", "a header and no rows"),
         ('a,b\n"c,d\ne,f\ng,h\n', "line 2: a cell opens a quote"),
         ("a,b\n" + "x" * 200_000, "line 2: a row may have"),
     ],
-    ids=["empty", "one column", "open quote", "long row"],
+    ids=["empty", "one column", "header only", "open quote", "long row"],
 )
 def test_bad_tables(read, text, message):
     with pytest.raises(MorphembError, match=message):

@@ -139,6 +139,8 @@ def test_a_list_in_another_language_gives_the_cause(subword_models):
     with pytest.raises(MorphembError, match=r"another language than the model's \(en\)"):
         evaluate_similarity(subword_models["en"], chained(TURKISH))
     assert evaluate_similarity(subword_models["en"], chained(RARE_ENGLISH)).coverage == 1
+    sentences = [(f"the {first} is here", f"a {second}", rating) for first, second, rating in chained(RARE_ENGLISH)]
+    assert evaluate_similarity(subword_models["en"], sentences).coverage == 1
 
 
 def test_identifiers_are_not_words(subword_models, written):
