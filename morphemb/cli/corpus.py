@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from morphemb.cli.common import emit, force_option, json_option, threads_option
-from morphemb.cli.input_options import input_options as input_options
+from morphemb.cli.input_options import input_options
 from morphemb.cli.options import SectionedCommand
 from morphemb.cli.pipeline_options import pipeline_options
 

@@ -15,15 +15,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, AnyStr, BinaryIO, Literal, TypeAlias, cast
+from typing import Any, AnyStr, BinaryIO, Literal, cast
 
 from morphemb.io.compression import decompressed
 from morphemb.io.encodings import STANDARD_INPUT as STANDARD_INPUT
 from morphemb.io.encodings import UTF8_ONLY, Encoding, decode_blocks
 from morphemb.io.encodings import display_name as display_name
 from morphemb.runtime.errors import MorphembError
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from morphemb.runtime.storage import StrPath
 
 MAX_LINE_CHARACTERS = 100_000_000
 MAX_TOKEN_BYTES = 1 << 20
@@ -38,7 +37,7 @@ _SPACE = re.compile(rb"\s")
 _OTHER_ARCHIVES = rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|PAR1\x15|\xd0\xcf\x11\xe0|%PDF-\d"
 
 
-def _open_stored(path: PathLike) -> io.BufferedReader:
+def _open_stored(path: StrPath) -> io.BufferedReader:
     try:
         if os.fspath(path) != STANDARD_INPUT:
             return Path(path).open("rb")
@@ -77,7 +76,7 @@ class _Borrowed(io.RawIOBase):
 
 @contextmanager
 def open_binary(
-    path: PathLike, advance: Callable[[int], None] | None = None, read_ahead: bool = False
+    path: StrPath, advance: Callable[[int], None] | None = None, read_ahead: bool = False
 ) -> Iterator[BinaryIO]:
     """Open a plain, gzip, bzip2 or xz file, told apart by content; "-" is standard input.
 
@@ -148,13 +147,13 @@ def _with_line_feeds(blocks: Iterable[AnyStr], feed: AnyStr, ret: AnyStr) -> Ite
         yield held.replace(ret + feed, feed).replace(ret, feed).removesuffix(feed) + feed
 
 
-def is_stream(path: PathLike) -> bool:
+def is_stream(path: StrPath) -> bool:
     """Whether more may arrive later, as on standard input or a named pipe."""
     return os.fspath(path) == STANDARD_INPUT or not Path(path).is_file()
 
 
 def read_blocks(
-    path: PathLike,
+    path: StrPath,
     encoding: Encoding = UTF8_ONLY,
     *,
     advance: Callable[[int], None] | None = None,
@@ -195,7 +194,7 @@ def split_lines(blocks: Iterable[bytes], name: str) -> Iterator[list[str]]:
 
 
 def read_lines(
-    path: PathLike, encoding: Encoding = UTF8_ONLY, errors: Literal["strict", "replace"] = "strict"
+    path: StrPath, encoding: Encoding = UTF8_ONLY, errors: Literal["strict", "replace"] = "strict"
 ) -> Iterator[str]:
     """Lines without their ends. A stray CR, U+2028 or U+0085 stays inside its line.
 

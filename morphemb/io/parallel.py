@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack, cast
 
 from morphemb.io.columns import TextTable, one_line
-from morphemb.io.encodings import Encoding
 from morphemb.io.formats.tmx import tmx_segments
 from morphemb.io.lines import display_name
 from morphemb.io.memory import Sentences, is_table, memory_table
@@ -55,7 +54,7 @@ def is_one_file(first: object, second: object) -> bool:
 def read_parallel(
     source: ParallelInput,
     target: ParallelInput | None = None,
-    *old: Encoding,
+    *,
     languages: Languages | None = None,
     role: str = "parallel",
     any_script: bool = False,
@@ -67,7 +66,7 @@ def read_parallel(
     `languages`, such as ("ar", "en"), finds each side among a table's columns, and refuses sides that look swapped,
     or, unless `any_script` is set, a side with almost no letters of its language. `role` names the text.
     """
-    settings = ParallelOptions.given({**options, **dict(zip(["encoding"], old, strict=False))})
+    settings = ParallelOptions.given(options)
     langs = languages or (None, None)
     if target is None and not isinstance(source, str | os.PathLike) and not is_table(source):
         source, target = _sides(source, role)
@@ -78,13 +77,7 @@ def read_parallel(
         sides = [_one_side(text, settings, column, lang, f"the {role} {side}") for side, text, column, lang in given]
         _align(sides)
         lines = ParallelLines(sides[0][1], sides[1][1])
-    check_languages(*lines, *langs)
-    for side, text, lang, option in zip(_SIDES, lines, langs, ("--src", "--tgt"), strict=True):
-        if not any_script and (share := _script_share(text, lang)) is not None and share < LEAST_SCRIPT_SHARE:
-            raise MorphembError(
-                f"There are almost no letters of the language {lang} in the {role} {side}. Name its language with "
-                f"{option}-lang, or give {option}-pretokenized to take it as it is."
-            )
+    _check_scripts(lines, langs, role, any_script)
     return lines
 
 
@@ -117,7 +110,8 @@ def _one_side(
         return role, [one_line(row[index]) for row in table.rows]
     if not isinstance(text, str | os.PathLike):
         return role, list((text if isinstance(text, Sentences) else Sentences(text)).lines(role))
-    opened = OpenFile.open(text, own, [own.column], is_table=column is not None)
+    # A plain file stays plain, since the columns may be meant for another text, such as the training set's.
+    opened = OpenFile.open(text, own, [own.column])
     return opened.name, list(chain.from_iterable(opened.batches(own, lang)))
 
 
@@ -194,7 +188,11 @@ def _align(texts: Sequence[tuple[str, list[str]]]) -> None:
             del lines[shortest:]
     (first, first_lines), *others = texts
     for other, lines in others:
-        check_line_counts(first, len(first_lines), other, len(lines))
+        if len(lines) != len(first_lines):
+            raise MorphembError(
+                f"{first} has {len(first_lines):,} lines but {other} has {len(lines):,}. "
+                "Parallel text needs one line on each side for every pair."
+            )
 
 
 def align_lines(texts: Mapping[StrPath, list[str]]) -> None:
@@ -202,38 +200,25 @@ def align_lines(texts: Mapping[StrPath, list[str]]) -> None:
     _align([(display_name(path), lines) for path, lines in texts.items()])
 
 
-def check_line_counts(source: StrPath, source_count: int, target: StrPath, target_count: int) -> None:
-    """Refuse sides of unequal length, with both counts."""
-    if source_count != target_count:
-        raise MorphembError(
-            f"{display_name(source)} has {source_count:,} lines but {display_name(target)} has "
-            f"{target_count:,}. Parallel text needs one line on each side for every pair."
-        )
-
-
 def _script_share(lines: Sequence[str], lang: str | None) -> float | None:
     sample = [line[:200] for line in lines[:: max(1, len(lines) // 500)]]
     return get_language(lang).script_share(sample) if lang else None
 
 
-def look_swapped(
-    source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str | None, target_lang: str | None
-) -> bool:
-    """Whether each side is in the script of the other's language, and not in that of its own."""
-    sides = (source_lines, source_lang, target_lang), (target_lines, target_lang, source_lang)
-    shares = [(_script_share(lines, own), _script_share(lines, other)) for lines, own, other in sides]
-    return all(own is not None and other is not None and own < 0.5 < other for own, other in shares)
-
-
-def check_languages(
-    source_lines: Sequence[str], target_lines: Sequence[str], source_lang: str | None, target_lang: str | None
-) -> None:
-    if look_swapped(source_lines, target_lines, source_lang, target_lang):
+def _check_scripts(lines: ParallelLines, langs: Languages, role: str, any_script: bool) -> None:
+    own = list(map(_script_share, lines, langs))
+    others = map(_script_share, lines, langs[::-1])
+    if all(a is not None and b is not None and a < 0.5 < b for a, b in zip(own, others, strict=True)):
         raise MorphembError(
-            f"The sides look swapped: the source is in the script of {target_lang}, but the languages are "
-            f"{source_lang} to {target_lang}. Swap the sides, or give --src-lang {target_lang} "
-            f"--tgt-lang {source_lang}."
+            f"The sides look swapped: the {role} source is in the script of {langs[1]}, but the languages are "
+            f"{langs[0]} to {langs[1]}. Swap the sides, or give --src-lang {langs[1]} --tgt-lang {langs[0]}."
         )
+    for side, share, lang, option in zip(_SIDES, own, langs, ("--src", "--tgt"), strict=True):
+        if not any_script and share is not None and share < LEAST_SCRIPT_SHARE:
+            raise MorphembError(
+                f"There are almost no letters of the language {lang} in the {role} {side}. Name its language with "
+                f"{option}-lang, or give {option}-pretokenized to take it as it is."
+            )
 
 
 def within_length(

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Unpack
+from typing import Unpack
 
 from morphemb.io.columns import SAMPLE_ROWS, TextTable, one_line
 from morphemb.io.encodings import UTF8_ONLY
 from morphemb.io.formats.conllu import tag_conllu
-from morphemb.io.formats.delimited import delimited_table, find_layout
-from morphemb.io.formats.detection import HEAD_LENGTH, detect_format
+from morphemb.io.formats.detection import HEAD_LENGTH
+from morphemb.io.formats.detection import detect_format as detect_format
 from morphemb.io.formats.jsonl import jsonl_table
+from morphemb.io.formats.layout import delimited_table, find_layout
 from morphemb.io.formats.mada import tag_mada
 from morphemb.io.formats.subtitles import subtitle_lines
 from morphemb.io.formats.tagged import pack
@@ -23,8 +24,6 @@ from morphemb.languages.registry import DEFAULT_SOURCE
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note
 from morphemb.runtime.storage import StrPath
-
-__all__ = ["OpenFile", "detect_format", "read_batches", "read_sentences"]
 
 
 @dataclass
@@ -140,11 +139,9 @@ def no_table(name: str, found: str) -> MorphembError:
     return MorphembError(f"--column chooses a column of a CSV, TSV or JSONL file, but {name} is read as {found}.")
 
 
-def read_sentences(path: StrPath, *old: Any, lang: str | None = None, **options: Unpack[FileKeywords]) -> Iterator[str]:
+def read_sentences(path: StrPath, *, lang: str | None = None, **options: Unpack[FileKeywords]) -> Iterator[str]:
     """The lines of raw text in a file of any format. `lang` finds a table's column or a TMX's side."""
-    return chain.from_iterable(
-        _batches(path, FileOptions.given({**options, **dict(zip(["encoding"], old, strict=False))}), lang, live=False)
-    )
+    return chain.from_iterable(_batches(path, FileOptions.given(options), lang, live=False))
 
 
 def read_batches(path: StrPath, *, lang: str | None = None, **options: Unpack[FileKeywords]) -> Iterator[list[str]]:

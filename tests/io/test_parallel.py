@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from morphemb.io.memory import Sentences
-from morphemb.io.parallel import check_languages, read_parallel, within_length
+from morphemb.io.parallel import read_parallel, within_length
 from morphemb.runtime.errors import MorphembError
 
 ARABIC = ["أين المفاتيح؟", "", 'قال "نعم" لي', "شكرا"]
@@ -53,11 +53,11 @@ def test_a_row_that_is_not_a_pair(saved, row, found):
 
 
 def test_swapped_sides():
-    check_languages(ARABIC, ENGLISH, "ar", "en")
-    check_languages(ENGLISH, ARABIC, "en", "ar")
-    check_languages(["Ayn AlmfAtyH"], ENGLISH, "ar", "en")
+    read_parallel(ARABIC, ENGLISH, languages=("ar", "en"))
+    read_parallel(ENGLISH, ARABIC, languages=("en", "ar"))
+    read_parallel(["Ayn AlmfAtyH"], ENGLISH[:1], languages=("ar", "en"), any_script=True)
     with pytest.raises(MorphembError, match=r"swapped.*--src-lang en --tgt-lang ar"):
-        check_languages(ENGLISH, ARABIC, "ar", "en")
+        read_parallel(ENGLISH, ARABIC, languages=("ar", "en"), any_script=True)
 
 
 def test_length_bounds_are_inclusive_and_apply_to_both_sides():
@@ -92,16 +92,18 @@ def test_one_file_in_any_spelling(saved, tmp_path, monkeypatch):
         "My corpus,,\n,,\nid,ar,en\n1,الباب مفتوح.,The door is open.\n,,\n2,أحب الشاي.,I like tea.\n",
         "My corpus\n\nالباب مفتوح.;The door is open.\nأحب الشاي.;I like tea.\n",
         "Exported:,today\nBy:,me\n\nالجملة,الترجمة\nالباب مفتوح.,The door is open.\nأحب الشاي.,I like tea.\n",
+        "row,text,\nid,arabic,english\n1,الباب مفتوح.,The door is open.\n2,أحب الشاي.,I like tea.\n",
+        "ar,en\nالباب مفتوح.,The door is open.\n\ufeffar,en\nأحب الشاي.,I like tea.\n",
         ",0,1\n0,الباب مفتوح.,The door is open.\n1,أحب الشاي.,I like tea.\n",
         "fr,en,ar\nLa porte est ouverte.,The door is open.,الباب مفتوح.\nJ'aime le thé.,I like tea.,أحب الشاي.\n",
         '{"translation": {"en": "The door is open.", "ar": "الباب مفتوح."}}\n'
         '{"translation": {"ar": "أحب الشاي.", "en": "I like tea."}}\n',
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_columns_are_found_by_language(saved, table):
     assert read_parallel(saved("pairs", table), languages=AR_EN) == PAIRS
-    assert read_parallel(saved("pairs", table), languages=("en", "ar")) == PAIRS[::-1]
+    assert read_parallel(saved("pairs.tsv", table), languages=("en", "ar")) == PAIRS[::-1]
 
 
 def test_columns_that_language_does_not_tell_apart(saved):
@@ -119,6 +121,11 @@ def test_columns_that_language_does_not_tell_apart(saved):
 def test_two_tables_with_a_side_each(saved):
     paths = [saved(f"{n}.csv", f"id,text\n1,{side[0]}\n2,{side[1]}\n") for n, side in enumerate(PAIRS)]
     assert read_parallel(*paths, languages=AR_EN) == read_parallel(*paths, column="text") == PAIRS
+
+
+def test_columns_leave_plain_files_as_they_are(saved):
+    paths = [saved(str(number), "\n".join(side)) for number, side in enumerate(PAIRS)]
+    assert read_parallel(*paths, source_column=2, target_column="english") == PAIRS
 
 
 def test_each_side_has_its_own_encoding(saved):

@@ -5,7 +5,6 @@ import re
 from pathlib import PurePath
 
 from morphemb.io.formats.jsonl import not_lines
-from morphemb.io.formats.subtitles import TIMING
 from morphemb.io.formats.tagged import is_word_lemma
 from morphemb.runtime.errors import MorphembError
 
@@ -21,7 +20,7 @@ _SIGNATURES = {
     r"|(?:#[^\n]*\n\s*)*+[01](?:[-.][0-9]+)?(?:\t[^\t\n]+){9}\s",
     "mada": r";; ?MADA|(?:;;(?!;|WORD)[^\n]*\n\s*)*+(?:;;; SENTENCE|;;WORD )",
     "vtt": r"WEBVTT(?:[ \t][^\n]*)?\n",
-    "srt": r"(?:\d+\s*\n)?" + TIMING + r"[^\n]*\n",
+    "srt": r"(?:\d+\s*\n)?[ \t]*[\d:]+[,.]\d+[ \t]*-->[ \t]*[\d:]+[,.]\d+",
 }
 _SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".tmx": "tmx"}
 # <s> and <unk> are tokens in the training text of language models.

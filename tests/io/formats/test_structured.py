@@ -52,9 +52,9 @@ def read(path, **options):
         "".join(json.dumps({"score": float("nan"), "tokens": line.split()}) + "\n\n" for line in LINES),
         json.dumps({"text": LINES[0] + "\ud83d"}) + "\n" + json.dumps({"text": LINES[1].replace(" ", "\n")}),
         "1\n00:00:01,000 --> 00:00:03,000\n{\\an8}<i>الخدمة ممتازة</i>\n\n"
-        '2\n00:00:04,000 --> 00:00:06,000\n<font color="red">الغرفة صغيرة</font>\nوالسعر مرتفع\n',
+        '2\n00:00:04,000 --> 00:00:06,000\n<font color="red">الغرفة صغيرة</font>\n\nوالسعر مرتفع\n',
         "WEBVTT - a film\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nintro\n00:01.000 --> 00:03.000 line:0\n"
-        "<v Ali>الخدمة<00:02.000><c> ممتازة</c>\n\nNOTE not text\n\nsecond\n00:00:04.000 --> 00:00:06.000\n"
+        " \n<v Ali>الخدمة<00:02.000><c> ممتازة</c>\n\nNOTE not text\n\nsecond\n00:00:04.000 --> 00:00:06.000\n"
         "الغرفة&nbsp;صغيرة\nوالسعر مرتفع\n",
     ],
     ids=range(12),
@@ -154,10 +154,11 @@ def test_a_cell_longer_than_the_csv_modules_limit(saved):
         ("wide.csv", "id,text\n" + "1,نص أول\n" * 9 + "2,نص,آخر\n", "line 11: 3 columns"),
         ("broken.tsv", "id\ttext\n1\tنص أول\nوبقيته\n2\tنص آخر\n", "line 3: 1 column"),
         ("cut.tmx", TMX.format("UTF-8")[:-30], "truncated"),
+        ("late.srt", "1\n00:00:01,000 --> 00:00:03,000\nنص\n\n2\n4 --> 6\nآخر\n", "line 6: not a cue's timing"),
         ("empty.vtt", "WEBVTT\n\nنص\n", "no cues"),
         ("mine.tmx", TMX.format("UTF-8").replace('"ar', '"fa'), "no unit in ar.*fa-EG"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_what_cannot_be_read_names_the_cause(saved, name, text, message):
     with pytest.raises(MorphembError, match=message):
@@ -237,3 +238,24 @@ def test_what_a_library_writes_is_read_back(saved, sample, write):
             assert [list(map(str.split, side)) for side in read_parallel(path, languages=("ar", "en"))] == expected, (
                 seed
             )
+
+
+def test_mangled_files_give_text_or_a_message(saved):
+    generator, outcomes = random.Random(0), set()
+    rows = [[line, "some text"] for line in LINES * 2]
+    for _ in range(600):
+        text = generator.choice([_as_delimited, _as_dataframe, _as_jsonl, _as_tmx, _as_subtitles])(rows, generator)
+        for _ in range(generator.randrange(4)):
+            start = generator.randrange(len(text) + 1)
+            junk = generator.choice([*'\n\r\t,;<>"{}[]²#', "", "\n\n", "&#0;", "\\u0000", "null", text[:20]])
+            text = text[:start] + junk + text[start + generator.choice([0, 1, 5, 50, 500]) :]
+        path = saved(generator.choice(["input", "input.csv", "input.tsv", "input.jsonl", "input.tmx"]), text)
+        try:
+            lines = (
+                read(path, column=generator.choice([None, 2])) if generator.random() < 0.5 else read_parallel(path)[0]
+            )
+            assert not any("\n" in line or "\0" in line for line in lines)
+            outcomes.add(list)
+        except MorphembError:
+            outcomes.add(MorphembError)
+    assert outcomes == {list, MorphembError}
