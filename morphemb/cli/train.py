@@ -167,5 +167,6 @@ def bilbowa(parallel: tuple[str, str], as_json: bool, **options: Any) -> None:
     source, target = model.source, model.target
     record = {"model": "bilbowa", "source_words": len(source), "target_words": len(target), "dim": source.dim}
     record |= {"pairs": model.training["pairs"], "settings": model.training["settings"]}
+    record |= {"source_settings": source.settings, "target_settings": target.settings}
     words = f"{len(source):,} {source.pipeline.lang} and {len(target):,} {target.pipeline.lang} words"
     _report(started, as_json, options["output"], record, f"bilbowa, {words}, {source.dim} dimensions")

@@ -79,12 +79,13 @@ def train_bilbowa(
         names, count = (cross.source_model, cross.target_model), len(lines[0])
         shared: dict[str, Any] = {"threads": run.threads, "progress": run.progress}
         shared |= {name: reading.get(name) for name in ("encoding", "column")}
-        # The pairs come first, so that pair i is sentence i of both corpora, whatever follows.
-        corpora = [
-            stack.enter_context(open_corpus([Sentences(side), *mono], pipeline, lemmas=_needs_lemmas(name), **shared))
-            for side, mono, pipeline, name in zip(lines, monos, pipelines, names, strict=True)
-        ]
+        # The pairs come first, so that pair i is sentence i of both corpora. A spent iterator frees its list.
+        texts = [[Sentences(iter(side)), *mono] for side, mono in zip(lines, monos, strict=True)]
         del lines
+        corpora = [
+            stack.enter_context(open_corpus(text, pipeline, lemmas=_needs_lemmas(name), **shared))
+            for text, pipeline, name in zip(texts, pipelines, names, strict=True)
+        ]
         return _train(corpora, count, settings, cross, {"preset": preset, "chosen_by_size": sized}, run)
 
 
@@ -135,11 +136,6 @@ def _train(
 ) -> BilingualVectors:
     """Train on corpora whose first `count` sentences are pairs. `origin` says where the settings came from."""
     spans, pair_counts = _choose_pairs(corpora[0], corpora[1], count, cross)
-    note(
-        "Pairs: {used:,} used, {empty:,} with an empty side, {filtered:,} outside the length limits.".format(
-            **pair_counts
-        )
-    )
     rng = np.random.default_rng(settings.seed)
     side_settings = _side_settings(settings, origin["chosen_by_size"], corpora)
     source, target = (
@@ -203,4 +199,5 @@ def _choose_pairs(
             f"No pair is left to train on: of {count:,}, {empty:,} have an empty side and {count - empty:,} are "
             "outside the length limits."
         )
+    note(f"Pairs: {used:,} used, {empty:,} with an empty side, {counts['filtered']:,} outside the length limits.")
     return np.stack([starts[:-1], starts[1:]], axis=2)[kept], counts
