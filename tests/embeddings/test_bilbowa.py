@@ -163,6 +163,5 @@ def test_a_damaged_model_is_refused(saved, tmp_path):
 
 
 def test_english_contractions_stay_whole():
-    source, target = ["لن أذهب", "لن نأكل", "سوف أذهب"] * 9, ["I won't go", "We won't eat", "I will go"] * 9
-    model = morphemb.train_bilbowa(source, target, dim=16, pair_sample=0, threads=1)
-    assert model.translate("لن", k=1)[0][0] == "won't"
+    pairs = [("لن أذهب", "I won't go"), ("لن نأكل", "We won't eat")] * 9
+    assert set(morphemb.train_bilbowa(pairs, dim=8).target.words) == {"i", "we", "won't", "go", "eat"}
