@@ -13,9 +13,9 @@ from morphemb.text.quotation import QUOTES, Sticks, quote_sides
 _STOPS = ",.?!:;%،؛؟٪"
 _PLAIN_SENTENCE = re.compile(rf"(?:(?:[^\W\u2e80-\U0010ffff_][\w\u064b-\u0652-]*+(?<!-)|[{_STOPS}](?<!\d :))(?: |$))*+")
 _SPACE_BEFORE_STOP = re.compile(f" (?=[{_STOPS}])")
-_CLOSING = frozenset(f"{_STOPS})]}}…‰®™۔।，。、；：！？）﴾")
-_OPENING = frozenset("([{¿¡（﴿`")
-_CONNECTING = frozenset("/\\_—")
+_CLOSING = frozenset(f"{_STOPS})]}}…‰®™۔।﴾")
+_OPENING = frozenset("([{¿¡﴿`")
+_CONNECTING = frozenset("/\\_—，。、；：！？（）「」")
 # What may stand before a dollar sign to say whose dollar it is.
 _DOLLARS = frozenset({"US", "U.S.", "AU", "AUD", "CA", "CAD", "C", "NZ", "HK", "NT", "R", "S"})
 _ROOT_FOLDERS = frozenset({"bin", "boot", "dev", "etc", "mnt", "opt", "proc", "srv", "tmp", "usr", "var"})
@@ -63,7 +63,7 @@ def _symbol_sides(before: str, token: str, after: str) -> Sticks:
         case "&" if (before + after).isupper() and len(before) <= 2 and len(after) <= 2:
             return _BOTH  # R&D
         case "°":
-            return _BOTH if after in ("C", "F", "N", "S", "E", "W") else _LEFT
+            return _BOTH if after.rstrip(".") in ("C", "F", "N", "S", "E", "W") else _LEFT
         case "*" if "*" in (before, after) or len(before) == 1:
             # Letters that are starred out: f***ing.
             return _BOTH if _ENDINGS.fullmatch(after) else _LEFT if 0 < len(before) <= 2 else _NEITHER

@@ -18,7 +18,7 @@ from morphemb.text.settings import StopWordSource
 BUILTIN = "builtin"
 
 # JSON, or a list as Python, NumPy or R prints it, perhaps after `name =`.
-_CODE = re.compile(r"""\s*(?:\w+\s*(?:=|<-)\s*)?[\w.]*(?:[\[({]\s*)+u?["']""")
+_CODE = re.compile(r"""\s*(?:\w+\s*(?:=|<-)\s*)?[\w.]*(?:[\[({]\s*)+u?(["']).+?\1\s*[^\w\s]""")
 _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|#.*""")
 _COMMENT = re.compile(r"(?:^|\s)[#|]")  # | is the Snowball lists' mark
 _SEPARATORS = re.compile(r"[\s,;،؛]+")
@@ -53,7 +53,7 @@ def _read(path: Path, language: Language) -> list[str]:
 
 def _word_column(lines: list[str]) -> list[str]:
     """The words of a table, without its header, row numbers and counts. Lines that are no table stay as they are."""
-    separator = next((mark for mark in "\t,;" if lines and mark in lines[0]), "\t")
+    separator = next((mark for mark in "\t,; " if lines and mark in lines[0]), "\t")
     rows = [[cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator))] for line in lines]
     if len(rows) < 2 or len(set(map(len, rows))) > 1:
         return lines

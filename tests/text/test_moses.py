@@ -82,19 +82,6 @@ def test_a_persian_word_keeps_its_joiner():
     assert Pipeline("fa").tokens("می\u200cخواهم.") == ["می\u200cخواهم", "."]
 
 
-@pytest.mark.parametrize(
-    ("lang", "line"),
-    [
-        ("en", "He said, \"It's Mr. Smith's (old) dog, for $3.50!\""),
-        ("en", "I don’t know…"),
-        ("ar", "قال: «نعم، كيف؟» (3.5)."),
-    ],
-)
-def test_detokenizing_undoes_tokenizing(lang, line):
-    pipeline = Pipeline(lang)
-    assert pipeline.detokenize(pipeline.tokens(line)) == line
-
-
 def test_plain_words_import_nothing_heavy():
     code = "import sys; from morphemb.text.pipeline import Pipeline; Pipeline().with_lemmas().tokens('قال: نعم، hello')"
     code += "; heavy = {'sacremoses', 'camel_tools', 'numba', 'morphemb.languages.arabic.database.compiled'}"

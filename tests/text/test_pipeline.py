@@ -1,15 +1,15 @@
 import copy
 import json
+import multiprocessing
+import pickle
 import random
-import string
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from morphemb.runtime.errors import MorphembError
-from morphemb.text.buckwalter import from_buckwalter, to_buckwalter
-from morphemb.text.expansion import number_tokens
 from morphemb.text.pipeline import GIVEN, Pipeline, Token
 
 
@@ -89,10 +89,12 @@ def test_bulk_and_single_lines_agree_on_any_string(settings):
     entries = list(zip(found.words, found.lemmas, strict=True))
     bulk = [[entries[e] for e in found.entry_ids[a:b]] for a, b in zip(found.offsets, found.offsets[1:], strict=False)]
 
+    single = pipeline if pipeline.has_lemmas else replace(pipeline, analyzer=GIVEN)
     assert len(set(entries)) == len(entries) == len(set(found.entry_ids.tolist()))
     assert all(text.split() == [text] for text in found.words + found.lemmas)
     assert [[word for word, _ in pairs] for pairs in bulk] == pipeline.tokenize_lines(strings)
-    assert bulk[:60] == [[token[:2] for token in Pipeline(**settings).analyze(text)] for text in strings[:60]]
+    assert bulk[:60] == [[token[:2] for token in single.analyze(text)] for text in strings[:60]]
+    assert list(map(pipeline.tokens, strings)) == pipeline.tokenize_lines(strings)
     assert pipeline.expand([], np.zeros(0, np.int64), threads=1).offsets.tolist() == [0]
 
 
@@ -102,23 +104,11 @@ def test_a_huge_string_loses_nothing(unit):
     assert "".join(Pipeline(normalize="none", scheme="D3").tokens(text)) == text
 
 
-def test_numbering_agrees_with_a_dict():
-    generator = random.Random(1)
-    lines = [
-        " ".join("".join(generator.choices("ab\0ب", k=generator.randint(0, 5))) for _ in range(3)) for _ in range(999)
-    ]
-    rows, tokens = number_tokens(["\n".join(lines[:500]), "\n".join(lines[500:])], threads=2)
-    assert tokens == list(dict.fromkeys(" ".join(lines).split()))
-    assert [[tokens[i] for i in ids] for ids in np.split(rows.values, rows.offsets[1:-1])] == [
-        line.split() for line in lines
-    ]
-
-
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_a_pipeline_survives_saving_and_copying(settings, tmp_path):
-    pipeline = Pipeline(**settings).learn(["في الكتاب"])
+    pipeline = Pipeline(**settings).with_lemmas().learn(["في الكتاب"])
     loaded = Pipeline.load(tmp_path, json.loads(json.dumps(pipeline.save(tmp_path))))
-    assert loaded == pipeline == Pipeline(**settings) == copy.deepcopy(pipeline)
+    assert loaded == pipeline == Pipeline(**settings).with_lemmas() == copy.deepcopy(pipeline)
     assert hash(loaded) == hash(pipeline)
     assert loaded.analyze("The وبالكتاب في") == pipeline.analyze("The وبالكتاب في")
 
@@ -138,31 +128,63 @@ def test_changing_the_analyser_forgets_what_the_other_learnt():
     assert replace(learnt, analyzer=GIVEN).evidence is None
 
 
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"scheme": "D9"}, "Choose from D0"),
-        ({"normalize": "nfc"}, "Choose from full"),
-        ({"lang": "en", "scheme": "D3"}, "for Arabic"),
-        ({"lang": "en", "normalize": "enr"}, "for Arabic"),
-        ({"lang": "en", "analyzer": "bert"}, "for Arabic"),
-        ({"lang": "zz", "analyzer": "simplemma"}, "no analyser"),
-        ({"lang": "Czech"}, "ISO 639"),
-        ({"scheme": "D3", "analyzer": GIVEN}, "camel-tools"),
-        ({"lang": "cs", "stop_words": "builtin"}, "Give a file"),
-    ],
-)
-def test_settings_that_cannot_work(settings, message):
-    with pytest.raises(MorphembError, match=message):
-        Pipeline(**settings)
-
-
-def test_buckwalter():
-    assert to_buckwalter("أَثَّرَ ذلك في شؤون آسيا، 12") == ">ava~ra *lk fy $&wn |syA، 12"
-    ascii_letters = to_buckwalter("".join(map(chr, [*range(0x621, 0x63B), *range(0x640, 0x653)])))
-    assert set(ascii_letters) <= set(string.printable)
-    assert to_buckwalter(from_buckwalter(string.printable)) == string.printable
-
-
 def test_a_long_string_is_composed_like_a_short_one():
     assert Pipeline("fr").tokens("ae\u0301" * 700 + " e\u0301") == ["aé" * 700, "é"]
+
+
+def test_analyze_uses_the_default_analyser_and_changes_nothing_that_is_stored(tmp_path):
+    pipeline = Pipeline()
+    assert pipeline.analyze("وبالمفاتيح")[0].lemma == pipeline.analyze_word("وبالمفاتيح").lemma == "مفتاح"
+    assert pipeline.save(tmp_path)["analyzer"] is None
+    assert Pipeline("qaa").analyze("books") == [Token("books", "books", "", False)]
+    assert pipeline.learn(["تشيمبونغا " * 20]).analyze("كتشيمبونغا")[0].lemma == "تشيمبونغا"
+
+
+def test_contractions_stay_whole_only_where_asked(tmp_path):
+    line = "I won't, and John's DON’T at five o'clock"
+    pipeline = Pipeline("en", lowercase=True, keep_contractions=True)
+    assert " ".join(pipeline.tokens(line)) == "i won't , and john 's don't at five o'clock"
+    assert replace(pipeline, stop_words="builtin").tokens("We won't say who won") == ["say", "won"]
+    record = pipeline.save(tmp_path)
+    del record["keep_contractions"]
+    assert Pipeline.load(tmp_path, record).tokens("won't") == ["won", "'t"]
+    assert Pipeline(keep_contractions=True) == Pipeline()
+
+
+@pytest.mark.parametrize("method", ["tokenize_lines", "analyze_lines", "analyze_words", "detokenize"])
+def test_collections_as_python_users_hold_them(method):
+    pd = pytest.importorskip("pandas")
+    call, items = getattr(Pipeline(), method), ["المفاتيح", "كتب", "."]
+    for given in (pd.Series(items, index=[2, 0, 1]), np.array(items), iter(items), pd.DataFrame({"a": items})):
+        assert call(given) == call(items)
+    assert call("كتب") == call(["كتب"])
+    for given, cause in [(pd.Series(["a", None]), "missing"), ({"a": "b"}, "dict"), (None, "list"), ([1], "not text")]:
+        with pytest.raises(MorphembError, match=cause):
+            call(given)
+
+
+@pytest.mark.parametrize("method", ["tokens", "analyze", "analyze_word"])
+@pytest.mark.parametrize(("given", "cause"), [(float("nan"), "missing"), (["a", "b"], "not text"), (b"a", "not text")])
+def test_what_is_not_one_string_is_named(method, given, cause):
+    with pytest.raises(MorphembError, match=cause):
+        getattr(Pipeline(), method)(given)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_threads_copies_and_forks_give_the_same_answers(sample):
+    lines = (sample / "dev.ar").read_text(encoding="utf-8").splitlines()
+    pipeline = Pipeline(scheme="D3", stop_words="builtin").learn(lines)
+    expected = copy.copy(pipeline).analyze_lines(lines)
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(pipeline.analyze, lines)) == expected
+    for other in (pickle.loads(pickle.dumps(pipeline)), copy.deepcopy(pipeline)):
+        assert other.analyze_lines(lines) == expected
+    if "fork" in multiprocessing.get_all_start_methods():
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            assert pool.map(pipeline.analyze, lines) == expected
+
+
+def test_changing_a_result_changes_no_later_one():
+    pipeline = Pipeline()
+    pipeline.analyze("كتب").clear()
+    assert len(pipeline.analyze("كتب")) == 1

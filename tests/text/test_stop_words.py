@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from morphemb.runtime.errors import MorphembError
@@ -39,3 +40,65 @@ def test_an_empty_list_is_refused(tmp_path):
     (tmp_path / "stop.txt").write_text("\n# nothing\n")
     with pytest.raises(MorphembError, match="no stop words"):
         Pipeline(stop_words=tmp_path / "stop.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "في\rمن\r",
+        "في\rمن\n",
+        "['في', 'من']",
+        "STOP = {\n    'في',  # isn't it: yes\n    \"من\",\n}\n",
+        "['في' 'من']",
+        "'في',\n'من'",
+        '["\\u0641\\u064a", "\\u0645\\u0646"]',
+        '{"en": ["word"], "ar": ["في", "من"]}',
+        "{'stopwords': ['في', 'من']}",
+        '{"في": 12, "من": 7}',
+        '{"0":"في","1":"من"}',
+        '[{"word": "في", "count": 12}, {"word": "من", "count": 7}]',
+        "word\nفي\nمن",
+        ",0\n0,في\n1,من",
+        "id,stop_word,pos\n1,في,prep\n2,من,prep",
+        '"الكلمة";"التكرار"\n"في";12\n"من";7',
+        "form\tcount\nفي\t12\nمن\t7",
+        "في 12\nمن 7",
+    ],
+)
+def test_a_list_as_people_save_it(tmp_path, text):
+    (tmp_path / "stop").write_bytes(text.encode())
+    assert Pipeline(stop_words=tmp_path / "stop").stop_words == ("في", "من")
+
+
+def test_punctuation_and_pieces_of_contractions_can_be_listed(tmp_path):
+    (tmp_path / "stop").write_text("(\n'\n's\n1\n")
+    assert Pipeline("en", stop_words=tmp_path / "stop").tokens("(John's 1 2") == ["John", "2"]
+
+
+def test_lists_for_other_languages_only_are_refused(tmp_path):
+    (tmp_path / "stop").write_text('{"en": ["a"], "fr": ["le"]}')
+    with pytest.raises(MorphembError, match="no single list"):
+        Pipeline(stop_words=tmp_path / "stop")
+
+
+def test_a_legacy_encoding_gets_advice_that_works(tmp_path, cli_error):
+    (tmp_path / "stop").write_bytes("في\nمن\n".encode("cp1256"))
+    message = cli_error("preprocess", "--stop-words", tmp_path / "stop", stdin="في")
+    assert "UTF-8" in message
+    assert "--encoding" not in message
+
+
+def test_collections():
+    pd = pytest.importorskip("pandas")
+    words = ["من", "في"]
+    for given in (
+        set(words),
+        np.array(words),
+        pd.Series(words, index=[5, 3]),
+        iter(words),
+        dict.fromkeys(words).keys(),
+    ):
+        assert Pipeline(stop_words=given).stop_words == ("في", "من")
+    assert Pipeline(stop_words=np.array([], str)) == Pipeline(stop_words=False) == Pipeline()
+    with pytest.raises(MorphembError, match="missing"):
+        Pipeline(stop_words=pd.Series(["في", None]))

@@ -21,7 +21,7 @@ _COMMONEST_WORDS = 100_000
 _ROUNDS = 3
 _BILLION = 1e9
 # A word may have none of its analyses, as a name has. That possibility has this score.
-_UNKNOWN_WORD = -9.0
+_UNKNOWN_WORD = -7.0
 # Words added to a text's length, so that a lemma seen once in a short text does not seem common.
 _PRIOR_WORDS = 20_000
 

@@ -18,10 +18,21 @@ _ARTICLE = re.compile(f"ا{_MARKS}(?:ل{_MARKS}(?=ل)|(?=ل))")
 _JOINED_ARTICLE = re.compile(f"((?:[وف]{_MARKS})?ل{_MARKS})(ا{_MARKS}ل{_MARKS})")
 # Common words whose ال is not the article, some only once their hamza is normalised away.
 _OWN_ALEF_LAM = re.compile(
-    "ال(?:ت(?:زام|قاء|حاق|هاب|فات|فاف|ماس|قاط|باس)|مانيا$|عاب$|قاء$|غاء$|زام$|حاق$|بوم$|ف$|اف$|وان$|ية$|يات$|كترون)"
+    "ال(?:ت(?:زام|قاء|حاق|هاب|فات|فاف|ماس|قاط|باس)|مانيا$|عاب$|قاء$|غاء$|زام$|حاق$|بوم$|ف$|اف$|وان$|ية$|يات$|كترون"
+    "|ه$|هة$|ة$|ات$|$)"
 )
 # Their alef maqsura becomes ya before a pronoun; any other becomes alef.
 _KEEP_YA = frozenset({"علي", "الي", "لدي", "حوالي"})
+# Full normalisation writes alef maqsura as ya. Before a pronoun, these words nearly always had the maqsura. The list is
+# model-written, from grammar and from the frequent words of unlabelled text.
+_MAQSURA_WORDS = """معني احدي اسمي اعلي ادني اقصي اقوي مقتضي سوي مستوي محتوي ذكري قوي قري هوي مولي منفي جرحي مرضي موتي
+اسري قتلي مثوي خطي مرمي مجري مسعي مدي مبني فتاوي فتوي رحي مسمي تقوي جدوي دعوي شكوي فحوي انثي مرعي مبتغي رؤي مقهي مغزي
+منحي ماوي منتهي مصلي ملتقي مستشفي منتدي صدي يسري موسيقي سمي اجري بني القي ادي قضي اعطي روي غني اشتري اتي حمي اهدي
+ابدي استدعي لبي لاقي وافي ارتدي ابقي امضي نهي انهي ارسي التقي عاني هدي ربي احيي الغي انجي اخفي توفي استوحي كفي اردي
+احصي اجلي استهوي ارتضي طوي اعتلي رعي غطي اخلي اصطفي استقي املي استثني اعتري ادعي انتقي اغري"""
+_ENDS_IN_MAQSURA = re.compile(
+    f"[وف]?[بلس]?(?:{'|'.join(_MAQSURA_WORDS.split())}|[يتنا](?:ري|رعي|خشي|نسي|هوي|لقي|ت[^ا]ا?[^ا]ي))"
+)
 # The last ن merges into the next sound.
 _ASSIMILATED = frozenset(
     {("من", "ما"), ("من", "من"), ("من", "م"), ("عن", "ما"), ("عن", "من"), ("ان", "لا"), ("من", "نا"), ("عن", "نا")}
@@ -68,8 +79,10 @@ class _Word:
     base: str = ""
     enclitics: list[str] = field(default_factory=list)
 
-    def written(self) -> str:
+    def written(self, normalized: bool) -> str:
         word = self.base
+        if normalized and self.enclitics and self.enclitics[0] not in ENDINGS and _ENDS_IN_MAQSURA.fullmatch(word):
+            word = word[:-1] + "ى"
         has_article = bool(self.proclitics) and not _OWN_ALEF_LAM.match(strip_diacritics(word))
         for clitic in self.enclitics:
             word = attach_enclitic(word, clitic)
@@ -92,4 +105,5 @@ def join_clitics(tokens: Sequence[str]) -> list[str]:
             words[-1].proclitics.append(token[:-1])
         else:
             words[-1].base = token[1:] if clitic else token
-    return [word.written() for word in words]
+    normalized = reduce_letters(text := "".join(tokens)) == text
+    return [word.written(normalized) for word in words]

@@ -76,6 +76,12 @@ def test_spelling_changes_at_the_seams(word, tokens):
     assert join_clitics(tokens.split()) == [word]
 
 
+def test_joining_fully_normalised_tokens_restores_a_maqsura():
+    line = "مستواه يراها أعطاني وبمعناها يتولاه قاضيه يعطيه عليه لآلة"
+    pipeline = Pipeline(scheme="D3")
+    assert pipeline.detokenize(pipeline.tokens(line)).split() == Pipeline().tokens(line)
+
+
 def test_clitics_are_their_own_lemmas():
     assert [token.lemma for token in Pipeline(scheme="D3").analyze("وبمفاتيحها")] == ["و+", "ب+", "مفتاح", "+ها"]
 

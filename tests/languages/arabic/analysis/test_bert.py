@@ -1,4 +1,4 @@
-"""camel-tools' own BERT code, run on a miniature model whose weights are set by hand."""
+"""camel-tools' own BERT code, run on a miniature model whose weights are set in the test."""
 
 import json
 import os
@@ -33,6 +33,7 @@ with torch.no_grad():
     embeddings.position_embeddings.weight[1] = torch.tensor([0.0, 1.0])
     model.classifier.weight[:] = torch.eye(2)
 model.save_pretrained(folder)
+print("Saved.", file=sys.stderr, flush=True)
 (folder / "vocab.txt").write_text("\\n".join(vocabulary))
 
 from morphemb.corpus.build import build_corpus
@@ -43,6 +44,9 @@ lines = ["كتب كتب ،", "", "وزيدان وكتبها Ali"]
 tokens = Pipeline(analyzer="bert", scheme="D3").analyze_lines(lines)
 corpus = build_corpus(Sentences(lines), folder / "corpus", Pipeline(analyzer="bert"))
 pairs = [[corpus.words[w], corpus.lemmas[l]] for w, l in zip(corpus.entry_words, corpus.entry_lemmas)]
+many = Pipeline(analyzer="bert").analyze_lines([" ".join(["كتب"] * size) for size in [*range(70, 0, -1), 2100]])
+verbs = [[token.lemma for token in line].count("كتب") for line in many[:-1]]
+assert (verbs, len(many[-1])) == ([1] * 70, 2100)
 print(json.dumps([tokens, pairs, corpus.pipeline.analyze_word("وكتبها").lemma]))
 """
 
@@ -78,6 +82,7 @@ def test_context_gives_one_word_two_lemmas(tiny_database, tmp_path):
     environment = {**os.environ, "CAMELTOOLS_DATA": str(tmp_path), "HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     run = subprocess.run([sys.executable, "-c", SCRIPT, model], env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+    assert run.stderr.endswith("Saved.\n")
     tokens, pairs, alone = json.loads(run.stdout)
 
     assert tokens[0] == [["كتب", "كتب", "ك.ت.ب", True], ["كتب", "كتاب", "ك.ت.ب", True], ["،", "،", "", False]]
