@@ -10,18 +10,11 @@ from typing import IO, Any
 
 import click
 
-from morphemb.cli.options import stack
-
 _NAMES_A_FILE = re.compile("FILE|DIR|PATH|TEXT|MODEL|CORPUS|SRC|TGT")
 
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 threads_option = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
-length_options = stack(
-    click.option("--min-length", type=int, help="Drop pairs with fewer tokens on either side."),
-    click.option("--max-length", type=int, help="Drop pairs with more tokens on either side."),
-    click.option("--max-ratio", type=float, help="Drop pairs with one side more than this many times as long."),
-)
 
 
 def emit(as_json: bool, record: Mapping[str, Any], text: str) -> None:

@@ -1,5 +1,6 @@
 """`morphemb demo`: each step is a real command, shown as it would be typed in the demo's folder."""
 
+import gc
 import shlex
 from collections.abc import Mapping
 from contextlib import chdir
@@ -75,6 +76,8 @@ def command(output: str, sample_only: bool, force: bool) -> None:
                 click.secho(f"\n# {title}", bold=True)
                 for line in lines:
                     _run(line)
+        # Windows cannot rename a folder while a model in it is still mapped.
+        gc.collect()
         write_manifest(folder, _KIND, 1, {})
     click.echo(f"\nThe sample and the models are in {output}, where the commands above were run.")
     click.echo(f"Open the report in a browser: {Path(output).absolute() / 'comparison' / 'similarity.html'}")

@@ -1,1 +1,1 @@
-"""What every part needs: errors, settings, storage, progress, threads and workers."""
+"""What every part needs: errors, settings, storage, outputs, progress, threads and workers."""

@@ -73,12 +73,8 @@ def _settle(replaced: Path, final: Path) -> None:
         replaced.rename(final)
 
 
-def _discard(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with suppress(OSError):
-            path.unlink()
+def _discard(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -112,18 +108,17 @@ def replacing_file(path: Path) -> Iterator[Path]:
     """`staged_file` for a file of our own, in a cache or an artefact: nothing is checked, and writers take turns."""
     final = real_path(path)
     with _holding(final, wait=True), writing_to(final):
-        staging = _temporary(final, "partial")
+        # A private folder hides the file until it has its permissions, and takes any temporary files of the writer.
+        folder = _temporary(final, "partial")
         try:
-            if final.exists():
-                # A private file's successor is private while it is written, too.
-                staging.touch(stat.S_IMODE(final.stat().st_mode) | 0o600)
-            yield staging
+            folder.mkdir(0o700)
+            yield (staging := folder / final.name)
             _flush(staging)
             _copy_permissions(final, staging)
             staging.replace(final)
             _flush(final.parent)
         finally:
-            _discard(staging)
+            _discard(folder)
 
 
 @contextmanager

@@ -26,7 +26,7 @@ _WITHOUT_LIST = {
     f"ngram_vectors.npy word_rows.npy output_rows.npy undo.npy alias_rows.npy {_ANALYZER}",
     "bilingual": "source_closeness.npy target_closeness.npy",
     "checkpoint": "sums.npy table_[0-9].npy table_[0-9][0-9].npy",
-    "translator": "source/spellings.txt source/common.txt "
+    "translator": ".tmp?????? source/spellings.txt source/common.txt "
     + " ".join(
         f"{side}/{name}" for side in ("source", "target") for name in f"vocabulary.txt bpe.model {_ANALYZER}".split()
     ),

@@ -1,15 +1,9 @@
-"""Artefacts on disk: folders with a JSON manifest, written under a temporary name and then renamed."""
+"""The stored form of an artefact: a folder with a JSON manifest, arrays and lists of strings."""
 
-import glob
 import json
 import os
-import platform
-import re
-import secrets
-import shutil
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -25,100 +19,6 @@ StrPath = str | os.PathLike[str]
 MANIFEST = "manifest.json"
 _PRODUCT = "morphemb"
 _WRITTEN_VALUES = 1 << 19
-
-
-def check_output(path: StrPath, force: bool, *, folder: bool) -> None:
-    """Refuse an output that could not be written, before any work is spent on it."""
-    path = Path(path)
-    if not path.absolute().parent.is_dir():
-        raise MorphembError(f"Cannot write {path}: the folder {path.parent} does not exist. Create it first.")
-    if not os.access(path.absolute().parent, os.W_OK):
-        raise MorphembError(f"Cannot write {path}: no permission to write in {path.absolute().parent}.")
-    _clear_leftovers(path.resolve())
-    if not path.exists() or (folder and path.is_dir() and not any(path.iterdir())):
-        return
-    if folder and artefact_kind(path) is None:
-        raise MorphembError(f"{path} exists and was not made by morphemb, so it is never replaced. Use another name.")
-    if not folder and not path.is_file():
-        raise MorphembError(f"{path} exists and is not an ordinary file. Use another name.")
-    if not force:
-        raise MorphembError(f"{path} exists. Use another name, or --force (force=True) to replace it.")
-
-
-def _sibling_prefix(path: Path) -> str:
-    """A temporary name tells which output it is for, and the machine and process that made it."""
-    return f".{path.name[:80]}.{zlib.crc32(os.fsencode(path.name + platform.node())):08x}."
-
-
-def _sibling(path: Path, role: str) -> Path:
-    return path.with_name(f"{_sibling_prefix(path)}{os.getpid()}.{secrets.token_hex(4)}.{role}")
-
-
-def _clear_leftovers(final: Path) -> None:
-    """Remove what a killed writer of `final` left. If it had just moved the earlier output aside, put that back."""
-    prefix = _sibling_prefix(final)
-    for leftover in list(final.parent.glob(f"{glob.escape(prefix)}*")):
-        import psutil
-
-        name = re.fullmatch(r"(\d{1,9})\.\w+\.(partial|replaced)", leftover.name.removeprefix(prefix))
-        if name is None or psutil.pid_exists(int(name[1])):
-            continue
-        # Another command may be clearing up too.
-        with suppress(FileNotFoundError):
-            if name[2] == "replaced" and not final.exists():
-                leftover.rename(final)
-            elif leftover.is_dir():
-                remove_folder(leftover, final)
-            else:
-                leftover.unlink()
-
-
-def remove_folder(folder: Path, named_for: Path | None = None) -> None:
-    """It loses its name first, so that a half-deleted folder is never taken for a whole one."""
-    shutil.rmtree(folder.rename(_sibling(named_for or folder, "partial")), ignore_errors=True)
-
-
-def replace_folder(new: Path, path: StrPath, force: bool) -> None:
-    # Someone may have taken the name since the work began.
-    check_output(path, force, folder=True)
-    final = Path(path).resolve()
-    replaced = _sibling(final, "replaced")
-    try:
-        if final.exists():
-            final.rename(replaced)
-        new.rename(final)
-    finally:
-        if replaced.exists() and final.exists():
-            remove_folder(replaced, final)
-        elif replaced.exists():
-            replaced.rename(final)
-
-
-@contextmanager
-def staged_file(path: StrPath, force: bool = False) -> Iterator[Path]:
-    """Yield a temporary path, which becomes `path` only if the block succeeds."""
-    check_output(path, force, folder=False)
-    final = Path(path).resolve()
-    staging = _sibling(final, "partial")
-    try:
-        yield staging
-        check_output(path, force, folder=False)
-        staging.replace(final)
-    finally:
-        staging.unlink(missing_ok=True)
-
-
-@contextmanager
-def staged_folder(path: StrPath, force: bool = False) -> Iterator[Path]:
-    """Yield an empty temporary folder, which becomes `path` only if the block succeeds."""
-    check_output(path, force, folder=True)
-    staging = _sibling(Path(path).resolve(), "partial")
-    try:
-        staging.mkdir()
-        yield staging
-        replace_folder(staging, path, force)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def write_manifest(folder: Path, kind: str, version: int, fields: Mapping[str, Any]) -> None:

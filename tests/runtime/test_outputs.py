@@ -236,7 +236,8 @@ def test_modes_and_symbolic_links_are_kept():
     Path("link").symlink_to("m")
     save("link", "new", True)
     with staged_file("file", True) as staging:
-        assert stat.S_IMODE(staging.stat().st_mode) == 0o600
+        staging.write_text("new")
+        assert stat.S_IMODE(staging.parent.stat().st_mode) == 0o700
     assert {name: stat.S_IMODE(Path(name).stat().st_mode) for name in modes} == modes
     assert Path("link").is_symlink() and read("m") == ("new", "new")
 
@@ -277,6 +278,21 @@ def test_a_writer_killed_at_any_rename_leaves_one_whole_folder(renames):
     assert read_consistently("m", lambda: read("m")) == (("old",) * 2 if renames < 2 else ("new",) * 2)
     save("m", "newest", True)
     assert names() == ["m"]
+
+
+def test_the_temporary_files_of_a_killed_writers_library_are_cleared_too():
+    save("m")
+
+    def write_and_die():
+        with replacing_file(Path("m/a")) as staging:
+            staging.with_name(".tmpAb12Cd").touch()
+            os._exit(0)
+
+    die_in_a_child(write_and_die)
+    assert list(users_files(Path("m"))) == []
+    with replacing_file(Path("m/a")) as staging:
+        staging.touch()
+    assert names("m") == ["a", "inner", "manifest.json"]
 
 
 def test_a_reader_gets_one_whole_folder_while_it_is_replaced():
