@@ -14,7 +14,7 @@ from contextlib import suppress
 import psutil
 from harness import MORPHEMB, Results, argument_parser, run
 
-from morphemb.runtime.storage import staged_file
+from morphemb.runtime.outputs import staged_file
 from morphemb.runtime.threads import thread_count
 
 RESPELT_LETTERS = "بترسدنهكع"

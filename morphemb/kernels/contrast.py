@@ -1,4 +1,4 @@
-"""A contrastive cross-lingual step: a word should find its translation in its own pair, not in the pairs beside it.
+"""A contrastive (InfoNCE) step: a word should find its translation in its own pair, not in the pairs beside it.
 
 A batch holds the tokens of a few pairs. With c_ij the cosine of source token i and target token j:
 
@@ -16,11 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, prange
 
-from morphemb.kernels.examples import Text, is_kept
-from morphemb.kernels.inputs import Inputs, address, aligned_zeros, compose, hot, move, pack, padded, unpack
-from morphemb.kernels.simd import LINE, add_scaled, dot, set_scaled, take_ticket
-from morphemb.kernels.skipgram import Jobs
-from morphemb.kernels.tiles import TILE_INPUTS, TILE_OUTPUTS, dot_tile, exp_negated, update_tile
+from morphemb.kernels.compiling import cached, inlined, kernel
+from morphemb.kernels.examples import TokenStream, is_kept
+from morphemb.kernels.inputs import Inputs, compose, move, scratch_vectors
+from morphemb.kernels.jobs import Jobs, run_jobs
+from morphemb.kernels.sampling import random_bits
+from morphemb.kernels.simd import add_scaled, address, aligned_zeros, dot, set_scaled, take_ticket
+from morphemb.kernels.tiles import HELD_ROWS, SCORED_ROWS, exp_negated, score_tile, update_tile
 
 # For each side. A multiple of LINE and of both sides of a tile.
 BATCH_TOKENS = 96
@@ -32,18 +34,18 @@ _PROBE = 2.0**-10
 _FULL_RATE_COPIES = 8
 _TINY = 1e-30
 
-_step = njit(cache=True, _nrt=False, error_model="numpy", fastmath={"reassoc", "contract", "arcp", "nsz"})
+_step = kernel(fastmath={"reassoc", "contract", "arcp", "nsz"})
 
 
 class Batches(NamedTuple):
     """Scratch memory. The first axis is the thread, and the second, where it has length 2, the side."""
 
-    entries: np.ndarray  # int32 [2, tokens]
-    facts: np.ndarray  # float32 [2, 5, tokens]: each token's pair, weight and place, and its sums of a and of own
+    input_ids: np.ndarray  # int32 [2, tokens]
+    figures: np.ndarray  # float32 [2, 5, tokens]: each token's pair, weight and place, and its sums of a and of own
     vectors: np.ndarray  # float32 [2, 2, tokens, width]: unit vectors, and their moved copies
     rows: np.ndarray  # int64 [2, 2, tokens]: the addresses of those
     links: np.ndarray  # float32 [2, tokens, tokens]: a, and own
-    spare: np.ndarray  # float32: one vector, or one tile's steps
+    spare: np.ndarray  # float32: one tile's scores or steps
 
 
 _PAIR, _WEIGHT, _PLACE, _ALL, _OWN = range(5)
@@ -51,7 +53,7 @@ _PAIR, _WEIGHT, _PLACE, _ALL, _OWN = range(5)
 
 @_step
 def _gather(
-    text: Text,
+    text: TokenStream,
     inputs: Inputs,
     weights: np.ndarray,
     key: np.uint64,
@@ -62,30 +64,29 @@ def _gather(
     count: int,
 ) -> None:
     """Put a sentence's kept tokens after the `count` that its side of the batch holds."""
-    facts, width = batch.facts[side], batch.vectors.shape[3] - LINE
+    figures, width = batch.figures[side], inputs.cache.shape[1]
     for position in range(span[0], span[1]):
         if is_kept(text, key, position):
             entry, unit = text.tokens[position], batch.rows[side, 0, count]
-            compose(inputs, entry, address(batch.spare))
-            pack(inputs, batch.spare, batch.vectors[side, 0, count])
+            compose(inputs, text.input_ids[entry], unit, batch.rows[side, 1, count], random_bits(key, -1 - position))
             set_scaled(unit, unit, 1 / np.sqrt(dot(unit, unit, width) + _TINY), width)
             set_scaled(batch.rows[side, 1, count], unit, 1.0, width)
-            batch.entries[side, count] = entry
-            facts[_PAIR, count], facts[_WEIGHT, count] = pair, weights[entry]
-            facts[_PLACE, count] = DIAGONAL * (position - span[0] + 0.5) / (span[1] - span[0])
-            facts[_ALL, count] = facts[_OWN, count] = _TINY
+            batch.input_ids[side, count] = text.input_ids[entry]
+            figures[_PAIR, count], figures[_WEIGHT, count] = pair, weights[entry]
+            figures[_PLACE, count] = DIAGONAL * (position - span[0] + 0.5) / (span[1] - span[0])
+            figures[_ALL, count] = figures[_OWN, count] = _TINY
             count += 1
 
 
 @_step
-def _weigh_links(batch: Batches, n: int, m: int) -> None:
-    source, target, links, own, tile = batch.facts[0], batch.facts[1], batch.links[0], batch.links[1], batch.spare
-    for j in range(0, m, TILE_OUTPUTS):
-        for i in range(0, n, TILE_INPUTS):
+def _weigh_links(batch: Batches, n: int, m: int, width: int) -> None:
+    source, target, links, own, tile = batch.figures[0], batch.figures[1], batch.links[0], batch.links[1], batch.spare
+    for j in range(0, m, HELD_ROWS):
+        for i in range(0, n, SCORED_ROWS):
             xs, ys = address(batch.rows[0, 0, i:]), address(batch.rows[1, 0, j:])
-            dot_tile(xs, ys, batch.vectors.shape[3] - LINE, address(tile))
-            for lane in range(TILE_INPUTS * TILE_OUTPUTS):
-                links[i + lane // TILE_OUTPUTS, j + lane % TILE_OUTPUTS] = SHARPNESS * (1 - tile[lane])
+            score_tile(xs, ys, width, address(tile))
+            for lane in range(SCORED_ROWS * HELD_ROWS):
+                links[i + lane // HELD_ROWS, j + lane % HELD_ROWS] = SHARPNESS * (1 - tile[lane])
     exp_negated(address(links), address(links), n * BATCH_TOKENS)
     for i in range(n):
         pair, weight, place = source[_PAIR, i], source[_WEIGHT, i], source[_PLACE, i]
@@ -103,38 +104,40 @@ def _weigh_links(batch: Batches, n: int, m: int) -> None:
 
 
 @_step
-def _learn(source_inputs: Inputs, target_inputs: Inputs, batch: Batches, n: int, m: int, rate: float) -> float:
+def _learn(
+    source_inputs: Inputs, target_inputs: Inputs, batch: Batches, n: int, m: int, rate: float, key: np.uint64
+) -> float:
     """Take one step on the batch, and return its summed loss."""
-    _weigh_links(batch, n, m)
-    source, target, width, loss = batch.facts[0], batch.facts[1], batch.vectors.shape[3] - LINE, 0.0
-    for facts, count in ((source, n), (target, m)):
+    source, target, width, loss = batch.figures[0], batch.figures[1], source_inputs.cache.shape[1], 0.0
+    _weigh_links(batch, n, m, width)
+    for figures, count in ((source, n), (target, m)):
         for i in range(count):
-            loss += np.log(facts[_ALL, i] / facts[_OWN, i])
-            facts[_ALL, i], facts[_OWN, i] = _PROBE / facts[_ALL, i], _PROBE / facts[_OWN, i]
+            loss += np.log(figures[_ALL, i] / figures[_OWN, i])
+            figures[_ALL, i], figures[_OWN, i] = _PROBE / figures[_ALL, i], _PROBE / figures[_OWN, i]
 
-    for first in range(0, m, TILE_OUTPUTS):
+    for first in range(0, m, HELD_ROWS):
         for i in range(n):
-            for j in range(first, first + TILE_OUTPUTS):
+            for j in range(first, first + HELD_ROWS):
                 pull = batch.links[1, i, j] * (source[_OWN, i] + target[_OWN, j])
                 push = batch.links[0, i, j] * (source[_ALL, i] + target[_ALL, j])
-                batch.spare[i * TILE_OUTPUTS + j - first] = pull - push if j < m else np.float32(0)
-        update_tile(address(batch.rows[0, 1]), n, address(batch.rows[1, 1, first:]), width, address(batch.spare), 0, 0)
+                batch.spare[i * HELD_ROWS + j - first] = pull - push if j < m else np.float32(0)
+        rows, held = address(batch.rows[0, 1]), address(batch.rows[1, 1, first:])
+        update_tile(rows, rows, n, held, width, address(batch.spare), 0, 0)
 
     for side, inputs, count in ((0, source_inputs, n), (1, target_inputs, m)):
         for i in range(count):
             unit, change = batch.rows[side, 0, i], batch.rows[side, 1, i]
             add_scaled(change, unit, -1.0, width)
             add_scaled(change, unit, -dot(change, unit, width), width)
-            unpack(inputs, batch.vectors[side, 1, i], batch.spare)
-            entry, copies = batch.entries[side, i], 0
+            input_id, copies = batch.input_ids[side, i], 0
             for other in range(count):
-                copies += batch.entries[side, other] == entry
-            move(inputs, entry, address(batch.spare), rate / _PROBE * min(1.0, _FULL_RATE_COPIES / copies))
+                copies += batch.input_ids[side, other] == input_id
+            move(inputs, input_id, change, rate / _PROBE * min(1.0, _FULL_RATE_COPIES / copies), random_bits(key, i))
     return loss
 
 
-@hot
-def _count_kept(text: Text, key: np.uint64, span: np.ndarray) -> int:
+@inlined
+def _count_kept(text: TokenStream, key: np.uint64, span: np.ndarray) -> int:
     count = 0
     for position in range(span[0], span[1]):
         count += is_kept(text, key, position)
@@ -142,21 +145,21 @@ def _count_kept(text: Text, key: np.uint64, span: np.ndarray) -> int:
 
 
 @_step
-def _run_jobs(
-    source: Text,
-    target: Text,
+def _run_thread(
+    thread: int,
+    jobs: Jobs,
+    ticket: np.ndarray,
+    results: np.ndarray,
+    source: TokenStream,
+    target: TokenStream,
     source_inputs: Inputs,
     target_inputs: Inputs,
     weights: tuple[np.ndarray, np.ndarray],
     spans: np.ndarray,
-    jobs: Jobs,
     batches: Batches,
-    thread: int,
-    ticket: np.ndarray,
-    results: np.ndarray,
 ) -> None:
-    entries, facts, vectors, rows, links, spare = batches
-    batch = Batches(entries[thread], facts[thread], vectors[thread], rows[thread], links[thread], spare[thread])
+    input_ids, figures, vectors, rows, links, spare = batches
+    batch = Batches(input_ids[thread], figures[thread], vectors[thread], rows[thread], links[thread], spare[thread])
     while True:
         job = take_ticket(address(ticket))
         if job >= len(jobs.starts):
@@ -175,49 +178,53 @@ def _run_jobs(
                     )
                     n, m = n + more_n, m + more_m
                 pair += 1
-            results[job, 0] += _learn(source_inputs, target_inputs, batch, n, m, jobs.rates[job])
+            results[job, 0] += _learn(
+                source_inputs, target_inputs, batch, n, m, jobs.rates[job], random_bits(key, pair)
+            )
             results[job, 1] += n + m
 
 
-@njit(parallel=True, cache=True, nogil=True)
+@cached
+@njit(parallel=True, nogil=True)
 def _run_threads(
-    source: Text,
-    target: Text,
+    threads: int,
+    jobs: Jobs,
+    ticket: np.ndarray,
+    results: np.ndarray,
+    source: TokenStream,
+    target: TokenStream,
     source_inputs: Inputs,
     target_inputs: Inputs,
     weights: tuple[np.ndarray, np.ndarray],
     spans: np.ndarray,
-    jobs: Jobs,
     batches: Batches,
-    ticket: np.ndarray,
-    results: np.ndarray,
 ) -> None:
-    for thread in prange(len(batches.rows)):
-        _run_jobs(
+    for thread in prange(threads):
+        _run_thread(
+            np.int64(thread),
+            jobs,
+            ticket,
+            results,
             source,
             target,
             source_inputs,
             target_inputs,
             weights,
             spans,
-            jobs,
             batches,
-            np.int64(thread),
-            ticket,
-            results,
         )
 
 
 def make_batches(threads: int, inputs: tuple[Inputs, Inputs]) -> Batches:
-    vectors = aligned_zeros(threads, 2, 2, BATCH_TOKENS, padded(inputs[0].widths.sum()) + LINE)
+    vectors = scratch_vectors(inputs[0], threads, 2, 2, BATCH_TOKENS)
     rows = vectors.ctypes.data + np.arange(vectors[..., 0].size).reshape(vectors.shape[:-1]) * vectors.strides[-2]
     return Batches(
-        entries=np.zeros((threads, 2, BATCH_TOKENS), np.int32),
-        facts=aligned_zeros(threads, 2, 5, BATCH_TOKENS),
+        input_ids=np.zeros((threads, 2, BATCH_TOKENS), np.int32),
+        figures=aligned_zeros(threads, 2, 5, BATCH_TOKENS),
         vectors=vectors,
         rows=rows,
         links=aligned_zeros(threads, 2, BATCH_TOKENS, BATCH_TOKENS),
-        spare=aligned_zeros(threads, max(BATCH_TOKENS * TILE_OUTPUTS, *(side.columns[-1] for side in inputs))),
+        spare=aligned_zeros(threads, BATCH_TOKENS * HELD_ROWS),
     )
 
 
@@ -233,7 +240,7 @@ def cut_to_batch(spans: np.ndarray) -> np.ndarray:
 
 
 def contrast_pairs(
-    texts: tuple[Text, Text],
+    texts: tuple[TokenStream, TokenStream],
     inputs: tuple[Inputs, Inputs],
     weights: tuple[np.ndarray, np.ndarray],
     spans: np.ndarray,
@@ -241,6 +248,4 @@ def contrast_pairs(
     batches: Batches,
 ) -> np.ndarray:
     """Train on `spans` from `cut_to_batch`, and return each job's summed loss and its number of tokens."""
-    results = np.zeros((len(jobs.starts), 2))
-    _run_threads(*texts, *inputs, weights, spans, jobs, batches, np.zeros(1, np.int64), results)
-    return results
+    return run_jobs(_run_thread, _run_threads, len(batches.rows), jobs, *texts, *inputs, weights, spans, batches)

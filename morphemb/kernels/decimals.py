@@ -1,7 +1,8 @@
 """Parse rows of plain decimal numbers, which is nearly all the work of reading a text vector file."""
 
 import numpy as np
-from numba import njit
+
+from morphemb.kernels.compiling import kernel
 
 _ZERO, _NINE, _POINT, _MINUS, _PLUS, _SPACE, _LINE_FEED, _LOWER_E, _UPPER_E = b"09.-+ \neE"
 # More digits than this would overflow the mantissa; float32 needs 9.
@@ -9,7 +10,7 @@ _MANTISSA_LIMIT = 10**17
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(65)])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel()
 def parse_rows(text: np.ndarray, rows: np.ndarray) -> bool:
     """Fill `rows` from the bytes of as many lines, each of numbers separated by spaces and ended by a line feed.
 

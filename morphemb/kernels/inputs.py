@@ -1,116 +1,144 @@
-"""A token's input vector, composed from rows of one table."""
+"""A token's input vector, composed from rows of float16 tables.
+
+A word with n-grams has some sixteen rows, and moving them all for every token would take most of the training time. So
+a frequent word's vector is cached as one float32 row, and trained there. Now and then it is refreshed: its change
+since the last refresh goes to its rows, and it is composed again, which brings in what its relatives have learnt.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from morphemb.kernels.simd import FLOAT_BYTES, LINE, LINE_BYTES, add_scaled, prefetch, set_scaled
+from morphemb.kernels.compiling import inlined, kernel
+from morphemb.kernels.halves import HALF_BYTES, add_halves, add_to_halves, set_halves
+from morphemb.kernels.sampling import happens, random_bits
+from morphemb.kernels.simd import FLOAT_BYTES, LINE, add_scaled, address, aligned_zeros, clear, dot, set_scaled
+
+# An update whose chance is ALWAYS is never left out.
+ALWAYS = 255
+NOT_CACHED = -1
 
 
 class Inputs(NamedTuple):
-    """The vector of entry e is its parts side by side, and each part is a weighted sum of rows.
+    """Table t adds weights[t, e] times the sum of rows[starts[t, e]:starts[t, e + 1]] to input vector e.
 
-    Part p fills columns[p]:columns[p + 1]. With i = e * parts + p, its rows are lines[starts[i]:starts[i + 1]], at
-    least one, each given as the cache line of `table` at which it begins.
+    Tables with the same first column add up, and others lie side by side, without their padding.
     """
 
-    table: np.ndarray  # float32, flat
-    columns: np.ndarray  # int64 [parts + 1], multiples of LINE
-    widths: np.ndarray  # int64 [parts], without the padding
-    starts: np.ndarray  # int64 [entries * parts + 1]
-    lines: np.ndarray  # uint32
-    weights: np.ndarray  # float32, one for each of `lines`
+    tables: np.ndarray  # int64 [tables, 3]: the address, the padded width, and the first column of the vector
+    starts: np.ndarray  # int64 [tables, inputs + 1]
+    weights: np.ndarray  # float32 [tables, inputs]
+    rows: np.ndarray  # int32
+    update_chances: np.ndarray  # uint8 for each of `rows`, out of ALWAYS
+    slots: np.ndarray  # int32 for each input: its row in the cache, or NOT_CACHED
+    cache: np.ndarray  # float32 [slots, padded width of a vector]
+    refreshed: np.ndarray  # the cache's rows as they were at their last refresh: float16, viewed as uint16
+    refresh_chances: np.ndarray  # uint32 for each slot, out of CERTAIN
 
 
-def padded(width: int) -> int:
-    return -(-width // LINE) * LINE
+def scratch_vectors(inputs: Inputs, *shape: int) -> np.ndarray:
+    """Vectors for `compose`, which may write the padding of the last table past their end."""
+    lines = inputs.cache.shape[1] // LINE + 1
+    # An odd number of lines keeps the vectors out of each other's cache sets.
+    return aligned_zeros(*shape, (lines | 1) * LINE)
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    size = int(np.prod(shape))
-    spare = np.zeros(size + LINE, np.float32)
-    first = -spare.ctypes.data % LINE_BYTES // FLOAT_BYTES
-    return spare[first : first + size].reshape(shape)
+@inlined
+def row_address(inputs: Inputs, table: int, item: int) -> np.int64:
+    return np.int64(inputs.tables[table, 0] + inputs.rows[item] * inputs.tables[table, 1] * HALF_BYTES)
 
 
-# Reference counting would make threads contend for the arrays' counters, so hot functions are compiled without it.
-hot = njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+@inlined
+def slot_addresses(inputs: Inputs, slot: int) -> tuple[np.int64, np.int64]:
+    offset = slot * inputs.cache.shape[1]
+    return address(inputs.cache) + offset * FLOAT_BYTES, address(inputs.refreshed) + offset * HALF_BYTES
 
 
-@hot
-def address(array: np.ndarray) -> np.int64:
-    return np.int64(array.ctypes.data)
+@inlined
+def _sum_rows(inputs: Inputs, input_id: int, vector: int) -> None:
+    previous = -1
+    for table in range(len(inputs.tables)):
+        width, column = inputs.tables[table, 1], inputs.tables[table, 2]
+        piece = vector + column * FLOAT_BYTES
+        if column != previous:
+            clear(piece, width)
+        previous = column
+        for item in range(inputs.starts[table, input_id], inputs.starts[table, input_id + 1]):
+            add_halves(piece, row_address(inputs, table, item), inputs.weights[table, input_id], width)
 
 
-@hot
-def row_address(inputs: Inputs, k: int) -> np.int64:
-    return np.int64(address(inputs.table) + np.int64(inputs.lines[k]) * LINE_BYTES)
+@inlined
+def _move_rows(inputs: Inputs, input_id: int, change: int, scale: float, random: np.uint64) -> float:
+    """Return the share of the change that the composed vector gets. As in fastText, every row takes the whole step."""
+    share, draw = 0.0, np.int64((random >> np.uint64(32)) * np.uint64(ALWAYS) >> np.uint64(32))
+    for table in range(len(inputs.tables)):
+        width, piece = inputs.tables[table, 1], change + inputs.tables[table, 2] * FLOAT_BYTES
+        for item in range(inputs.starts[table, input_id], inputs.starts[table, input_id + 1]):
+            if draw < inputs.update_chances[item]:
+                add_to_halves(row_address(inputs, table, item), piece, scale, width, random)
+                share += inputs.weights[table, input_id]
+    return share
 
 
-@hot
-def prefetch_recipes(inputs: Inputs, soon: int, later: int) -> None:
-    """Fetch what says which rows two coming entries have. It takes two steps, as one array points into the others."""
-    parts = len(inputs.columns) - 1
-    prefetch(address(inputs.starts) + later * parts * inputs.starts.itemsize)
-    for k in (inputs.starts[soon * parts], inputs.starts[(soon + 1) * parts] - 1):
-        prefetch(address(inputs.lines) + k * inputs.lines.itemsize)
-        prefetch(address(inputs.weights) + k * inputs.weights.itemsize)
+@kernel()
+def _refresh(inputs: Inputs, input_id: int, vector: int, spare: int, random: np.uint64) -> None:
+    """Pass a cached input's change to its rows, and take in theirs. Other threads may be reading it meanwhile.
+
+    Relatives that cannot see each other learn partly the same thing, and the sum of all that would overshoot. So the
+    input's own change loses its component along the others' change, up to the length of that.
+    """
+    cached, refreshed = slot_addresses(inputs, inputs.slots[input_id])
+    others, own, width = vector, spare, inputs.cache.shape[1]
+    _sum_rows(inputs, input_id, others)
+    add_halves(others, refreshed, -1.0, width)
+    set_scaled(own, cached, 1.0, width)
+    add_halves(own, refreshed, -1.0, width)
+    overlap = dot(own, others, width) / (dot(others, others, width) + 1e-30)
+    add_scaled(own, others, -min(max(overlap, 0.0), 1.0), width)
+    add_scaled(vector, own, _move_rows(inputs, input_id, own, 1.0, random), width)
+    add_halves(vector, refreshed, 1.0, width)
+    set_halves(refreshed, vector, width)
+    clear(vector, width)
+    add_halves(vector, refreshed, 1.0, width)
+    set_scaled(cached, vector, 1.0, width)
 
 
-@hot
-def compose(inputs: Inputs, entry: int, vector: int) -> None:
-    """Write the entry's input vector at the address `vector`."""
-    parts = len(inputs.columns) - 1
-    for part in range(parts):
-        piece = vector + inputs.columns[part] * FLOAT_BYTES
-        width = inputs.columns[part + 1] - inputs.columns[part]
-        first, stop = inputs.starts[entry * parts + part], inputs.starts[entry * parts + part + 1]
-        set_scaled(piece, row_address(inputs, first), inputs.weights[first], width)
-        for k in range(first + 1, stop):
-            add_scaled(piece, row_address(inputs, k), inputs.weights[k], width)
+@inlined
+def is_refreshed(inputs: Inputs, slot: int, random: np.uint64) -> bool:
+    return bool(happens(random, inputs.refresh_chances[slot]))
 
 
-@hot
-def move(inputs: Inputs, entry: int, change: int, scale: float) -> None:
-    """Add scale * change to every row of the entry. As in fastText, a row's weight does not shrink its step."""
-    parts = len(inputs.columns) - 1
-    for part in range(parts):
-        piece = change + inputs.columns[part] * FLOAT_BYTES
-        width = inputs.columns[part + 1] - inputs.columns[part]
-        for k in range(inputs.starts[entry * parts + part], inputs.starts[entry * parts + part + 1]):
-            add_scaled(row_address(inputs, k), piece, scale, width)
+@inlined
+def compose(inputs: Inputs, input_id: int, vector: int, spare: int, random: np.uint64) -> None:
+    """Write the input vector at the address `vector`. It may overwrite the vector at `spare`."""
+    slot = inputs.slots[input_id]
+    if slot == NOT_CACHED:
+        _sum_rows(inputs, input_id, vector)
+    elif is_refreshed(inputs, slot, random):
+        _refresh(inputs, input_id, vector, spare, random)
+    else:
+        set_scaled(vector, slot_addresses(inputs, slot)[0], 1.0, inputs.cache.shape[1])
 
 
-@hot
-def pack(inputs: Inputs, vector: np.ndarray, packed: np.ndarray) -> None:
-    """Close the gaps between parts, so that differently composed vectors line up. `packed` has a spare line."""
-    place = address(packed)
-    for part in range(len(inputs.widths)):
-        start, stop = inputs.columns[part], inputs.columns[part + 1]
-        set_scaled(place, address(vector) + start * FLOAT_BYTES, 1.0, stop - start)
-        place += inputs.widths[part] * FLOAT_BYTES
+@inlined
+def move(inputs: Inputs, input_id: int, change: int, scale: float, random: np.uint64) -> None:
+    """Add scale * change to the input vector."""
+    slot = inputs.slots[input_id]
+    if slot == NOT_CACHED:
+        _move_rows(inputs, input_id, change, scale, random)
+    else:
+        add_scaled(slot_addresses(inputs, slot)[0], change, scale, inputs.cache.shape[1])
 
 
-@hot
-def unpack(inputs: Inputs, packed: np.ndarray, vector: np.ndarray) -> None:
-    place = address(packed)
-    for part in range(len(inputs.widths)):
-        start, stop = inputs.columns[part], inputs.columns[part + 1]
-        set_scaled(address(vector) + start * FLOAT_BYTES, place, 1.0, stop - start)
-        for column in range(start + inputs.widths[part], stop):
-            vector[column] = 0
-        place += inputs.widths[part] * FLOAT_BYTES
+@kernel()
+def refresh_inputs(inputs: Inputs, input_ids: np.ndarray, scratch: np.ndarray, key: np.uint64) -> None:
+    for input_id in input_ids:
+        _refresh(inputs, np.int64(input_id), address(scratch[0]), address(scratch[1]), random_bits(key, input_id))
 
 
-@njit(cache=True)
-def _compose_each(inputs: Inputs, entries: np.ndarray, vectors: np.ndarray) -> None:
-    for i in range(len(entries)):
-        compose(inputs, entries[i], address(vectors) + i * vectors.strides[0])
-
-
-def compose_entries(inputs: Inputs, entries: np.ndarray) -> np.ndarray:
-    """The padded input vectors of entries that have rows."""
-    vectors = aligned_zeros(len(entries), inputs.columns[-1])
-    _compose_each(inputs, entries, vectors)
-    return vectors
+@kernel()
+def compose_inputs(inputs: Inputs, input_ids: np.ndarray, vectors: np.ndarray, scratch: np.ndarray) -> None:
+    """Fill padded `vectors` from the inputs' rows, whatever the cache holds."""
+    for i in range(len(input_ids)):
+        _sum_rows(inputs, input_ids[i], address(scratch))
+        set_scaled(address(vectors[i]), address(scratch), 1.0, vectors.shape[1])

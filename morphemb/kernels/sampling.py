@@ -1,35 +1,36 @@
 """Random draws that are pure functions of a key and a counter, so they do not depend on threads or job sizes."""
 
 import numpy as np
-from numba import njit
+
+from morphemb.kernels.compiling import inlined, kernel
 
 _HALF = np.uint64(32)
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 CERTAIN = 0xFFFFFFFF
 
 
-@njit("uint64(uint64, int64)", cache=True)
+@inlined
 def random_bits(key: np.uint64, counter: int) -> np.uint64:
     """Output number `counter` of SplitMix64 seeded with `key`."""
-    bits = key + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(key) + np.uint64(counter + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
 
 
-@njit(cache=True)
+@inlined
 def below(bits: np.uint64, bound: int) -> np.int64:
     """A uniform integer under `bound`, from the high half of `bits`."""
     return np.int64(((bits >> _HALF) * np.uint64(bound)) >> _HALF)
 
 
-@njit(cache=True)
+@inlined
 def happens(bits: np.uint64, chance: int) -> np.bool:
     """True with probability `chance / CERTAIN`, from the low half of `bits`."""
     return (bits & _LOW_HALF) < np.uint64(chance)
 
 
-@njit(cache=True)
+@kernel()
 def fill_alias_table(shares: np.ndarray, small: np.ndarray, large: np.ndarray, table: np.ndarray) -> None:
     """Walker's method: top up each share under 1 from one over 1. Row i becomes (chance of i, its alias)."""
     waiting = 0
@@ -53,8 +54,9 @@ def alias_table(weights: np.ndarray) -> np.ndarray:
     return table
 
 
-@njit(cache=True)
+@inlined
 def draw(table: np.ndarray, bits: np.uint64) -> np.int64:
     item = below(bits, len(table))
     alias = np.int64(table[item, 1])
-    return item if happens(bits, table[item, 0]) else alias
+    # Arithmetic in place of a branch, which would be mispredicted after every miss of the cache.
+    return np.int64(alias + (item - alias) * happens(bits, table[item, 0]))

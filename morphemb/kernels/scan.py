@@ -6,8 +6,8 @@ above its record's position. A line feed counts as the empty string.
 """
 
 import numpy as np
-from numba import njit
 
+from morphemb.kernels.compiling import inlined, kernel
 from morphemb.kernels.scan_intrinsics import load_word, prefetch_item
 
 # The header of a record; the last word is the id above the length in bytes.
@@ -25,11 +25,8 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15).astype(np.int64).item()
 # Far enough ahead to hide a miss of the last cache.
 _PREFETCH_DISTANCE = 12
 
-_kernel = njit(nogil=True, cache=True, no_cfunc_wrapper=True)
-_helper = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-
-@_helper
+@inlined
 def _wide_space_bytes(word: int) -> int:
     """The length of the non-ASCII space, as `str.split` knows them, that starts these eight bytes; else 0."""
     if (word & 0xFFFF) == 0x85C2 or (word & 0xFFFF) == 0xA0C2:
@@ -46,7 +43,7 @@ def _wide_space_bytes(word: int) -> int:
     return 3 if is_space and (word & 0xF0) == 0xE0 else 0
 
 
-@_kernel
+@kernel()
 def split_strings(text: np.ndarray, spans: np.ndarray) -> int:
     """Fill `spans` with each string's start above its length, and return their number.
 
@@ -70,7 +67,7 @@ def split_strings(text: np.ndarray, spans: np.ndarray) -> int:
     return count
 
 
-@_helper
+@inlined
 def _string_word(text: np.ndarray, span: int, index: int) -> int:
     """Word `index` of the string as a record holds it."""
     word = load_word(text, (span >> 32) + 8 * index)
@@ -79,7 +76,7 @@ def _string_word(text: np.ndarray, span: int, index: int) -> int:
     return int(word if bits_left >= 64 else word & ((1 << shift) - 1) | 32 << shift)
 
 
-@_kernel
+@kernel()
 def intern_strings(
     text: np.ndarray,
     spans: np.ndarray,
@@ -143,7 +140,7 @@ def intern_strings(
     return size, used
 
 
-@_kernel
+@kernel()
 def rehash(old_slots: np.ndarray, slots: np.ndarray) -> None:
     mask = len(slots) - 1
     for index in range(len(old_slots)):
@@ -154,7 +151,7 @@ def rehash(old_slots: np.ndarray, slots: np.ndarray) -> None:
             slots[slot] = old_slots[index]
 
 
-@_kernel
+@kernel()
 def gather_runs(
     ids: np.ndarray, runs: np.ndarray, values: np.ndarray, output: np.ndarray, line_ends: np.ndarray
 ) -> tuple[int, int]:

@@ -11,66 +11,71 @@ would carry a mean over half of the way, the rate is lowered to stop it there.
 import numpy as np
 from numba import njit, prange
 
-from morphemb.kernels.examples import Text, is_kept
-from morphemb.kernels.inputs import Inputs, address, aligned_zeros, compose, hot, move, pack, unpack
-from morphemb.kernels.simd import LINE, add_scaled, dot, set_scaled, take_ticket
-from morphemb.kernels.skipgram import Jobs
+from morphemb.kernels.compiling import cached, inlined, kernel
+from morphemb.kernels.examples import TokenStream, is_kept
+from morphemb.kernels.inputs import Inputs, compose, move, scratch_vectors
+from morphemb.kernels.jobs import Jobs, run_jobs
+from morphemb.kernels.sampling import random_bits
+from morphemb.kernels.simd import add_scaled, address, aligned_zeros, clear, dot, set_scaled, take_ticket
 
 _TALLY_SLOTS = 256
 
 
-@hot
-def _mean(
-    text: Text, inputs: Inputs, key: np.uint64, start: int, stop: int, scratch: np.ndarray, mean: np.ndarray
-) -> int:
-    """Write the packed mean of the tokens that survive subsampling, and return their number."""
-    vector, total, width, count = address(scratch[0]), address(scratch[1]), inputs.columns[-1], 0
-    set_scaled(total, total, 0.0, width)
-    for position in range(start, stop):
+@inlined
+def _mean(text: TokenStream, inputs: Inputs, key: np.uint64, span: np.ndarray, scratch: np.ndarray, mean: int) -> int:
+    """Write the mean of the tokens that survive subsampling, and return their number."""
+    vector, width, count = address(scratch[0]), inputs.cache.shape[1], 0
+    clear(mean, width)
+    for position in range(span[0], span[1]):
         if is_kept(text, key, position):
-            compose(inputs, text.tokens[position], vector)
-            add_scaled(total, vector, 1.0, width)
+            compose(
+                inputs,
+                text.input_ids[text.tokens[position]],
+                vector,
+                address(scratch[1]),
+                random_bits(key, -1 - position),
+            )
+            add_scaled(mean, vector, 1.0, width)
             count += 1
-    set_scaled(total, total, 1 / max(count, 1), width)
-    pack(inputs, scratch[1], mean)
+    set_scaled(mean, mean, 1 / max(count, 1), width)
     return count
 
 
-@hot
+@inlined
 def _shift(
-    text: Text, inputs: Inputs, key: np.uint64, start: int, stop: int, scratch: np.ndarray, gap: np.ndarray, rate: float
+    text: TokenStream, inputs: Inputs, key: np.uint64, span: np.ndarray, tally: np.ndarray, gap: int, rate: float
 ) -> None:
     # A word with c copies moves the mean c^2 / n times. Collisions in the tally only add caution.
-    tally, count, crowding = scratch[4], 0, 0.0
-    set_scaled(address(tally), address(tally), 0.0, _TALLY_SLOTS)
-    for position in range(start, stop):
+    count, crowding = 0, 0.0
+    clear(address(tally), _TALLY_SLOTS)
+    for position in range(span[0], span[1]):
         if is_kept(text, key, position):
-            slot = text.tokens[position] % _TALLY_SLOTS
+            slot = text.input_ids[text.tokens[position]] % _TALLY_SLOTS
             crowding += 2 * tally[slot] + 1
             tally[slot] += 1
             count += 1
     rate *= min(1.0, 0.5 * count / (crowding * abs(rate)))
-
-    unpack(inputs, gap, scratch[0])
-    for position in range(start, stop):
+    for position in range(span[0], span[1]):
         if is_kept(text, key, position):
-            move(inputs, text.tokens[position], address(scratch[0]), rate)
+            move(inputs, text.input_ids[text.tokens[position]], gap, rate, random_bits(key, -1 - position))
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
-def _run_jobs(
-    source: Text,
-    target: Text,
+@kernel()
+def _run_thread(
+    thread: int,
+    jobs: Jobs,
+    ticket: np.ndarray,
+    results: np.ndarray,
+    source: TokenStream,
+    target: TokenStream,
     source_inputs: Inputs,
     target_inputs: Inputs,
     spans: np.ndarray,
-    jobs: Jobs,
-    scratch: np.ndarray,
-    ticket: np.ndarray,
-    results: np.ndarray,
+    vectors: np.ndarray,
+    tallies: np.ndarray,
 ) -> None:
-    texts, inputs = (source, target), (source_inputs, target_inputs)
-    gap, width = scratch[2], scratch.shape[1]
+    texts, inputs, scratch = (source, target), (source_inputs, target_inputs), vectors[thread]
+    gap, width = address(scratch[2]), source_inputs.cache.shape[1]
     while True:
         job = take_ticket(address(ticket))
         if job >= len(jobs.starts):
@@ -79,45 +84,54 @@ def _run_jobs(
         for pair in range(jobs.starts[job], jobs.stops[job]):
             fewest = 1
             for side in range(2):
-                start, stop = spans[pair, side, 0], spans[pair, side, 1]
-                fewest = min(
-                    fewest, _mean(texts[side], inputs[side], keys[side], start, stop, scratch, scratch[2 + side])
-                )
+                mean = address(scratch[2 + side])
+                fewest = min(fewest, _mean(texts[side], inputs[side], keys[side], spans[pair, side], scratch, mean))
             # With one side empty, the step would only pull the other to the origin.
             if fewest == 0:
                 continue
-            add_scaled(address(gap), address(scratch[3]), -1.0, width)
-            loss += dot(address(gap), address(gap), width)
+            add_scaled(gap, address(scratch[3]), -1.0, width)
+            loss += dot(gap, gap, width)
             pairs += 1
             for side in range(2):
-                start, stop = spans[pair, side, 0], spans[pair, side, 1]
-                _shift(
-                    texts[side], inputs[side], keys[side], start, stop, scratch, gap, (2 * side - 1) * jobs.rates[job]
-                )
+                rate = (2 * side - 1) * jobs.rates[job]
+                _shift(texts[side], inputs[side], keys[side], spans[pair, side], tallies[thread], gap, rate)
         results[job, 0], results[job, 1] = loss, pairs
 
 
-@njit(parallel=True, cache=True, nogil=True)
+@cached
+@njit(parallel=True, nogil=True)
 def _run_threads(
-    source: Text,
-    target: Text,
+    threads: int,
+    jobs: Jobs,
+    ticket: np.ndarray,
+    results: np.ndarray,
+    source: TokenStream,
+    target: TokenStream,
     source_inputs: Inputs,
     target_inputs: Inputs,
     spans: np.ndarray,
-    jobs: Jobs,
-    scratch: np.ndarray,
-    ticket: np.ndarray,
-    results: np.ndarray,
+    vectors: np.ndarray,
+    tallies: np.ndarray,
 ) -> None:
-    for thread in prange(len(scratch)):
-        _run_jobs(source, target, source_inputs, target_inputs, spans, jobs, scratch[thread], ticket, results)
+    for thread in prange(threads):
+        _run_thread(
+            np.int64(thread),
+            jobs,
+            ticket,
+            results,
+            source,
+            target,
+            source_inputs,
+            target_inputs,
+            spans,
+            vectors,
+            tallies,
+        )
 
 
 def pull_means(
-    texts: tuple[Text, Text], inputs: tuple[Inputs, Inputs], spans: np.ndarray, jobs: Jobs, threads: int
+    texts: tuple[TokenStream, TokenStream], inputs: tuple[Inputs, Inputs], spans: np.ndarray, jobs: Jobs, threads: int
 ) -> np.ndarray:
     """Train on `spans` [pair, side, (start, stop)], and return each job's summed loss and its number of pairs."""
-    scratch = aligned_zeros(threads, 5, max(_TALLY_SLOTS, *(side.columns[-1] for side in inputs)) + LINE)
-    results = np.zeros((len(jobs.starts), 2))
-    _run_threads(*texts, *inputs, spans, jobs, scratch, np.zeros(1, np.int64), results)
-    return results
+    scratch = scratch_vectors(inputs[0], threads, 4), aligned_zeros(threads, _TALLY_SLOTS)
+    return run_jobs(_run_thread, _run_threads, threads, jobs, *texts, *inputs, spans, *scratch)

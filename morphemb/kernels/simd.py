@@ -1,7 +1,7 @@
 """Float32 vector arithmetic at the host's width, for building Numba intrinsics.
 
 LLVM's loop vectoriser does not keep tiles in registers, so the hot loops are written with explicit vector types.
-A row is a raw address: 64-byte aligned, and padded with zeros to a multiple of `LINE` floats.
+A row is a raw address, and is padded with zeros to a multiple of `LINE` floats.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +10,7 @@ from functools import wraps
 from inspect import signature
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -22,13 +23,25 @@ LINE_BYTES = LINE * FLOAT_BYTES
 FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 
 
+def padded(width: int) -> int:
+    return -(-width // LINE) * LINE
+
+
+def aligned_zeros(*shape: int, dtype: type[np.floating] = np.float32) -> np.ndarray:
+    size, itemsize = int(np.prod(shape)), np.dtype(dtype).itemsize
+    spare = np.zeros(size + LINE_BYTES // itemsize, dtype)
+    first = -spare.ctypes.data % LINE_BYTES // itemsize
+    return spare[first : first + size].reshape(shape)
+
+
 class Emitter:
     """Writes LLVM instructions. Its arguments and results are LLVM values."""
 
     def __init__(self, context: Any, builder: ir.IRBuilder) -> None:
         self.builder = builder
-        features = context.codegen().magic_tuple()[2].split(",")
-        self.lanes = 16 if "+avx512f" in features else 8 if "+avx" in features else 4
+        triple, _, features = context.codegen().magic_tuple()
+        self.is_x86, self.features = triple.startswith("x86"), features.split(",")
+        self.lanes = 16 if "+avx512f" in self.features else 8 if "+avx" in self.features else 4
         self.vector = ir.VectorType(FLOAT, self.lanes)
 
     def pointer(self, address: Any, offset: Any, kind: Any) -> Any:
@@ -63,10 +76,10 @@ class Emitter:
     def multiply_add(self, left: Any, right: Any, addend: Any) -> Any:
         return self.call("fmuladd", left, right, addend)
 
-    def accumulator(self) -> Any:
-        """A vector variable, set to zero here. LLVM keeps it in a register."""
+    def accumulator(self, start: Any = None) -> Any:
+        """A vector variable, set here to `start` or zero. LLVM keeps it in a register."""
         variable = cgutils.alloca_once(self.builder, self.vector)
-        self.builder.store(self.vector(None), variable)
+        self.builder.store(start or self.vector(None), variable)
         return variable
 
     def accumulate(self, accumulator: Any, left: Any, right: Any) -> None:
@@ -76,10 +89,18 @@ class Emitter:
         """A vector of `LINE` lanes whose lane i is the sum of accumulator i's lanes."""
         vectors = [self.builder.load(variable) for variable in accumulators]
         vectors += [self.vector(None)] * (LINE - len(vectors))
-        even, odd = range(0, 2 * self.lanes, 2), range(1, 2 * self.lanes, 2)
-        while len(vectors) * self.lanes > LINE:
-            pairs = zip(vectors[::2], vectors[1::2], strict=True)
-            vectors = [self.builder.fadd(self.shuffle(a, b, even), self.shuffle(a, b, odd)) for a, b in pairs]
+        # Shuffles within groups of four lanes are the cheap ones. So the groups are added up first, in an order that
+        # leaves accumulator i in group i // 4, and then the lanes of each group.
+        groups = self.lanes // 4
+        vectors = [
+            vectors[i // self.lanes * self.lanes + i % groups * 4 + i % self.lanes // groups] for i in range(LINE)
+        ]
+        lanes = range(self.lanes)
+        across = [i // 4 * 8 + i % 4 for i in lanes], 4
+        within = [i // 4 * 4 + i % 2 * 2 + i % 4 // 2 * self.lanes for i in lanes], 1
+        for first, step in [across] * (groups.bit_length() - 1) + [within] * 2:
+            pairs, second = zip(vectors[::2], vectors[1::2], strict=True), [lane + step for lane in first]
+            vectors = [self.builder.fadd(self.shuffle(a, b, first), self.shuffle(a, b, second)) for a, b in pairs]
         while len(vectors) > 1:
             both = range(2 * vectors[0].type.count)
             vectors = [self.shuffle(a, b, both) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
@@ -93,8 +114,8 @@ class Emitter:
         self.builder.call(function, [pointer, for_reading, INT32(locality), data_cache])
 
     @contextmanager
-    def count_to(self, stop: Any, step: int = 1) -> Iterator[Any]:
-        with cgutils.for_range_slice(self.builder, INT64(0), stop, INT64(step)) as (index, _):
+    def count_to(self, stop: Any, step: int = 1, start: Any = None) -> Iterator[Any]:
+        with cgutils.for_range_slice(self.builder, start or INT64(0), stop, INT64(step)) as (index, _):
             yield index
             latch = self.builder.block
         # These loops are short and already fill the registers, so unrolling only adds branches and spills.
@@ -127,6 +148,20 @@ def emitted(numba_signature: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 Address = Count = types.int64
+
+
+@intrinsic
+def address(typing_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, _: Any, values: Sequence[Any]) -> Any:
+        return builder.ptrtoint(context.make_array(array)(context, builder, values[0]).data, INT64)
+
+    return Address(array), generate
+
+
+@emitted(types.void(Address, Count))
+def clear(emit: Emitter, target: Any, width: Any) -> None:
+    with emit.slices(width) as offset:
+        emit.store(emit.vector(None), target, offset)
 
 
 @emitted(types.void(Address, Address, types.float32, Count))

@@ -1,7 +1,9 @@
-"""Skipgram with negative sampling, for every model: lock-free SGD in which a window's words predict its centre.
+"""Skipgram with negative sampling, for every model, by Hogwild: threads update the shared tables without locks.
 
-A token's vector is composed once, as it enters the window, into a ring that stays in the L1 cache. It is updated there,
-and its whole change goes back to its rows as it leaves. The window shares one draw of negatives.
+The kernel takes a block of six consecutive tokens at a time. It composes their vectors, trains them against one list of
+output rows, and adds their changes back. The list holds the tokens of their contexts and then negatives, which the
+whole block shares: as many as its average token would draw alone. A weight for each (input, output) pair says whether
+it is a positive or a negative example, and how much it counts. So the work is dense matrix products.
 """
 
 from typing import NamedTuple
@@ -9,179 +11,221 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit, prange
 
-from morphemb.kernels.examples import Plan, Text, choose_negatives, choose_targets, choose_windows, subsample
-from morphemb.kernels.inputs import Inputs, address, aligned_zeros, compose, hot, move, prefetch_recipes, row_address
-from morphemb.kernels.simd import FLOAT_BYTES, LINE, add_scaled, set_scaled, take_ticket
-from morphemb.kernels.tiles import TILE_INPUTS, TILE_OUTPUTS, score_tile, update_tile
+from morphemb.kernels.compiling import cached, inlined, kernel
+from morphemb.kernels.examples import (
+    BLOCK,
+    CHUNK,
+    KeptTokens,
+    TokenStream,
+    choose_contexts,
+    draw_negatives,
+    draws_until,
+    subsample,
+    weigh_block,
+)
+from morphemb.kernels.inputs import Inputs, compose, move, scratch_vectors
+from morphemb.kernels.jobs import Jobs, run_jobs
+from morphemb.kernels.prefetching import list_float_row, list_input_rows, prefetch_row_numbers
+from morphemb.kernels.sampling import happens, random_bits
+from morphemb.kernels.simd import FLOAT_BYTES, LINE, add_scaled, address, aligned_zeros, clear, set_scaled, take_ticket
+from morphemb.kernels.tiles import SCORED_ROWS, logistic_steps, score_tile, update_tile
 
-# Copies of a word in the ring cannot see each other's changes, so a long run of one word would overshoot and diverge.
-# Beyond this many, the rate falls in proportion.
-FULL_RATE_COPIES = 3
-_MAX_PREFETCHED_ROWS = 64
-# Windows between asking for a row and using it.
-_LOOKAHEAD = 2
-_TARGET_LANES = 1 | 1 << TILE_OUTPUTS
+_MAX_PREFETCHED = 256
 
 
 class Outputs(NamedTuple):
     table: np.ndarray  # float32 [rows, padded width]
-    targets: np.ndarray  # int32 for each entry: the row that its neighbours predict
+    targets: np.ndarray  # int32 for each entry: the row by which its neighbours predict it
     noise: np.ndarray  # the alias table of negatives
-
-
-class Jobs(NamedTuple):
-    """Stretches of the corpus, which threads take in order."""
-
-    starts: np.ndarray  # int64
-    stops: np.ndarray  # int64
-    rates: np.ndarray  # float32
-    keys: np.ndarray  # uint64: the random state, which is the same for all the jobs of an epoch
+    update_chances: np.ndarray  # uint32 for each row, out of CERTAIN; the last also stands for all later rows
 
 
 class Workspace(NamedTuple):
-    """The threads' scratch memory. The first axis of each array is the thread."""
+    """Scratch memory. The first axis of each array is the thread, until `_run_thread` takes its own."""
 
-    vectors: np.ndarray  # float32: the ring, the ring's values on entry, and a row of zeros
-    steps: np.ndarray  # float32: a line of running losses, then a window's steps
-    addresses: np.ndarray  # int64: a window's inputs, a tile's outputs, and rows to prefetch
-    planned: np.ndarray  # int64: the plan's positions, entries, first, last and copies, and each token's ring slot
-    outputs: np.ndarray  # int32: the plan's outputs
+    kept: np.ndarray  # int64: the arrays of KeptTokens
+    draws: np.ndarray  # int32: a job's negatives
+    vectors: np.ndarray  # float32: see _INPUTS and the rest
+    floats: np.ndarray  # float32: see _PAIR_WEIGHTS and the rest
+    addresses: np.ndarray  # int64: see _HELD and the rest
 
 
-def make_workspace(threads: int, width: int, window: int, negatives: int, job_tokens: int) -> Workspace:
-    ring, planned = 2 * window + 1, job_tokens + 2 * window + _LOOKAHEAD
-    # The spare lines keep threads off each other's cache lines, and ring slots out of each other's cache sets.
+# A block's vectors, their values before the block, zeros, and a sink for the updates that are left out.
+_INPUTS, _BEFORE, _ZEROS, _DISCARDED = 0, BLOCK, 2 * BLOCK, 2 * BLOCK + 1
+# A chunk's weights; its scores, which become steps; each input's weight for a context and for noise; running losses.
+_PAIR_WEIGHTS, _STEPS, _FOR_CONTEXT, _FOR_NOISE, _LOSSES = range(5)
+# The block's vectors, a chunk's outputs, where those are written, and what to prefetch.
+_HELD, _ROWS, _WRITTEN, _UPCOMING = range(4)
+
+
+def make_workspace(threads: int, inputs: Inputs, window: int, negative: int, job_tokens: int) -> Workspace:
+    # The spare lines keep threads off each other's cache lines.
     return Workspace(
-        vectors=aligned_zeros(threads, 2 * ring + 1, width + LINE * (width // LINE % 2 == 0)),
-        steps=aligned_zeros(threads, LINE * (window + 4)),
-        addresses=np.zeros((threads, 3, max(ring, _MAX_PREFETCHED_ROWS) + LINE), np.int64),
-        planned=np.zeros((threads, 6, planned), np.int64),
-        outputs=np.zeros((threads, planned, 1 + negatives), np.int32),
+        kept=np.zeros((threads, len(KeptTokens._fields), job_tokens + 2 * window + LINE), np.int64),
+        draws=np.zeros((threads, draws_until(job_tokens // BLOCK + 1, window, negative) + LINE), np.int32),
+        vectors=scratch_vectors(inputs, threads, _DISCARDED + 1),
+        floats=aligned_zeros(threads, _LOSSES + 1, CHUNK * BLOCK + LINE),
+        addresses=np.zeros((threads, _UPCOMING + 1, _MAX_PREFETCHED), np.int64),
     )
 
 
-@hot
-def _learn_window(
-    outputs: Outputs,
-    plan: Plan,
-    centre: int,
-    count: int,
-    rate: float,
-    steps: int,
-    lists: np.ndarray,
-    zeros: int,
-    ahead: int,
-) -> None:
-    """Train the `count` inputs in lists[0] against the centre's outputs, a tile at a time."""
-    table, width = address(outputs.table), outputs.table.shape[1]
-    inputs = address(lists)
-    tile, upcoming = inputs + lists.strides[0], inputs + 2 * lists.strides[0]
-    losses, steps = steps, steps + LINE * FLOAT_BYTES
-    total, target = plan.outputs.shape[1], plan.outputs[centre, 0]
-    lists[0, count] = zeros
-    for first in range(0, total, TILE_OUTPUTS):
-        stop = first + TILE_OUTPUTS
-        next_centre, next_first = (centre, stop) if stop < total else (centre + _LOOKAHEAD, 0)
-        live = 0
-        for j in range(TILE_OUTPUTS):
-            row = plan.outputs[centre, min(first + j, total - 1)]
-            # As in word2vec, a negative that is the target is skipped.
-            counts = first + j == 0 or (first + j < total and row != target)
-            lists[1, j] = table + row * width * FLOAT_BYTES if counts else zeros
-            live |= counts << j
-            lists[2, j] = table + plan.outputs[next_centre, min(next_first + j, total - 1)] * width * FLOAT_BYTES
-        labels = _TARGET_LANES if first == 0 else 0
-        for i in range(0, count, TILE_INPUTS):
-            lanes = live | live << TILE_OUTPUTS if i + 1 < count else live
-            pair_steps = steps + i * TILE_OUTPUTS * FLOAT_BYTES
-            score_tile(inputs + i * lists.itemsize, tile, width, lanes, labels, rate, pair_steps, losses)
-        update_tile(inputs, count, tile, width, steps, upcoming, ahead)
-        ahead = TILE_OUTPUTS
+@inlined
+def _output_address(outputs: Outputs, row: int) -> np.int64:
+    return np.int64(address(outputs.table) + row * outputs.table.shape[1] * FLOAT_BYTES)
 
 
-@hot
-def _list_rows(inputs: Inputs, entry: int, lists: np.ndarray) -> int:
-    """Put the entry's rows after the next tile's outputs in the prefetch list, and return the list's length."""
-    parts = len(inputs.columns) - 1
-    first = inputs.starts[entry * parts]
-    count = min(inputs.starts[(entry + 1) * parts] - first, _MAX_PREFETCHED_ROWS - TILE_OUTPUTS)
+@inlined
+def _list_contexts(kept: KeptTokens, start: int, first: int, count: int, own: Workspace) -> None:
+    """Begin a chunk with the kept tokens from `first` on, each weighted for the inputs whose context holds it."""
     for k in range(count):
-        lists[2, TILE_OUTPUTS + k] = row_address(inputs, first + k)
-    return TILE_OUTPUTS + count
+        context = first + k
+        own.addresses[_ROWS, k] = kept.targets[np.uint64(context)]
+        for j in range(BLOCK):
+            i = np.uint64(start + j)  # unsigned indices spare the check for negative ones
+            is_near = (kept.first[i] <= context) & (context <= kept.last[i]) & (context != start + j)
+            own.floats[_PAIR_WEIGHTS, np.uint64(k * BLOCK + j)] = own.floats[_FOR_CONTEXT, j] * np.float32(is_near)
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
-def _run_jobs(
-    text: Text,
+@inlined
+def _train_block(
+    outputs: Outputs,
+    kept: KeptTokens,
+    start: int,
+    stop: int,
+    negatives: np.ndarray,
+    rate: float,
+    random: np.uint64,
+    upcoming: int,
+    own: Workspace,
+) -> None:
+    """Train the composed vectors of the kept tokens start:stop, while fetching `upcoming` listed pieces."""
+    rows, written, held = own.addresses[_ROWS], own.addresses[_WRITTEN], address(own.addresses[_HELD])
+    weights, steps = address(own.floats[_PAIR_WEIGHTS]), address(own.floats[_STEPS])
+    width, row_bytes, discarded = outputs.table.shape[1], BLOCK * FLOAT_BYTES, address(own.vectors[_DISCARDED])
+    contexts = kept.last[stop - 1] - kept.first[start] + 1
+    total = contexts + len(negatives)
+    for done in range(0, total, CHUNK):
+        count = min(CHUNK, total - done)
+        near = min(count, max(0, contexts - done))
+        _list_contexts(kept, start, kept.first[start] + done, near, own)
+        for k in range(near, count):
+            rows[k] = negatives[done + k - contexts]
+            set_scaled(weights + k * row_bytes, address(own.floats[_FOR_NOISE]), 1.0, LINE)
+        clear(weights + count * row_bytes, LINE)
+        for k in range(count):
+            chance = outputs.update_chances[np.uint64(min(rows[k], len(outputs.update_chances) - 1))]
+            rows[k] = _output_address(outputs, rows[k])
+            written[k] = discarded + (rows[k] - discarded) * happens(random, chance)
+        rows[count] = address(own.vectors[_ZEROS])
+
+        for k in range(0, count, SCORED_ROWS):
+            score_tile(address(rows) + k * rows.itemsize, held, width, steps + k * row_bytes)
+        logistic_steps(steps, weights, count * BLOCK, rate, address(own.floats[_LOSSES]))
+        fetched, due = upcoming * done // total, upcoming * (done + count) // total
+        pieces = address(own.addresses[_UPCOMING]) + fetched * rows.itemsize
+        update_tile(address(rows), address(written), count, held, width, steps, pieces, due - fetched)
+
+
+@inlined
+def _run_job(
+    text: TokenStream,
     inputs: Inputs,
     outputs: Outputs,
+    window: int,
+    negative: int,
     jobs: Jobs,
-    space: Workspace,
+    job: int,
+    own: Workspace,
+) -> int:
+    """Return the number of pairs."""
+    key, width, examples = jobs.keys[job], outputs.table.shape[1], 0
+    kept = KeptTokens(own.kept[0], own.kept[1], own.kept[2], own.kept[3], own.kept[4])
+    begin, own_stop, end = subsample(text, outputs.targets, key, jobs.starts[job], jobs.stops[job], window, kept)
+    if own_stop == window:
+        return 0
+    choose_contexts(text, key, begin, end, window, kept)
+    blocks, job_key = -((window - own_stop) // BLOCK), random_bits(key, -1 - jobs.starts[job])
+    draw_negatives(outputs.noise, job_key, draws_until(blocks, window, negative), own.draws)
+
+    held, upcoming, before = own.addresses[_HELD], own.addresses[_UPCOMING], _BEFORE * own.vectors.strides[0]
+    for block in range(blocks):
+        start, drawn, listed = window + block * BLOCK, draws_until(block, window, negative), 0
+        stop = min(start + BLOCK, own_stop)
+        for i in range(stop, min(stop + BLOCK, own_stop)):
+            prefetch_row_numbers(
+                inputs, kept.input_ids[min(i + BLOCK, end - 1)], kept.input_ids[min(i + 2 * BLOCK, end - 1)]
+            )
+            listed = list_input_rows(inputs, kept.input_ids[i], random_bits(~job_key, i), upcoming, listed)
+            row = _output_address(outputs, kept.targets[min(i + window, end - 1)])
+            listed = list_float_row(row, width, upcoming, listed)
+        for counter in range(drawn, draws_until(block + 1, window, negative)):
+            listed = list_float_row(_output_address(outputs, own.draws[counter]), width, upcoming, listed)
+
+        for_context, for_noise = own.floats[_FOR_CONTEXT], own.floats[_FOR_NOISE]
+        pairs, negatives = weigh_block(kept, start, stop - start, negative, for_context, for_noise)
+        if not pairs:
+            continue
+        for j in range(stop - start):
+            compose(inputs, kept.input_ids[start + j], held[j], held[j] + before, random_bits(~job_key, start + j))
+            set_scaled(held[j] + before, held[j], 1.0, width)
+        random = random_bits(job_key, -1 - block)
+        _train_block(
+            outputs, kept, start, stop, own.draws[drawn - negatives : drawn], jobs.rates[job], random, listed, own
+        )
+        for j in range(stop - start):
+            add_scaled(held[j] + before, held[j], -1.0, width)
+            move(inputs, kept.input_ids[start + j], held[j] + before, -1.0, random_bits(random, j))
+        examples += pairs
+    return examples
+
+
+@kernel()
+def _run_thread(
     thread: int,
+    jobs: Jobs,
     ticket: np.ndarray,
     results: np.ndarray,
+    text: TokenStream,
+    inputs: Inputs,
+    outputs: Outputs,
+    window: int,
+    negative: int,
+    space: Workspace,
 ) -> None:
-    vectors, steps, lists, planned = (
-        space.vectors[thread],
-        space.steps[thread],
-        space.addresses[thread],
-        space.planned[thread],
-    )
-    plan, slots = Plan(planned[0], planned[1], planned[2], planned[3], planned[4], space.outputs[thread]), planned[5]
-    ring, width = len(vectors) // 2, outputs.table.shape[1]
-    window, on_entry = ring // 2, ring * vectors.strides[0]
-    zeros = address(vectors) + 2 * on_entry
-    for i in range(len(slots)):
-        slots[i] = address(vectors) + i % ring * vectors.strides[0]
-
+    kept, draws, vectors, floats, addresses = space
+    own = Workspace(kept[thread], draws[thread], vectors[thread], floats[thread], addresses[thread])
+    for j in range(BLOCK):
+        own.addresses[_HELD, j] = address(own.vectors[_INPUTS + j])
     while True:
         job = take_ticket(address(ticket))
         if job >= len(jobs.starts):
             return
-        key = jobs.keys[job]
-        begin, own_stop, end = subsample(text, key, jobs.starts[job], jobs.stops[job], window, plan)
-        if own_stop == window:
-            continue
-        choose_windows(text, key, begin, end, window, plan)
-        choose_targets(outputs.targets, begin, end, window, plan)
-        choose_negatives(outputs.noise, ~key, window, own_stop, plan)
-
-        loss, pairs = 0.0, 0
-        for centre in range(begin - window, end + window):
-            entering, leaving = centre + window, centre - window
-            if entering < end:
-                soon, later = min(entering + 2 * _LOOKAHEAD, end - 1), min(entering + 3 * _LOOKAHEAD, end - 1)
-                prefetch_recipes(inputs, plan.entries[soon], plan.entries[later])
-                compose(inputs, plan.entries[entering], slots[entering])
-                set_scaled(slots[entering] + on_entry, slots[entering], 1.0, width)
-            if window <= centre < own_stop and plan.first[centre] < plan.last[centre]:
-                count = plan.last[centre] - plan.first[centre]
-                for i in range(count):
-                    neighbour = plan.first[centre] + i
-                    lists[0, i] = slots[neighbour + (neighbour >= centre)]
-                ahead = _list_rows(inputs, plan.entries[min(entering + _LOOKAHEAD, end - 1)], lists)
-                rate = jobs.rates[job] * FULL_RATE_COPIES / max(plan.copies[centre], FULL_RATE_COPIES)
-                _learn_window(outputs, plan, centre, count, rate, address(steps), lists, zeros, ahead)
-                pairs += count
-            if leaving >= begin:
-                add_scaled(slots[leaving] + on_entry, slots[leaving], -1.0, width)
-                move(inputs, plan.entries[leaving], slots[leaving] + on_entry, -1.0)
+        results[job, 1] = _run_job(text, inputs, outputs, window, negative, jobs, job, own)
         for lane in range(LINE):
-            loss += steps[lane]
-            steps[lane] = 0
-        results[job, 0], results[job, 1] = loss, pairs
+            results[job, 0] += own.floats[_LOSSES, lane]
+            own.floats[_LOSSES, lane] = 0
 
 
-@njit(parallel=True, cache=True, nogil=True)
+@cached
+@njit(parallel=True, nogil=True)
 def _run_threads(
-    text: Text, inputs: Inputs, outputs: Outputs, jobs: Jobs, space: Workspace, ticket: np.ndarray, results: np.ndarray
+    threads: int,
+    jobs: Jobs,
+    ticket: np.ndarray,
+    results: np.ndarray,
+    text: TokenStream,
+    inputs: Inputs,
+    outputs: Outputs,
+    window: int,
+    negative: int,
+    space: Workspace,
 ) -> None:
-    for thread in prange(len(space.vectors)):
-        _run_jobs(text, inputs, outputs, jobs, space, np.int64(thread), ticket, results)
+    for thread in prange(threads):
+        _run_thread(np.int64(thread), jobs, ticket, results, text, inputs, outputs, window, negative, space)
 
 
-def train_jobs(text: Text, inputs: Inputs, outputs: Outputs, jobs: Jobs, space: Workspace) -> np.ndarray:
-    """Train, and return each job's summed loss and its number of (neighbour, centre) pairs."""
-    results = np.zeros((len(jobs.starts), 2))
-    _run_threads(text, inputs, outputs, jobs, space, np.zeros(1, np.int64), results)
-    return results
+def train_jobs(
+    text: TokenStream, inputs: Inputs, outputs: Outputs, window: int, negative: int, jobs: Jobs, space: Workspace
+) -> np.ndarray:
+    """Train, and return each job's summed loss and its number of (token, context) pairs."""
+    return run_jobs(_run_thread, _run_threads, len(space.kept), jobs, text, inputs, outputs, window, negative, space)

@@ -1,12 +1,13 @@
-"""One step of negative sampling, as three tiny matrix products held in registers.
+"""One step of negative sampling, as three small matrix products held in registers.
 
-A window's inputs x_i all meet the same outputs y_j, with label t_j = 1 for the target and 0 for a negative:
+Six held vectors x_j meet a list of rows y_i. A pair's weight w_ij is positive for a context and negative for noise:
 
-    loss = sum_ij softplus(s_ij) - t_j s_ij,   where s_ij = x_i . y_j
-    g_ij = -rate * d loss / d s_ij = rate * (t_j - sigmoid(s_ij))
-    x_i += sum_j g_ij y_j,   y_j += sum_i g_ij x_i,   both from the values before the step
+    loss = sum_ij |w_ij| softplus(-sign(w_ij) s_ij),   where s_ij = y_i . x_j
+    g_ij = -rate * d loss / d s_ij = rate * w_ij * sigmoid(-sign(w_ij) s_ij)
+    y_i += sum_j g_ij x_j,   x_j += sum_i g_ij y_i
 
-`inputs`, `outputs` and `upcoming` are the addresses of int64 arrays of row addresses.
+`rows`, `written`, `held` and `upcoming` are the addresses of int64 arrays of row addresses. Pair (i, j) is item
+`HELD_ROWS * i + j` of the scores, weights and steps.
 """
 
 import math
@@ -17,11 +18,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from morphemb.kernels.simd import FLOAT, FLOAT_BYTES, INT32, INT64, LINE, Address, Count, Emitter, emitted
+from morphemb.kernels.simd import FLOAT, FLOAT_BYTES, INT32, INT64, LINE, LINE_BYTES, Address, Count, Emitter, emitted
 
 # 2 x 6 accumulators, with their operands, fill the 16 registers of AVX2.
-TILE_INPUTS = 2
-TILE_OUTPUTS = 6
+SCORED_ROWS = 2
+HELD_ROWS = 6
 
 _FLOATS, _INTEGERS = ir.VectorType(FLOAT, LINE), ir.VectorType(INT32, LINE)
 _MANTISSA_BITS = 23
@@ -55,83 +56,85 @@ def _exp_of_negated(emit: Emitter, magnitude: Any) -> Any:
     return build.bitcast(build.add(build.bitcast(value, _INTEGERS), exponent), _FLOATS)
 
 
-def _lane_mask(emit: Emitter, bits: Any) -> Any:
-    return emit.builder.bitcast(emit.builder.trunc(bits, ir.IntType(LINE)), ir.VectorType(ir.IntType(1), LINE))
-
-
-def _dot_products(emit: Emitter, inputs: Any, outputs: Any, width: Any) -> Any:
-    input_rows = [emit.item(inputs, i) for i in range(TILE_INPUTS)]
-    output_rows = [emit.item(outputs, j) for j in range(TILE_OUTPUTS)]
-    sums = [emit.accumulator() for _ in range(TILE_INPUTS * TILE_OUTPUTS)]
-    with emit.slices(width) as offset:
-        xs = [emit.load(row, offset) for row in input_rows]
-        for j, row in enumerate(output_rows):
-            y = emit.load(row, offset)
-            for i, x in enumerate(xs):
-                emit.accumulate(sums[TILE_OUTPUTS * i + j], x, y)
-    return emit.totals(sums)
+def _lines(emit: Emitter, count: Any) -> Any:
+    """Loop over the byte offsets of the lines that hold `count` floats."""
+    return emit.count_to(emit.builder.mul(count, INT64(FLOAT_BYTES)), LINE_BYTES)
 
 
 @emitted(types.void(Address, Address, Count, Address))
-def dot_tile(emit: Emitter, inputs: Any, outputs: Any, width: Any, scores: Any) -> None:
-    """Write x_i . y_j of two inputs to lane `TILE_OUTPUTS * i + j` of the `LINE` floats at `scores`."""
-    emit.store(_dot_products(emit, inputs, outputs, width), scores, 0)
+def score_tile(emit: Emitter, rows: Any, held: Any, width: Any, scores: Any) -> None:
+    """Write s_ij for `SCORED_ROWS` rows. It overwrites a whole `LINE` of scores."""
+    scored_rows = [emit.item(rows, i) for i in range(SCORED_ROWS)]
+    held_rows = [emit.item(held, j) for j in range(HELD_ROWS)]
+    sums = [emit.accumulator() for _ in range(SCORED_ROWS * HELD_ROWS)]
+    with emit.slices(width) as offset:
+        ys = [emit.load(row, offset) for row in scored_rows]
+        for j, row in enumerate(held_rows):
+            x = emit.load(row, offset)
+            for i, y in enumerate(ys):
+                emit.accumulate(sums[HELD_ROWS * i + j], x, y)
+    emit.store(emit.totals(sums), scores, 0)
 
 
 @emitted(types.void(Address, Address, Count))
 def exp_negated(emit: Emitter, target: Any, source: Any, count: Any) -> None:
-    """target = exp(-|source|), for a multiple of `LINE` floats."""
-    with emit.count_to(emit.builder.mul(count, INT64(FLOAT_BYTES)), LINE * FLOAT_BYTES) as offset:
+    """target = exp(-|source|), in whole lines."""
+    with _lines(emit, count) as offset:
         emit.store(_exp_of_negated(emit, emit.call("fabs", emit.load(source, offset, _FLOATS))), target, offset)
 
 
-@emitted(types.void(Address, Address, Count, types.int64, types.int64, types.float32, Address, Address))
-def score_tile(
-    emit: Emitter, inputs: Any, outputs: Any, width: Any, live: Any, labels: Any, rate: Any, steps: Any, losses: Any
-) -> None:
-    """Write g_ij of two inputs to `steps`, and add their losses to `losses`. Both hold `LINE` floats.
+@emitted(types.void(Address, Address, Count, types.float32, Address))
+def logistic_steps(emit: Emitter, scores: Any, weights: Any, count: Any, rate: Any, losses: Any) -> None:
+    """Replace s_ij by g_ij, in whole lines, and add the losses to the line at `losses`."""
+    build, zero, one = emit.builder, _constant(0), _constant(1)
+    with _lines(emit, count) as offset:
+        score, weight = emit.load(scores, offset, _FLOATS), emit.load(weights, offset, _FLOATS)
+        size = emit.call("fabs", score)
+        decay = _exp_of_negated(emit, size)
+        is_right = build.fcmp_ordered(">", build.fmul(score, weight), zero)
+        error = build.fdiv(build.select(is_right, decay, one), build.fadd(one, decay))
+        emit.store(build.fmul(error, build.fmul(weight, emit.splat(rate, LINE))), scores, offset)
 
-    Pair (i, j) is lane `TILE_OUTPUTS * i + j`, and that bit of `live` (it counts) and of `labels` (t is 1).
+        log1p_ratio = _polynomial(emit, _approximation(lambda x: np.log1p(x) / x, 5, (0, 1)), decay)
+        loss = emit.multiply_add(decay, log1p_ratio, build.select(is_right, zero, size))
+        emit.store(emit.multiply_add(loss, emit.call("fabs", weight), emit.load(losses, 0, _FLOATS)), losses, 0)
+
+
+def _prefetch_share(emit: Emitter, upcoming: Any, count: Any, offset: Any) -> None:
+    """This slice's share of fetching pieces half as long as a row, so that the requests are spread evenly in time."""
+    build, slice_bytes = emit.builder, emit.lanes * FLOAT_BYTES
+    turns = 2 * LINE_BYTES // slice_bytes
+    turn = build.urem(build.udiv(offset, INT64(slice_bytes)), INT64(turns))
+    line = build.and_(build.lshr(offset, INT64(1)), INT64(-LINE_BYTES))
+    with emit.count_to(count, turns, start=turn) as k:
+        emit.prefetch(emit.item(upcoming, k), line, 2)
+
+
+@emitted(types.void(Address, Address, Count, Address, Count, Address, Address, Count))
+def update_tile(
+    emit: Emitter, rows: Any, written: Any, count: Any, held: Any, width: Any, steps: Any, upcoming: Any, ahead: Any
+) -> None:
+    """Move `count` rows and the held vectors, while fetching `ahead` upcoming pieces.
+
+    A moved row goes to its address in `written`. A row that is listed twice keeps both changes.
     """
     build = emit.builder
-    scores = _dot_products(emit, inputs, outputs, width)
-
-    # With the margin z = s for a negative and -s for the target, the loss is softplus(z) and |g| is rate * sigmoid(z).
-    is_live, zero, one = _lane_mask(emit, live), _constant(0), _constant(1)
-    sign = build.select(_lane_mask(emit, labels), _constant(-1), one)
-    margin = build.fmul(sign, scores)
-    decay = _exp_of_negated(emit, emit.call("fabs", margin))
-    is_right = build.fcmp_ordered("<", margin, zero)
-    error = build.fdiv(build.select(is_right, decay, one), build.fadd(one, decay))
-    step = build.fmul(error, build.fmul(sign, emit.splat(build.fneg(rate), LINE)))
-    emit.store(build.select(is_live, step, zero), steps, 0)
-
-    log1p_ratio = _polynomial(emit, _approximation(lambda x: np.log1p(x) / x, 5, (0, 1)), decay)
-    loss = emit.multiply_add(decay, log1p_ratio, build.select(is_right, zero, margin))
-    emit.store(build.fadd(emit.load(losses, 0, _FLOATS), build.select(is_live, loss, zero)), losses, 0)
-
-
-@emitted(types.void(Address, Count, Address, Count, Address, Address, Count))
-def update_tile(
-    emit: Emitter, inputs: Any, count: Any, outputs: Any, width: Any, steps: Any, upcoming: Any, upcoming_count: Any
-) -> None:
-    """Move `count` inputs and `TILE_OUTPUTS` outputs by `steps`, while fetching the rows that come next."""
-    build = emit.builder
-    output_rows = [emit.item(outputs, j) for j in range(TILE_OUTPUTS)]
+    held_rows = [emit.item(held, j) for j in range(HELD_ROWS)]
     with emit.slices(width) as offset:
-        with emit.count_to(upcoming_count) as k:
-            emit.prefetch(emit.item(upcoming, k), offset, 2)
-        ys = [emit.load(row, offset) for row in output_rows]
-        changes = [emit.accumulator() for _ in ys]
+        _prefetch_share(emit, upcoming, ahead, offset)
+        xs = [emit.load(row, offset) for row in held_rows]
+        moved_xs = [emit.accumulator(x) for x in xs]
         with emit.count_to(count) as i:
-            row = emit.item(inputs, i)
-            row_steps = build.add(steps, build.mul(i, INT64(TILE_OUTPUTS * FLOAT_BYTES)))
-            x = moved = emit.load(row, offset)
-            for j, y in enumerate(ys):
+            row_steps = build.add(steps, build.mul(i, INT64(HELD_ROWS * FLOAT_BYTES)))
+            y = moved = emit.load(emit.item(rows, i), offset)
+            destination = emit.item(written, i)
+            for j, x in enumerate(xs):
                 step = emit.splat(emit.item(row_steps, j, FLOAT))
-                emit.accumulate(changes[j], step, x)
-                moved = emit.multiply_add(step, y, moved)
-            emit.store(moved, row, offset)
-        # Reading each output again lets a negative that was drawn twice keep both changes.
-        for row, change in zip(output_rows, changes, strict=True):
-            emit.store(build.fadd(emit.load(row, offset), build.load(change)), row, offset)
+                emit.accumulate(moved_xs[j], step, y)
+                moved = emit.multiply_add(step, x, moved)
+            emit.store(moved, destination, offset)
+        for row, moved_x in zip(held_rows, moved_xs, strict=True):
+            emit.store(build.load(moved_x), row, offset)
+    # The slices run out before every piece has had a turn for its last line.
+    with emit.count_to(ahead) as k:
+        emit.prefetch(emit.item(upcoming, k), build.sub(build.mul(width, INT64(FLOAT_BYTES // 2)), INT64(1)), 2)

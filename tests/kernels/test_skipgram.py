@@ -5,169 +5,202 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from oracles.skipgram import train_sentence, window_loss
+from numba import njit
+from oracles import skipgram as oracle
 from scipy.stats import chisquare
 
-from morphemb.embeddings.models.tables import Part, RowLists, Tables
+from morphemb.embeddings.models.weights import InputTable, Weights, one_row_each
 from morphemb.embeddings.objectives.skipgram import read_only
-from morphemb.kernels.examples import Plan, Text, choose_negatives, choose_targets, choose_windows, subsample
-from morphemb.kernels.sampling import CERTAIN, alias_table
-from morphemb.kernels.skipgram import Jobs, Outputs, make_workspace, train_jobs
+from morphemb.kernels.examples import (
+    BLOCK,
+    KeptTokens,
+    TokenStream,
+    choose_contexts,
+    draw_negatives,
+    draws_until,
+    subsample,
+)
+from morphemb.kernels.jobs import Jobs
+from morphemb.kernels.sampling import CERTAIN, alias_table, random_bits
+from morphemb.kernels.skipgram import Outputs, make_workspace, train_jobs
+from morphemb.runtime.ragged import Ragged
 
 KEY = np.uint64(12345)
 
 
 def make_text(tokens, starts, keep):
     chances = (np.asarray(keep) * CERTAIN).astype(np.uint32)
-    return Text(read_only(np.asarray(tokens, np.int32)), read_only(np.asarray(starts, np.int64)), chances)
+    return TokenStream(
+        read_only(np.asarray(tokens, np.int32)),
+        read_only(np.asarray(starts, np.int64)),
+        chances,
+        np.arange(len(keep), dtype=np.int32),
+    )
 
 
-def plan_job(text, noise, start, stop, window, negatives):
-    """The job's plan, and the indices of its own tokens in it."""
-    size = stop - start + 2 * window + 1
-    plan = Plan(*np.zeros((5, size), np.int64), np.zeros((size, 1 + negatives), np.int32))
-    begin, own_stop, end = subsample(text, KEY, start, stop, window, plan)
+@njit
+def choose_examples(text, targets, noise, start, stop, window, kept, draws):
+    begin, own_stop, end = subsample(text, targets, KEY, start, stop, window, kept)
     if own_stop > window:
-        choose_windows(text, KEY, begin, end, window, plan)
-        choose_targets(np.arange(len(text.keep), dtype=np.int32), begin, end, window, plan)
-        choose_negatives(noise, ~KEY, window, own_stop, plan)
-    return plan, range(window, own_stop)
+        choose_contexts(text, KEY, begin, end, window, kept)
+    draw_negatives(noise, random_bits(KEY, -1 - start), len(draws), draws)
+    return own_stop
 
 
-def random_model(rng, entries, widths, most_rows):
-    recipes, parts = [[] for _ in range(entries)], []
-    for width in widths:
-        lengths = rng.integers(1, most_rows + 1, entries)
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
-        rows, weights = rng.integers(9, size=offsets[-1]), np.repeat(1 / lengths, lengths).astype(np.float32)
-        parts.append(Part(width, 9, RowLists(offsets, rows, weights), spread=width**0.5))
-        for recipe, start, stop in zip(recipes, offsets, offsets[1:], strict=False):
-            recipe.append(list(zip(rows[start:stop], weights[start:stop].astype(float), strict=True)))
-    tables = Tables(parts, entries, rng)
-    for column, width in zip(tables.inputs.columns, widths, strict=False):
-        tables.outputs[:, column : column + width] = rng.normal(size=(entries, width))
-    return tables, recipes
+def plan_job(text, noise, start, stop, window, negative):
+    """The job's kept tokens, the indices of its own among them, and its draws."""
+    kept = KeptTokens(*np.zeros((5, stop - start + 2 * window + 1), np.int64))
+    draws = np.zeros(draws_until((stop - start) // BLOCK + 1, window, negative), np.int32)
+    own_stop = choose_examples(text, np.arange(len(text.keep)), noise, start, stop, window, kept, draws)
+    return kept, range(window, own_stop), draws
 
 
-def run_one_job(tables, text, noise, window, negatives, rate):
-    size = len(text.tokens)
-    outputs = Outputs(tables.outputs, np.arange(len(text.keep), dtype=np.int32), noise)
+def planned_blocks(text, noise, window, negative):
+    """Each block's entries, output rows and weights, for one job over the whole text."""
+    kept, own, draws = plan_job(text, noise, 0, len(text.tokens), window, negative)
+    contexts = {i: range(kept.first[i], kept.last[i] + 1) for i in own}
+    for number, start in enumerate(range(0, len(own), oracle.BLOCK)):
+        block, drawn = own[start : start + oracle.BLOCK], draws[: draws_until(number, window, negative)]
+        yield kept.input_ids[block], *oracle.block_examples(kept.input_ids, contexts, block, negative, drawn)
+
+
+def random_model(rng, entries, places, most_rows, cached=()):
+    """`places` has each table's first column and width. Returns our weights and the oracle's copy."""
+    recipes, tables, size = [[] for _ in range(entries)], [], 5 + 4 * most_rows
+    for number, (column, width) in enumerate(places):
+        lengths = rng.integers(1 + (most_rows > 1), most_rows + 1, entries)
+        rows, shares = Ragged.from_lengths(lengths, rng.integers(size, size=lengths.sum())), 1 / lengths / len(places)
+        tables.append(InputTable(size, width, rows, shares, column, spread=width**0.5))
+        for entry, row in zip(rows.owners, rows.values, strict=True):
+            recipes[entry].append((number, row, shares[entry], column))
+    weights = Weights(tables, 500.0 * np.isin(range(entries), cached), entries, rng)
+    assert np.flatnonzero(weights.inputs.slots >= 0).tolist() == list(cached)
+    weights.inputs.refresh_chances[:] = CERTAIN * (np.array(cached) % 2)
+    weights.output_rows()[:] = rng.normal(size=weights.output_rows().shape) * 3 / weights.dim**0.5
+    copies = [table.astype(float) for table in weights.tables], weights.output_rows().astype(float)
+    return weights, oracle.Model(*copies, recipes, cached, [entry for entry in cached if entry % 2])
+
+
+def run_one_job(weights, text, noise, window, negative, rate, frozen=0):
+    size, chances = len(text.tokens), np.uint32([0] * frozen + [CERTAIN])
+    outputs = Outputs(weights.outputs, np.arange(len(text.keep), dtype=np.int32), noise, chances)
     jobs = Jobs(np.array([0]), np.array([size]), np.float32([rate]), np.array([KEY]))
-    space = make_workspace(1, tables.outputs.shape[1], window, negatives, size)
-    return train_jobs(text, tables.inputs, outputs, jobs, space)[0]
+    space = make_workspace(1, weights.inputs, window, negative, size)
+    return train_jobs(text, weights.inputs, outputs, window, negative, jobs, space)[0]
 
 
 @pytest.mark.parametrize(
-    ("widths", "most_rows", "window", "negatives"),
+    ("places", "most_rows", "window", "negative", "cached", "frozen"),
     [
-        ([1], 1, 1, 1),
-        ([16], 1, 5, 5),
-        ([37], 1, 3, 6),
-        ([300], 1, 5, 5),
-        ([7, 21], 1, 2, 11),
-        ([150, 150], 1, 5, 5),
-        ([33], 6, 4, 3),
-        ([5], 80, 1, 2),
-        ([19, 3], 3, 12, 17),
+        ([(0, 1)], 1, 1, 1, (), 0),
+        ([(0, 16)], 1, 5, 5, (), 0),
+        ([(0, 37)], 1, 3, 6, (), 2),
+        ([(0, 300)], 1, 5, 5, (), 0),
+        ([(0, 7), (7, 21)], 1, 2, 11, (), 0),
+        ([(0, 150), (150, 150)], 1, 5, 5, (), 1),
+        ([(0, 33)], 6, 4, 3, (), 0),
+        ([(0, 5)], 80, 1, 2, (), 0),
+        ([(0, 19), (19, 3)], 3, 12, 17, (), 0),
+        ([(0, 40), (0, 40)], 5, 5, 5, (0, 1, 2, 5), 0),
     ],
 )
-def test_kernel_matches_the_numpy_oracle(widths, most_rows, window, negatives):
-    # With seven words, negatives repeat and hit the target all the time.
-    rng = np.random.default_rng(sum(widths))
-    tables, recipes = random_model(rng, 7, widths, most_rows)
-    text = make_text(rng.integers(7, size=60), [0, 60], [1, 1, 0.5, 1, 0, 1, 1])
+def test_kernel_matches_the_numpy_oracle(places, most_rows, window, negative, cached, frozen):
+    # With seven words, a block's inputs and outputs repeat all the time.
+    rng, rate = np.random.default_rng(sum(places[-1])), 0.1 / negative / window
+    weights, expected = random_model(rng, 7, places, most_rows, cached)
+    text = make_text(rng.integers(7, size=70), [0, 1, 3, 44, 45, 70], [1, 1, 0.5, 1, 0, 1, 1])
     noise = alias_table(np.arange(1.0, 8))
-    expected_tables, expected_outputs = [t.astype(float) for t in tables.parts], tables.output_rows().astype(float)
-    plan, own = plan_job(text, noise, 0, 60, window, negatives)
-    radii = [max(i - plan.first[i], plan.last[i] - i) for i in own]
-    drawn = plan.outputs[own].tolist()
-    expected_loss = train_sentence(
-        expected_tables, recipes, expected_outputs, plan.entries[own], radii, drawn, window, 0.01
-    )
+    before = [table.copy() for table in (*expected.tables, expected.outputs)]
+    blocks = list(planned_blocks(text, noise, window, negative))
+    expected_loss = sum(oracle.train_block(expected, *block, rate, range(frozen)) for block in blocks)
+    for entry in cached:
+        expected.refresh(entry)
 
-    loss, pairs = run_one_job(tables, text, noise, window, negatives, 0.01)
+    loss, pairs = run_one_job(weights, text, noise, window, negative, rate, frozen)
+    weights.refresh()
 
-    assert loss == pytest.approx(expected_loss, rel=1e-4)
-    assert pairs == (plan.last - plan.first)[own].sum()
-    for actual, expected in zip(
-        [*tables.parts, tables.output_rows()], [*expected_tables, expected_outputs], strict=True
-    ):
-        np.testing.assert_allclose(actual, expected, atol=1e-4)
-    assert np.count_nonzero(tables.outputs) == expected_outputs.size, "the padding must stay zero"
+    assert loss == pytest.approx(expected_loss, rel=2e-3)
+    assert pairs == sum((block_weights > 0).sum() for *_, block_weights in blocks)
+    actual = [*weights.tables, weights.output_rows()]
+    for table, wanted, start in zip(actual, [*expected.tables, expected.outputs], before, strict=True):
+        # What float16 rounds away is small beside what was learnt.
+        np.testing.assert_allclose(table, wanted, atol=0.02 * np.abs(wanted - start).max())
+    assert np.count_nonzero(weights.outputs) == expected.outputs.size, "the padding must stay zero"
 
 
-@pytest.mark.parametrize(("dim", "negatives"), [(3, 5), (17, 9)])
-def test_a_small_step_is_the_gradient_by_finite_differences(dim, negatives):
-    rng, rate = np.random.default_rng(dim), 2e-4
-    tables = Tables([Part(dim, 4, RowLists.single(np.arange(4)), spread=dim / 2)], 4, rng)
-    tables.outputs[:, :dim] = rng.normal(size=(4, dim)) / 2
+@pytest.mark.parametrize(("dim", "negative"), [(3, 5), (17, 9)])
+def test_a_small_step_is_the_gradient_by_finite_differences(dim, negative):
+    rng, rate = np.random.default_rng(dim), 5e-4
+    weights = Weights([InputTable(4, dim, one_row_each(np.arange(4)), spread=dim / 32)], np.zeros(4), 4, rng)
+    weights.output_rows()[:] = rng.normal(size=(4, dim)) / 2
     text, noise = make_text([0, 1, 2, 1, 3, 0, 2], [0, 4, 7], [1] * 4), alias_table(np.ones(4))
-    plan, own = plan_job(text, noise, 0, 7, 2, negatives)
-    before = np.array([tables.parts[0], tables.output_rows()], float)
+    blocks = list(planned_blocks(text, noise, 2, negative))
+    before = np.array([weights.tables[0], weights.output_rows()], float)
 
-    def total_loss(weights):
-        total = 0
-        for i in own:
-            near = [plan.entries[j] for j in range(plan.first[i], plan.last[i] + 1) if j != i]
-            target, *drawn = plan.outputs[i]
-            rows = [target] + [row for row in drawn if row != target]
-            total += window_loss(weights[0][near], weights[1][rows], np.arange(len(rows)) == 0)
-        return total
+    def total_loss(rows):
+        return sum(oracle.pair_losses(rows[1][outputs] @ rows[0][inputs].T, w).sum() for inputs, outputs, w in blocks)
 
     nudges = np.eye(before.size).reshape(-1, *before.shape) * 1e-5
     gradient = np.reshape([total_loss(before + d) - total_loss(before - d) for d in nudges], before.shape) / 2e-5
-    run_one_job(tables, text, noise, 2, negatives, rate)
-    step = (np.array([tables.parts[0], tables.output_rows()]) - before) / rate
-    np.testing.assert_allclose(step, -gradient, atol=0.01 * np.abs(gradient).max())
+    run_one_job(weights, text, noise, 2, negative, rate)
+    step = (np.array([weights.tables[0], weights.output_rows()]) - before) / rate
+    np.testing.assert_allclose(step, -gradient, atol=0.02 * np.abs(gradient).max())
 
 
-@pytest.mark.parametrize("features", ["", "+avx,+avx2,+fma"])
+def test_steps_under_the_precision_of_float16_add_up():
+    rng = np.random.default_rng(0)
+    weights = Weights([InputTable(2, 16, one_row_each(np.arange(2)))], np.zeros(2), 3, rng)
+    weights.tables[0][:], weights.outputs[:2] = np.tile([1, -1], 8), 1
+    text = make_text(np.arange(20_000) % 2, range(0, 20_001, 2), [1, 1, 0])
+    # Each token has one context, at a score of 0, and a negative that is zero.
+    run_one_job(weights, text, alias_table(np.array([0, 0, 1.0])), 1, 1, 6e-5, frozen=3)
+    moved = weights.tables[0] - np.tile([1, -1], 8)
+    # d(score)/dt = 16 * sigmoid(-score) integrates to score + exp(score) - 1 = 16 t.
+    score = 16 * moved.mean(dtype=float)
+    assert score + np.exp(score) - 1 == pytest.approx(16 * 10_000 * 6e-5 * 6 / 9, rel=0.2)
+
+
+@pytest.mark.parametrize("features", ["", "+avx,+avx2,+fma,+f16c"])
 def test_narrower_vector_units_give_the_same_results(features, tmp_path):
     from llvmlite.binding import get_host_cpu_features
 
-    if not all(get_host_cpu_features().get(name[1:]) for name in features.split(",") if name):
-        pytest.skip("this processor cannot run that code")
+    host = get_host_cpu_features()
+    if not host.get("avx512f" if features else "avx"):
+        pytest.skip("this processor has no wider unit than that")
     target = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features, "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "numpy_oracle"]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", "oracle or float16"]
     result = subprocess.run(command, env={**os.environ, **target}, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_windows_stay_in_their_sentence_wherever_jobs_end(seed):
+def test_contexts_are_the_kept_neighbours_in_the_sentence_wherever_jobs_end(seed):
     rng = np.random.default_rng(seed)
     starts = np.concatenate([[0], np.sort(rng.integers(500, size=30)), [500]])
     text, noise = make_text(rng.integers(4, size=500), starts, [1, 0.6, 0.1, 0]), alias_table(np.ones(4))
+    kept, own, _ = plan_job(text, noise, 0, 500, 4, 1)
+    survivors, seen = kept.positions[own], []
+    sentences = np.searchsorted(starts, survivors, "right")
+    assert set(np.flatnonzero(text.tokens == 0)) <= set(survivors) <= set(np.flatnonzero(text.tokens != 3))
 
-    def windows(bounds):
-        found = {}
-        for start, stop in pairwise(bounds):
-            plan, own = plan_job(text, noise, start, stop, 4, 1)
-            found |= {plan.positions[i]: plan.positions[plan.first[i] : plan.last[i] + 1].tolist() for i in own}
-        return found
-
-    whole = windows([0, 500])
-    assert whole == windows([*range(0, 500, 1 + 7 * seed), 500])
-    assert all(len(set(np.searchsorted(starts, window, "right"))) == 1 for window in whole.values())
-    assert set(np.flatnonzero(text.tokens == 0)) <= set(whole) <= set(np.flatnonzero(text.tokens != 3))
+    for start, stop in pairwise([*range(0, 500, 1 + 7 * seed), 500]):
+        kept, own, _ = plan_job(text, noise, start, stop, 4, 1)
+        for i in own:
+            distances = np.abs(np.arange(len(survivors)) - len(seen))
+            allowed = [survivors[(distances <= r) & (sentences == sentences[len(seen)])].tolist() for r in range(1, 5)]
+            assert kept.positions[kept.first[i] : kept.last[i] + 1].tolist() in allowed
+            seen.append(kept.positions[i])
+    assert seen == survivors.tolist()
 
 
 def test_draws_follow_their_distributions():
     size, weights = 60_000, np.array([50, 20, 10, 10, 5, 3, 1.5, 0.5])
     text = make_text(np.arange(size) % 2, [0, size], [1, 0.25, *[0] * 6])
-    plan, own = plan_job(text, alias_table(weights), 0, size, 5, 5)
+    kept, own, draws = plan_job(text, alias_table(weights), 0, size, 5, 5)
 
-    assert np.count_nonzero(plan.entries[own]) / (size / 2) == pytest.approx(0.25, abs=0.01)
-    assert chisquare(np.bincount((plan.last[own] - own)[:-5])[1:]).pvalue > 0.001
-    shares = np.bincount(plan.outputs[own, 1:].ravel()) / (5 * len(own))
-    np.testing.assert_allclose(shares, weights / 100, atol=0.008)
-
-
-def test_a_token_does_not_meet_one_draw_twice():
-    text = make_text(np.zeros(2000), [0, 2000], [1])
-    plan, own = plan_job(text, alias_table(np.ones(2_000_000)), 0, 2000, 20, 3)
-    met = [plan.outputs[i : i + 41, 1:].ravel() for i in own[:-41:41]]
-    assert sum(len(rows) - len(set(rows)) for rows in met) <= 1
+    assert np.count_nonzero(kept.input_ids[own]) / (size / 2) == pytest.approx(0.25, abs=0.01)
+    assert chisquare(np.bincount((kept.last[own] - own)[:-5:BLOCK])[1:]).pvalue > 0.001
+    assert chisquare(np.bincount(draws), weights / 100 * len(draws)).pvalue > 0.001
 
 
 @pytest.mark.parametrize("seed", range(20))

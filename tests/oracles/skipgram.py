@@ -1,43 +1,82 @@
-"""Skipgram with negative sampling in plain float64 NumPy, with nothing padded, tiled or cached."""
+"""Skipgram with negative sampling in plain float64 NumPy, with nothing padded, tiled or rounded."""
 
 import numpy as np
 
-TILE = 6
+BLOCK, CHUNK = 6, 24
 
 
-def window_loss(inputs, outputs, labels):
-    scores = inputs @ outputs.T
-    return (np.logaddexp(0, scores) - labels * scores).sum()
+class Model:
+    """recipes[entry] is a list of (table, row, weight, first column). Those in `cached` have their own vector."""
+
+    def __init__(self, tables, outputs, recipes, cached=(), always_refreshed=()):
+        self.tables, self.outputs, self.recipes = tables, outputs, recipes
+        self.cache = {entry: self.composed(entry) for entry in cached}
+        self.refreshed = {entry: vector.copy() for entry, vector in self.cache.items()}
+        self.always_refreshed = always_refreshed
+
+    def composed(self, entry):
+        vector = np.zeros(self.outputs.shape[1])
+        for table, row, weight, column in self.recipes[entry]:
+            vector[column : column + self.tables[table].shape[1]] += weight * self.tables[table][row]
+        return vector
+
+    def move_rows(self, entry, change):
+        for table, row, _, column in self.recipes[entry]:
+            self.tables[table][row] += change[column : column + self.tables[table].shape[1]]
+
+    def refresh(self, entry):
+        others, own = self.composed(entry) - self.refreshed[entry], self.cache[entry] - self.refreshed[entry]
+        own -= np.clip(own @ others / (others @ others + 1e-30), 0, 1) * others
+        self.move_rows(entry, own)
+        self.refreshed[entry] += others + own * sum(weight for _, _, weight, _ in self.recipes[entry])
+        self.cache[entry] = self.refreshed[entry].copy()
+
+    def vector(self, entry):
+        if entry in self.always_refreshed:
+            self.refresh(entry)
+        return self.cache[entry].copy() if entry in self.cache else self.composed(entry)
+
+    def move(self, entry, change):
+        if entry in self.cache:
+            self.cache[entry] += change
+        else:
+            self.move_rows(entry, change)
 
 
-def train_sentence(tables, recipes, outputs, entries, radii, drawn, window, rate):
-    """Train on one sentence in place, and return its loss.
+def block_examples(entries, contexts, block, negative, draws):
+    """The block's output rows, and a weight for each (row, token): positive for a context and negative for noise.
 
-    recipes[entry][part] is a list of (row, weight), and drawn[i] is token i's target and then its negatives.
+    contexts[i] is the range of tokens around token i, itself included. The negatives are the last of `draws`.
     """
-    current, on_entry, loss = {}, {}, 0.0
-    for centre in range(-window, len(entries) + window):
-        if (entering := centre + window) < len(entries):
-            parts = zip(tables, recipes[entries[entering]], strict=True)
-            current[entering] = np.concatenate([sum(w * table[row] for row, w in rows) for table, rows in parts])
-            on_entry[entering] = current[entering].copy()
-        if 0 <= centre < len(entries):
-            near = [i for i in range(len(entries)) if 0 < abs(i - centre) <= radii[centre]]
-            target = drawn[centre][0]
-            copies = sum(row[0] == target for row in drawn[max(0, centre - window) : centre + window + 1])
-            for first in range(0, len(drawn[centre]) if near else 0, TILE):
-                tile = list(enumerate(drawn[centre]))[first : first + TILE]
-                rows = [row for j, row in tile if j == 0 or row != target]
-                labels = np.array([row == target for row in rows], float)
-                x, y = np.array([current[i] for i in near]), outputs[rows]
-                loss += window_loss(x, y, labels)
-                steps = rate * min(1, 3 / copies) * (labels - 1 / (1 + np.exp(-x @ y.T)))
-                np.add.at(outputs, rows, steps.T @ x)
-                current.update(zip(near, x + steps @ y, strict=True))
-        if (leaving := centre - window) >= 0:
-            change = current[leaving] - on_entry[leaving]
-            pieces = np.split(change, np.cumsum([table.shape[1] for table in tables])[:-1])
-            for table, rows, piece in zip(tables, recipes[entries[leaving]], pieces, strict=True):
-                for row, _ in rows:
-                    table[row] += piece
+    lengths = np.array([len(contexts[i]) - 1 for i in block])
+    count = int(negative * lengths.sum() / max(1, np.count_nonzero(lengths)) + 0.5)
+    near = range(contexts[block[0]][0], contexts[block[-1]][-1] + 1)
+    weights = [[c != i and c in contexts[i] for i in block] for c in near] + [
+        -negative * lengths / max(count, 1)
+    ] * count
+    copies = np.array([sum(entries[j] == entries[i] for j in block) for i in block])
+    return [*entries[near], *draws[len(draws) - count :]], np.array(weights, float) * np.minimum(
+        1, 6 * BLOCK / copies**2 / min(len(near), CHUNK)
+    )
+
+
+def pair_losses(scores, weights):
+    return np.abs(weights) * np.logaddexp(0, -np.sign(weights) * scores)
+
+
+def train_block(model, entries, rows, weights, rate, frozen=()):
+    """Train in place, and return the loss. Output rows in `frozen` do not move."""
+    before = np.array([model.vector(entry) for entry in entries])
+    x, loss = before.copy(), 0
+    for first in range(0, len(rows), CHUNK):
+        chunk, w = rows[first : first + CHUNK], weights[first : first + CHUNK]
+        scores = model.outputs[chunk] @ x.T
+        loss += pair_losses(scores, w).sum()
+        moved = x.copy()
+        for row, steps in zip(chunk, rate * w / (1 + np.exp(np.sign(w) * scores)), strict=True):
+            moved += np.outer(steps, model.outputs[row])
+            model.outputs[row] += (row not in frozen) * steps @ x
+        x = moved
+    for entry, change in zip(entries, x - before, strict=True):
+        model.move(entry, change)
     return loss

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
-from morphemb.embeddings.models.model import Layout, Learnt, Model, start_words, vocabulary
+from morphemb.embeddings.models.model import (
+    Layout,
+    Model,
+    TrainedArrays,
+    start_words,
+    vocabulary,
+)
 from morphemb.embeddings.models.settings import NGRAM_DEFAULTS, NgramSettings
-from morphemb.embeddings.models.tables import Part, RowLists, Tables, copy_rows
-from morphemb.embeddings.settings import Settings
-from morphemb.kernels.inputs import compose_entries
+from morphemb.embeddings.models.weights import InputTable, Weights, copy_rows, one_row_each
+from morphemb.embeddings.settings import SkipgramSettings
+from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.ngrams import ngram_buckets
 from morphemb.vectors.tables import NgramTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
@@ -20,33 +26,36 @@ class FastText(NgramSettings, Model):
     name = "fasttext"
     defaults = NGRAM_DEFAULTS
 
-    def lay_out(self, corpus: Corpus, settings: Settings) -> Layout:
+    def lay_out(self, corpus: Corpus, settings: SkipgramSettings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)
-        offsets, buckets = ngram_buckets(corpus.words[:size], self.min_n, self.max_n, self.buckets)
-        used, ngram_rows = np.unique(buckets, return_inverse=True)
-        lengths = np.diff(offsets) + 1
-        lists = RowLists(
-            offsets + np.arange(size + 1),
-            np.insert(size + ngram_rows, offsets[:-1], np.arange(size)),
-            np.repeat(1 / lengths, lengths).astype(np.float32),
-        )
+        index, ngrams, counts = index_ngrams(self, corpus.words[:size], size)
+        shares = 1 / (counts + 1)
+        tables = [
+            InputTable(size, settings.dim, one_row_each(np.arange(size)), shares),
+            InputTable(len(index.bucket_ids), settings.dim, ngrams, shares),
+        ]
 
-        def finish(tables: Tables) -> Learnt:
-            rows = tables.parts[0]
-            an_entry_of_each_word = np.unique(corpus.entry_words, return_index=True)[1][:size]
-            return Learnt(
-                compose_entries(tables.inputs, an_entry_of_each_word)[:, : settings.dim],
-                TrainingRows(rows[:size], tables.output_rows()),
-                ngrams=NgramTable(self.min_n, self.max_n, self.buckets, used, rows[size:]),
-            )
+        def finish(weights: Weights) -> TrainedArrays:
+            matrix = weights.compose(np.arange(size))[:, : settings.dim]
+            index.matrix = weights.tables[1]
+            return TrainedArrays(matrix, TrainingRows(weights.tables[0], weights.output_rows()), ngrams=index)
 
-        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
-            start_words(tables, corpus.words[:size], earlier, rows)
+        def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
+            start_words(weights, corpus.words[:size], earlier, rows)
             if earlier.ngrams is not None:
-                copy_rows(tables.parts[0][size:], bucket_places(used, earlier.ngrams), earlier.ngrams.matrix)
+                copy_rows(weights.tables[1], index._rows(earlier.ngrams.bucket_ids), earlier.ngrams.matrix)
 
-        return Layout([Part(settings.dim, size + len(used), lists.take(words), spread=1)], words, finish, start_from)
+        return Layout(tables, words, words, finish, start_from)
 
 
-def bucket_places(used: np.ndarray, earlier: NgramTable) -> np.ndarray:
-    return np.where(np.isin(earlier.bucket_ids, used), np.searchsorted(used, earlier.bucket_ids), -1)
+def index_ngrams(settings: NgramSettings, words: list[str], size: int) -> tuple[NgramTable, Ragged, np.ndarray]:
+    """A table, still without its matrix, of the buckets that the first `size` words use.
+
+    Also returns each word's rows in it, and its number of n-grams, which includes those with no row.
+    """
+    offsets, buckets = ngram_buckets(words, settings.min_n, settings.max_n, settings.buckets)
+    ordered = np.sort(buckets[: offsets[size]])
+    used = ordered[np.diff(ordered, prepend=np.int32(-1)) > 0]
+    table = NgramTable(settings.min_n, settings.max_n, settings.buckets, used, np.empty((0, 0)))
+    rows = table._rows(buckets).astype(np.int32, copy=False)
+    return table, Ragged(offsets, rows).where(rows >= 0), np.diff(offsets)

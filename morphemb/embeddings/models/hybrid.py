@@ -8,105 +8,104 @@ from dataclasses import dataclass
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
-from morphemb.embeddings.models.fasttext import bucket_places
-from morphemb.embeddings.models.model import Layout, Learnt, Model, vocabulary
-from morphemb.embeddings.models.morph import average_lemmas, lemma_places, lemma_table
+from morphemb.embeddings.models.fasttext import index_ngrams
+from morphemb.embeddings.models.model import Layout, Model, TrainedArrays, number_chosen, vocabulary
+from morphemb.embeddings.models.morph import add_lemma_means, lemma_places, lemma_table
 from morphemb.embeddings.models.settings import NGRAM_DEFAULTS, HybridSettings
-from morphemb.embeddings.models.tables import Part, RowLists, Tables, copy_rows
-from morphemb.embeddings.settings import Settings
+from morphemb.embeddings.models.weights import InputTable, Weights, copy_rows, one_row_each
+from morphemb.embeddings.models.whitening import partial_whitening, transform
+from morphemb.embeddings.settings import SkipgramSettings
+from morphemb.kernels.halves import widen
 from morphemb.runtime.errors import MorphembError
-from morphemb.vectors.composition import ngram_means
-from morphemb.vectors.ngrams import ngram_buckets
-from morphemb.vectors.spectrum import damping, transform
-from morphemb.vectors.tables import NgramTable, TrainingRows, row_blocks
+from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.tables import LemmaTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
+
+_WORDS, _LEMMAS, _NGRAMS = range(3)
 
 
 @dataclass(frozen=True)
 class Hybrid(HybridSettings, Model):
-    """After training, `output_weight` of each lemma's output row is added to it.
-
-    Then `centre` removes the mean vector, and `damp` shrinks the directions of more than average variance.
-    """
+    """After training, `output_weight` of each lemma's output row is added to it. Then come centring and whitening."""
 
     name = "hybrid"
     needs_lemmas = True
     defaults = NGRAM_DEFAULTS
 
-    def lay_out(self, corpus: Corpus, settings: Settings) -> Layout:
+    @property
+    def _shares(self) -> np.ndarray:
+        weights = np.array([self.word_weight, self.lemma_weight, self.ngram_weight], np.float32)
+        return np.asarray(weights / weights.sum())
+
+    def lay_out(self, corpus: Corpus, settings: SkipgramSettings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)
         is_frequent = corpus.lemma_counts >= settings.min_count
         is_frequent[corpus.entry_lemmas[words >= 0]] = True
         used_lemmas = np.flatnonzero(is_frequent)
-        trained = is_frequent[corpus.entry_lemmas]
-        lemmas = np.where(trained, np.searchsorted(used_lemmas, corpus.entry_lemmas), -1)
-        used_buckets, ngrams = self._ngram_means(corpus, size, np.where(trained, corpus.entry_words, -1))
+        lemmas = number_chosen(is_frequent)[corpus.entry_lemmas]
+        trained = lemmas >= 0
+        input_words = corpus.entry_words[trained]
+        has_input = np.bincount(input_words) > 0
+        index, ngrams, counts = index_ngrams(self, [corpus.words[i] for i in np.flatnonzero(has_input).tolist()], size)
+        spellings = number_chosen(has_input)[input_words]
+        dim, shares, nothing = settings.dim, self._shares, np.full(len(input_words), -1)
+        ngram_rows = ngrams.take(spellings if self.ngram_weight else nothing)
+        tables = [
+            InputTable(size, dim, one_row_each(words[trained] if self.word_weight else nothing), shares[_WORDS]),
+            InputTable(len(used_lemmas), dim, one_row_each(lemmas[trained]), shares[_LEMMAS]),
+            InputTable(len(index.bucket_ids), dim, ngram_rows, shares[_NGRAMS] / np.maximum(counts[spellings], 1)),
+        ]
 
-        weights = np.array([self.word_weight, self.lemma_weight, self.ngram_weight])
-        weights /= weights.sum()
-        bounds = np.cumsum([0, size, len(used_lemmas), len(used_buckets)])
-        kinds = zip((RowLists.single(words), RowLists.single(lemmas), ngrams), bounds, weights, strict=False)
-        lists = RowLists.join([lists.placed(first, weight) for lists, first, weight in kinds if weight])
-
-        def finish(tables: Tables) -> Learnt:
+        def finish(weights: Weights) -> TrainedArrays:
             # The stored rows carry their weights, so any word's vector is the plain sum of what it has of the three.
-            word_rows, lemma_rows, ngram_rows = pieces = np.split(tables.parts[0], bounds[1:-1])
-            for rows, weight in zip(pieces, weights, strict=True):
-                rows *= weight
-            outputs = tables.output_rows()
+            lemma_rows = widen(weights.padded_tables[_LEMMAS])[:, :dim]
+            lemma_rows *= shares[_LEMMAS]
             for block in row_blocks(lemma_rows):
-                lemma_rows[block] += self.output_weight * outputs[block]
+                lemma_rows[block] += self.output_weight * weights.output_rows()[block]
             lemma_part = lemma_table(corpus, words, lemmas, used_lemmas, lemma_rows)
-            ngram_part = NgramTable(self.min_n, self.max_n, self.buckets, used_buckets, ngram_rows)
+            an_input_of_each_word = np.unique(input_words, return_index=True)[1][:size]
+            matrix = weights.compose(an_input_of_each_word, without=_LEMMAS)[:, :dim]
+            undo = self._adjust(matrix, lemma_part, weights)
+            index.matrix = weights.tables[_NGRAMS]
+            training = TrainingRows(weights.tables[_WORDS], weights.output_rows(), undo)
+            return TrainedArrays(matrix, training, lemma_part, index)
 
-            sums = ngram_means(ngram_part, corpus.words[:size])
-            averages = average_lemmas(lemma_part, corpus.word_counts[:size])
-            means = np.array([rows.mean(axis=0, dtype=float) for rows in (word_rows, averages, sums)], np.float32)
-            sums += averages
-            sums += word_rows
-            undo = self._adjust(sums, pieces, means * self.centre)
-            return Learnt(sums, TrainingRows(word_rows, outputs, undo), lemma_part, ngram_part)
-
-        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
+        def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
             if rows.undo is None or earlier.lemmas is None or earlier.ngrams is None:
                 raise MorphembError("The model to continue is damaged: it lacks one of a hybrid's tables.")
             places = (
-                Vocabulary.of(corpus.words[:size]).rows(earlier.words),
+                WordIndex.of(corpus.words[:size]).rows(earlier.words),
                 lemma_places(corpus, used_lemmas, earlier.lemmas),
-                bucket_places(used_buckets, earlier.ngrams),
+                index._rows(earlier.ngrams.bucket_ids),
             )
-            tables.set_outputs(places[1], rows.output_rows)
+            copy_rows(weights.output_rows(), places[_LEMMAS], rows.output_rows)
             stored = rows.word_rows, earlier.lemmas.matrix, earlier.ngrams.matrix
-            for kind, table in enumerate(np.split(tables.parts[0], bounds[1:-1])):
-                for block in row_blocks(stored[kind]) if weights[kind] else ():
-                    trained = stored[kind][block] @ rows.undo[3:] + rows.undo[kind]
-                    if kind == 1:
+            for kind, table in enumerate(weights.tables):
+                for block in row_blocks(stored[kind]) if shares[kind] else ():
+                    trained = stored[kind][block].astype(np.float32) @ rows.undo[3:] + rows.undo[kind]
+                    if kind == _LEMMAS:
                         trained -= self.output_weight * rows.output_rows[block]
-                    copy_rows(table, places[kind][block], trained / weights[kind])
+                    copy_rows(table, places[kind][block], trained / shares[kind])
 
-        return Layout([Part(settings.dim, int(bounds[-1]), lists, spread=1)], lemmas, finish, start_from)
+        return Layout(tables, number_chosen(trained), lemmas, finish, start_from)
 
-    def _adjust(self, matrix: np.ndarray, tables: list[np.ndarray], means: np.ndarray) -> np.ndarray:
-        """Centre and damp the vectors, and the tables so that they still sum to them. Returns `TrainingRows.undo`."""
-        for rows, mean in zip([matrix, *tables], [means.sum(axis=0), *means], strict=True):
-            rows -= mean
-        if not self.damp:
-            return np.vstack([means, np.eye(matrix.shape[1], dtype=np.float32)])
-        square = damping(matrix)
-        for rows in (matrix, *tables):
-            transform(rows, square)
-        return np.vstack([means, np.linalg.inv(square)])
+    def _adjust(self, matrix: np.ndarray, lemmas: LemmaTable, weights: Weights) -> np.ndarray:
+        """Add the lemmas to the vectors. Centre and whiten these, and the tables so that they still sum to them.
 
-    def _ngram_means(self, corpus: Corpus, size: int, words: np.ndarray) -> tuple[np.ndarray, RowLists]:
-        """The buckets of the vocabulary's n-grams, and each entry's mean over them. Any other n-gram counts as zero."""
-        needed = np.unique(words[words >= 0])
-        spellings = [corpus.words[word] for word in needed.tolist()]
-        offsets, buckets = ngram_buckets(spellings, self.min_n, self.max_n, self.buckets)
-        used = np.unique(buckets[: offsets[size]])
-        known = np.isin(buckets, used)
-        lengths = np.diff(offsets)
-        shares = np.repeat(1 / np.maximum(lengths, 1).astype(np.float32), lengths)
-        known_offsets = np.concatenate([[0], np.cumsum(known)])[offsets]
-        means = RowLists(known_offsets, np.searchsorted(used, buckets[known]).astype(np.int32), shares[known])
-        return used, means.take(np.where(words >= 0, np.searchsorted(needed, words), -1))
+        Returns `TrainingRows.undo`.
+        """
+        dim, word_rows, shares = matrix.shape[1], weights.padded_tables[_WORDS], self._shares
+        word_sum = sum(widen(word_rows[block]).sum(axis=0, dtype=float) for block in row_blocks(word_rows))
+        word_mean = shares[_WORDS] / len(matrix) * np.asarray(word_sum)[:dim]
+        before = matrix.mean(axis=0, dtype=float)
+        add_lemma_means(matrix, lemmas)
+        mean = matrix.mean(axis=0, dtype=float)
+        means = np.array([word_mean, mean - before, before - word_mean], np.float32) * self.centre
+        matrix -= means.sum(axis=0)
+        whitening = partial_whitening(matrix) if self.damp else None
+        transform(matrix, 1, 0 * means[0], whitening)
+        transform(lemmas.matrix, 1, means[_LEMMAS], whitening)
+        for kind in (_WORDS, _NGRAMS):
+            transform(weights.padded_tables[kind], shares[kind], means[kind], whitening)
+        return np.vstack([means, np.eye(dim, dtype=np.float32) if whitening is None else np.linalg.inv(whitening)])

@@ -8,16 +8,16 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
-from morphemb.embeddings.models.tables import Part, Tables, copy_rows
-from morphemb.embeddings.settings import Settings
+from morphemb.embeddings.models.weights import InputTable, Weights, copy_rows
+from morphemb.embeddings.settings import SkipgramSettings
 from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
 
 
-class Learnt(NamedTuple):
-    """The trained arrays of Vectors."""
+class TrainedArrays(NamedTuple):
+    """What Vectors holds of a trained model."""
 
     matrix: np.ndarray
     training: TrainingRows
@@ -29,35 +29,38 @@ class Learnt(NamedTuple):
 class Layout:
     """A model applied to one corpus."""
 
-    parts: list[Part]
-    targets: np.ndarray  # for each entry, the output row that its neighbours predict; -1 drops it from training
-    finish: Callable[[Tables], Learnt]
-    # Puts the rows of a model of this kind in the tables. Those of new words, lemmas and n-grams stay as they are.
-    start_from: Callable[[Tables, Vectors, TrainingRows], None]
+    tables: list[InputTable]
+    # For each entry of the corpus: the number of its input vector in those tables, and the output row by which its
+    # neighbours predict it. -1 in both drops it from training.
+    input_ids: np.ndarray
+    targets: np.ndarray
+    finish: Callable[[Weights], TrainedArrays]
+    # Puts the rows of a model of this kind in the weights. Those of new words, lemmas and n-grams stay as they are.
+    start_from: Callable[[Weights, Vectors, TrainingRows], None]
 
 
 class Model(ABC):
-    """A frozen dataclass whose fields are the model's own options."""
+    """A frozen dataclass whose fields are the model's own settings."""
 
     name: ClassVar[str]
     needs_lemmas: ClassVar[bool] = False
     defaults: ClassVar[Mapping[str, Any]] = {}
 
-    def settings(self, given: Mapping[str, Any]) -> Settings:
-        return Settings(**{**self.defaults, **given})
+    def settings(self, given: Mapping[str, Any]) -> SkipgramSettings:
+        return SkipgramSettings(**{**self.defaults, **given})
 
     @abstractmethod
-    def lay_out(self, corpus: Corpus, settings: Settings) -> Layout: ...
+    def lay_out(self, corpus: Corpus, settings: SkipgramSettings) -> Layout: ...
 
 
-def start_words(tables: Tables, words: list[str], earlier: Vectors, rows: TrainingRows) -> None:
-    """For a model whose first rows, if it has rows for words, are those of the words that it predicts."""
-    places = Vocabulary.of(words).rows(earlier.words)
+def start_words(weights: Weights, words: list[str], earlier: Vectors, rows: TrainingRows) -> None:
+    """For a model that predicts words, and whose first table, if it has rows for words, is theirs."""
+    places = WordIndex.of(words).rows(earlier.words)
     if len(rows.output_rows) != len(places):
         raise MorphembError("The model to continue is damaged: it does not have an output row for each word.")
-    tables.set_outputs(places, rows.output_rows)
+    copy_rows(weights.output_rows(), places, rows.output_rows)
     if rows.word_rows.shape[1]:
-        copy_rows(tables.parts[0], places, rows.word_rows)
+        copy_rows(weights.tables[0], places, rows.word_rows)
 
 
 def vocabulary(corpus: Corpus, min_count: int) -> tuple[int, np.ndarray]:
@@ -69,3 +72,8 @@ def vocabulary(corpus: Corpus, min_count: int) -> tuple[int, np.ndarray]:
             "Lower --min-count, or give more text."
         )
     return size, np.where(corpus.entry_words < size, corpus.entry_words, -1)
+
+
+def number_chosen(is_chosen: np.ndarray) -> np.ndarray:
+    """0, 1, 2... for the chosen items, and -1 for the others."""
+    return np.where(is_chosen, np.cumsum(is_chosen) - 1, -1)

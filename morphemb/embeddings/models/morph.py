@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
-from morphemb.embeddings.models.model import Layout, Learnt, Model, start_words, vocabulary
+from morphemb.embeddings.models.model import Layout, Model, TrainedArrays, number_chosen, start_words, vocabulary
 from morphemb.embeddings.models.settings import MorphSettings
-from morphemb.embeddings.models.tables import Part, RowLists, Tables, copy_rows
-from morphemb.embeddings.settings import Settings
+from morphemb.embeddings.models.weights import InputTable, Weights, copy_rows, one_row_each
+from morphemb.embeddings.settings import SkipgramSettings
+from morphemb.kernels.halves import widen
 from morphemb.runtime.errors import MorphembError
-from morphemb.vectors.tables import LemmaTable, TrainingRows, sum_rows
+from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.tables import LemmaTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
-from morphemb.vectors.vocabulary import Vocabulary
+from morphemb.vectors.word_index import WordIndex
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Morph(MorphSettings, Model):
     name = "morph"
     needs_lemmas = True
 
-    def settings(self, given: Mapping[str, Any]) -> Settings:
+    def settings(self, given: Mapping[str, Any]) -> SkipgramSettings:
         if self.word_dim is not None and self.lemma_dim is not None:
             given = {"dim": self.word_dim + self.lemma_dim, **given}
         settings = super().settings(given)
@@ -42,35 +44,36 @@ class Morph(MorphSettings, Model):
             word_dim = dim // 2 if self.lemma_dim is None else dim - self.lemma_dim
         return word_dim, self.lemma_dim or dim - word_dim
 
-    def lay_out(self, corpus: Corpus, settings: Settings) -> Layout:
+    def lay_out(self, corpus: Corpus, settings: SkipgramSettings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)
         word_dim, lemma_dim = self._widths(settings.dim)
         # A rare word is dropped with its lemma, so a lemma seen only on rare words would keep its random row.
-        used = np.unique(corpus.entry_lemmas[words >= 0])
-        lemmas = np.where(words >= 0, np.searchsorted(used, corpus.entry_lemmas), -1)
-        parts = [
-            Part(word_dim, size, RowLists.single(words), spread=0.5),
-            Part(lemma_dim, len(used), RowLists.single(lemmas), spread=0.5),
+        is_used = np.bincount(corpus.entry_lemmas[words >= 0], minlength=len(corpus.lemmas)) > 0
+        used = np.flatnonzero(is_used)
+        lemmas = np.where(words >= 0, number_chosen(is_used)[corpus.entry_lemmas], -1)
+        tables = [
+            InputTable(size, word_dim, one_row_each(words[words >= 0]), spread=0.5),
+            InputTable(len(used), lemma_dim, one_row_each(lemmas[words >= 0]), column=word_dim, spread=0.5),
         ]
 
-        def finish(tables: Tables) -> Learnt:
-            table = lemma_table(corpus, words, lemmas, used, tables.parts[-1])
-            matrix = np.empty((size, settings.dim), np.float32)
-            matrix[:, word_dim:] = average_lemmas(table, corpus.word_counts[:size])
-            if word_dim:
-                matrix[:, :word_dim] = tables.parts[0]
-            return Learnt(matrix, TrainingRows(matrix[:, :word_dim], tables.output_rows()), lemmas=table)
+        def finish(weights: Weights) -> TrainedArrays:
+            table = lemma_table(corpus, words, lemmas, used, widen(weights.padded_tables[-1])[:, :lemma_dim])
+            matrix = np.zeros((size, settings.dim), np.float32)
+            add_lemma_means(matrix[:, word_dim:], table)
+            for block in row_blocks(matrix) if word_dim else ():
+                matrix[block, :word_dim] = widen(weights.padded_tables[0][block])[:, :word_dim]
+            return TrainedArrays(matrix, TrainingRows(matrix[:, :word_dim], weights.output_rows()), lemmas=table)
 
-        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
-            start_words(tables, corpus.words[:size], earlier, rows)
+        def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
+            start_words(weights, corpus.words[:size], earlier, rows)
             if earlier.lemmas is not None:
-                copy_rows(tables.parts[-1], lemma_places(corpus, used, earlier.lemmas), earlier.lemmas.matrix)
+                copy_rows(weights.tables[-1], lemma_places(corpus, used, earlier.lemmas), earlier.lemmas.matrix)
 
-        return Layout([part for part in parts if part.width], words, finish, start_from)
+        return Layout([table for table in tables if table.width], number_chosen(words >= 0), words, finish, start_from)
 
 
 def lemma_places(corpus: Corpus, used: np.ndarray, earlier: LemmaTable) -> np.ndarray:
-    return Vocabulary.of([corpus.lemmas[lemma] for lemma in used.tolist()]).rows(earlier.lemmas)
+    return WordIndex.of([corpus.lemmas[lemma] for lemma in used.tolist()]).rows(earlier.lemmas)
 
 
 def lemma_table(
@@ -83,9 +86,13 @@ def lemma_table(
     return LemmaTable(names, corpus.lemma_counts[used], rows, words[pairs], lemmas[pairs], corpus.entry_counts[pairs])
 
 
-def average_lemmas(table: LemmaTable, word_counts: np.ndarray) -> np.ndarray:
-    """For each word, the mean of its lemmas' rows, weighted by how often it had each."""
-    weighted = table.matrix[table.pair_lemmas]
-    weighted *= (table.pair_counts / word_counts[table.pair_words])[:, None]
-    offsets = np.searchsorted(table.pair_words, np.arange(len(word_counts) + 1))
-    return sum_rows(weighted, offsets, np.arange(len(weighted)))
+def add_lemma_means(matrix: np.ndarray, table: LemmaTable) -> None:
+    """Add to each word's row the mean of its lemmas' rows, weighted by how often it had each."""
+    words = table.pair_words
+    shares = (table.pair_counts / np.bincount(words, table.pair_counts)[words]).astype(np.float32)
+    # Each pass takes at most one lemma of a word, so that no row is added to twice at once.
+    turns = np.arange(len(words)) - np.searchsorted(words, words)
+    for pairs in np.split(np.argsort(turns, kind="stable"), np.cumsum(np.bincount(turns))[:-1]):
+        for block in row_blocks(matrix[: len(pairs)]):
+            chosen = pairs[block]
+            matrix[words[chosen]] += shares[chosen, None] * table.matrix[table.pair_lemmas[chosen]]

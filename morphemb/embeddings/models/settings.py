@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from morphemb.embeddings.settings import MAX_DIM
 from morphemb.runtime.errors import check_range
 from morphemb.runtime.settings import Validated, setting
 
-MAX_DIM = 10_000
 _MAX_NGRAM_LENGTH = 64
 # As in fastText, models with n-grams start at a higher rate and draw rare words as negatives more often.
 NGRAM_DEFAULTS = {"lr": 0.05, "noise_exponent": 0.5}

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from morphemb.corpus.corpus import Corpus
-from morphemb.embeddings.models.model import Layout, Learnt, Model, start_words, vocabulary
-from morphemb.embeddings.models.tables import Part, RowLists, Tables
-from morphemb.embeddings.settings import Settings
+from morphemb.embeddings.models.model import Layout, Model, TrainedArrays, start_words, vocabulary
+from morphemb.embeddings.models.weights import InputTable, Weights, one_row_each
+from morphemb.embeddings.settings import SkipgramSettings
+from morphemb.kernels.halves import narrow, widen
+from morphemb.vectors.rows import row_blocks
 from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
 
@@ -14,13 +18,21 @@ from morphemb.vectors.vectors import Vectors
 class Word2Vec(Model):
     name = "word2vec"
 
-    def lay_out(self, corpus: Corpus, settings: Settings) -> Layout:
+    def lay_out(self, corpus: Corpus, settings: SkipgramSettings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)
 
-        def finish(tables: Tables) -> Learnt:
-            return Learnt(tables.parts[0], TrainingRows(tables.parts[0], tables.output_rows()))
+        def finish(weights: Weights) -> TrainedArrays:
+            # The input and output rows trade tables, so that the float32 vectors need no memory of their own.
+            halves, floats = weights.padded_tables[0], weights.outputs
+            for block in row_blocks(floats):
+                vectors = widen(halves[block])
+                narrow(floats[block], halves[block])
+                floats[block] = vectors
+            matrix = floats[:, : settings.dim]
+            return TrainedArrays(matrix, TrainingRows(matrix, weights.tables[0]))
 
-        def start_from(tables: Tables, earlier: Vectors, rows: TrainingRows) -> None:
-            start_words(tables, corpus.words[:size], earlier, rows)
+        def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
+            start_words(weights, corpus.words[:size], earlier, rows)
 
-        return Layout([Part(settings.dim, size, RowLists.single(words), spread=0.5)], words, finish, start_from)
+        table = InputTable(size, settings.dim, one_row_each(np.arange(size)), spread=0.5)
+        return Layout([table], words, words, finish, start_from)

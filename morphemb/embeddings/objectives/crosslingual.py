@@ -5,14 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from morphemb.embeddings.models.tables import ranges
+from morphemb.embeddings.objectives.objective import Objective, schedule
 from morphemb.embeddings.objectives.skipgram import Skipgram
-from morphemb.embeddings.training.loop import Objective, schedule
 from morphemb.kernels.contrast import BATCH_TOKENS, SHARPNESS, contrast_pairs, cut_to_batch, make_batches
-from morphemb.kernels.examples import Text
+from morphemb.kernels.jobs import Jobs
 from morphemb.kernels.sampling import CERTAIN
 from morphemb.kernels.sentence_means import pull_means
-from morphemb.kernels.skipgram import Jobs
+from morphemb.runtime.ragged import ranges
 
 _JOB_TOKENS = 8192
 _MIN_JOBS = 16
@@ -36,11 +35,11 @@ class _PairObjective(Objective):
         self.sides, spans = sides, self.fit(spans)
         # Neighbouring sentences share a topic, which makes them poor contrasts for each other.
         self.spans = spans[rng.permutation(len(spans))]
-        self.inputs = sides[0].tables.inputs, sides[1].tables.inputs
+        self.inputs = sides[0].inputs, sides[1].inputs
         # Subsampling goes by the pairs' own counts, so that monolingual text of another kind cannot skew it.
         self.entry_counts = [_entry_counts(side, spans[:, index]) for index, side in enumerate(sides)]
         source, target = (
-            Text(side.text.tokens, side.text.sentence_starts, side.keep_chances(side.count_targets(counts), sample))
+            side.text._replace(keep=side.keep_chances(side.count_targets(counts), sample))
             for side, counts in zip(sides, self.entry_counts, strict=True)
         )
         self.texts = source, target

@@ -3,23 +3,28 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
 from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.model import Model
-from morphemb.embeddings.models.tables import Tables
-from morphemb.embeddings.settings import Settings
-from morphemb.embeddings.training.loop import JOB_WORK, Objective, schedule
-from morphemb.kernels.examples import Text
+from morphemb.embeddings.models.weights import Weights, update_chances
+from morphemb.embeddings.objectives.objective import Objective, schedule
+from morphemb.embeddings.settings import SkipgramSettings
+from morphemb.kernels.examples import BLOCK, TokenStream
+from morphemb.kernels.jobs import Jobs
 from morphemb.kernels.sampling import CERTAIN, alias_table
-from morphemb.kernels.skipgram import Jobs, Outputs, make_workspace, train_jobs
+from morphemb.kernels.simd import FLOAT_BYTES
+from morphemb.kernels.skipgram import Outputs, make_workspace, train_jobs
+from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
 
+# In multiply-adds. A job takes a few milliseconds.
+_JOB_WORK = 2e8
 _MAX_JOB_TOKENS = 8192
 # Small corpora still get enough jobs for a smooth fall of the rate, and for every thread.
 _MIN_JOBS = 64
+_BUSIEST_OUTPUT = 0.01
 
 
 def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
@@ -43,60 +48,86 @@ class Skipgram(Objective):
         self,
         model: Model,
         corpus: Corpus,
-        settings: Settings,
+        settings: SkipgramSettings,
         threads: int,
         rng: np.random.Generator,
         name: str = "loss",
     ) -> None:
         self.name, self.model, self.corpus, self.settings = name, model, corpus, settings
-        self.layout = model.lay_out(corpus, settings)
-        targets = self.layout.targets
-        self.target_counts = self.count_targets(corpus.entry_counts)
-        vocabulary_size = int(np.count_nonzero(corpus.word_counts >= settings.min_count))
-        self.tables = Tables(self.layout.parts, len(self.target_counts), rng, 2 * vocabulary_size)
-        self.weights = self.tables.weights
-        keep = self.keep_chances(self.target_counts, settings.sample)
-        self.text = Text(read_only(corpus.tokens), read_only(corpus.sentence_starts), keep)
-        noise = alias_table(self.target_counts**settings.noise_exponent)
-        self.outputs = Outputs(self.tables.outputs, targets.astype(np.int32), noise)
+        layout = model.lay_out(corpus, settings)
+        self._targets, self._finish, self._start_from = (
+            layout.targets.astype(np.int32),
+            layout.finish,
+            layout.start_from,
+        )
+        target_counts = self.count_targets(corpus.entry_counts)
+        keep = self.keep_chances(target_counts, settings.sample)
+        input_ids = layout.input_ids.astype(np.int32)
+        self.text = TokenStream(read_only(corpus.tokens), read_only(corpus.sentence_starts), keep, input_ids)
+        trained = input_ids >= 0
+        uses = np.bincount(input_ids[trained], corpus.entry_counts[trained])
+        input_targets = np.empty(len(uses), np.int32)
+        input_targets[input_ids[trained]] = self._targets[trained]
+        # A continued model's counts include its earlier text, which this run does not read.
+        passes = settings.epochs * len(corpus.tokens) / corpus.entry_counts.sum()
+        uses *= passes * keep_probabilities(target_counts, settings.sample)[input_targets]
+        size = int(np.count_nonzero(corpus.word_counts >= settings.min_count))
+        self._weights = weights = Weights(layout.tables, uses, len(target_counts), rng, spare_rows=size)
+        self.inputs, self.tables = weights.inputs, [*weights.padded_tables, weights.outputs]
+        self.weights = [*self.tables, self.inputs.cache, self.inputs.refreshed.view(np.float16)]
+        stored = sum(table.size for table in weights.tables) + (size + len(target_counts)) * settings.dim
+        self.saved_bytes = stored * FLOAT_BYTES
+        self._outputs = self._choose_outputs(target_counts**settings.noise_exponent, np.bincount(input_targets, uses))
         self.untrained_loss = (1 + settings.negative) * math.log(2)
 
-        width, tokens = self.tables.outputs.shape[1], len(corpus.tokens)
-        token_work = 3 * (settings.window + 1) * (1 + settings.negative) * width
-        size = max(1, min(_MAX_JOB_TOKENS, int(JOB_WORK / token_work), tokens // _MIN_JOBS))
-        bounds = np.append(np.arange(0, tokens, size), tokens)
-        self.jobs = schedule(bounds, settings.epochs, settings.lr, rng)
+        tokens = len(corpus.tokens)
+        token_work = 3 * (settings.window + 1) * (1 + settings.negative) * weights.outputs.shape[1]
+        job_size = max(BLOCK, min(_MAX_JOB_TOKENS, int(_JOB_WORK / token_work), tokens // _MIN_JOBS))
+        self.jobs = schedule(np.append(np.arange(0, tokens, job_size), tokens), settings.epochs, settings.lr, rng)
         self.job_tokens = self.jobs.stops - self.jobs.starts
-        self._workspace = make_workspace(threads, width, settings.window, settings.negative, size)
+        self._workspace = make_workspace(threads, self.inputs, settings.window, settings.negative, job_size)
 
-    @property
-    def facts(self) -> dict[str, Any]:
-        """What tells this training from another."""
-        chosen = {"model": self.model.name, **asdict(self.settings), **vars(self.model)}
-        return {**chosen, "text or preprocessing": self.corpus.digest}
+    def _choose_outputs(self, noise: np.ndarray, uses: np.ndarray) -> Outputs:
+        blocks, contexts = uses.sum() / BLOCK, self.settings.window + 1
+        as_context = uses * (1 + contexts / BLOCK)
+        as_negative = noise / noise.sum() * blocks * contexts * self.settings.negative
+        chances = update_chances(as_context + as_negative, blocks, _BUSIEST_OUTPUT)
+        chances = chances[: np.flatnonzero(chances < 1).max(initial=0) + 2]
+        return Outputs(self._weights.outputs, self._targets, alias_table(noise), (chances * CERTAIN).astype(np.uint32))
 
     def count_targets(self, entry_counts: np.ndarray) -> np.ndarray:
-        trained = self.layout.targets >= 0
-        return np.bincount(self.layout.targets[trained], entry_counts[trained])
+        trained = self._targets >= 0
+        return np.bincount(self._targets[trained], entry_counts[trained])
 
     def keep_chances(self, target_counts: np.ndarray, sample: float) -> np.ndarray:
         """For each entry, the chance out of `CERTAIN` that a token of it is trained."""
         chances = (keep_probabilities(target_counts, sample) * CERTAIN).astype(np.uint32)
-        return np.where(self.layout.targets >= 0, chances[self.layout.targets], np.uint32(0))
+        return np.where(self._targets >= 0, chances[self._targets], np.uint32(0))
+
+    def start_from(self, earlier: Vectors, rows: TrainingRows) -> None:
+        """Put an earlier model's rows in place of the random ones."""
+        self._start_from(self._weights, earlier, rows)
+        self.refresh()
 
     def run(self, jobs: Jobs, threads: int) -> np.ndarray:
-        return train_jobs(self.text, self.tables.inputs, self.outputs, jobs, self._workspace)
+        window, negative = self.settings.window, self.settings.negative
+        return train_jobs(self.text, self.inputs, self._outputs, window, negative, jobs, self._workspace)
+
+    def refresh(self) -> None:
+        self._weights.refresh()
 
     def vectors(self, losses: Iterable[float]) -> Vectors:
         """The trained model. It takes over the tables, so this is called once, at the end."""
-        learnt = self.layout.finish(self.tables)
-        size = len(learnt.matrix)
+        self.refresh()
+        arrays = self._finish(self._weights)
+        size = len(arrays.matrix)
         return Vectors(
             self.corpus.words[:size],
             np.array(self.corpus.word_counts[:size]),
+            spellings=self.corpus.spellings[:size],
             pipeline=self.corpus.pipeline,
             model=self.model.name,
             settings={**asdict(self.settings), **vars(self.model)},
             losses=losses,
-            **learnt._asdict(),
+            **arrays._asdict(),
         )

@@ -14,6 +14,7 @@ from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.catalog import model_class
 from morphemb.embeddings.models.model import Model
 from morphemb.embeddings.objectives.crosslingual import Contrast, SentenceMeans
+from morphemb.embeddings.objectives.objective import Objective
 from morphemb.embeddings.objectives.skipgram import Skipgram
 from morphemb.embeddings.settings import (
     BILINGUAL_PRESETS,
@@ -25,8 +26,7 @@ from morphemb.embeddings.settings import (
     with_preset,
 )
 from morphemb.embeddings.training.keywords import BilingualKeywords, split_run_keywords
-from morphemb.embeddings.training.loop import Objective
-from morphemb.embeddings.training.run import Run, open_run, saved_bytes
+from morphemb.embeddings.training.run import Run, open_run
 from morphemb.embeddings.training.sizing import fit_to_size, report_choice
 from morphemb.io.options import ParallelOptions
 from morphemb.io.parallel import ParallelInput, read_parallel, within_length
@@ -173,7 +173,7 @@ def _train(
         **{f"target {name}": value for name, value in asdict(target.settings).items()},
         **asdict(cross),
     }
-    size = saved_bytes(source) + saved_bytes(target)
+    size = source.saved_bytes + target.saved_bytes
     return run.train([source, target, *ties], settings.epochs, signature, size, BilingualVectors, finish, _check_tied)
 
 

@@ -2,56 +2,28 @@
 
 import math
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-import numba
 import numpy as np
 
+from morphemb.embeddings.objectives.objective import Objective
 from morphemb.embeddings.training.checkpoints import Position
 from morphemb.embeddings.training.exchange import Exchange
-from morphemb.kernels.skipgram import Jobs
+from morphemb.kernels.jobs import Jobs
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note
 from morphemb.runtime.workers import Workers
 
-# In multiply-adds. A job takes a few milliseconds, and a round well under a second, so Ctrl-C and the bar stay lively.
-JOB_WORK = 2e8
+# A round takes well under a second, so Ctrl-C and the bar stay lively.
 _JOBS_PER_ROUND = 64
 _JOINT_JOBS_PER_ROUND = 16
 # Workers exchange rows every few seconds, and at least so many times in an epoch.
 _ROUNDS_PER_EXCHANGE, _FEWEST_EXCHANGES = 10, 16
-_FINAL_RATE_SHARE = 1e-4
 # A mean loss this many times that of an untrained model is no accident of sampling.
 _DIVERGED = 3
 # Of many short epochs, only so many print their loss. An epoch that ends long after the last line always does.
 _LOSS_LINES, _SECONDS_OF_SILENCE = 5, 30
-
-
-def schedule(bounds: np.ndarray, passes: float, rate: float, rng: np.random.Generator) -> Jobs:
-    """The stretches between `bounds`, shuffled anew for each pass, with a rate that falls linearly."""
-    count = len(bounds) - 1
-    total = max(1, round(count * passes))
-    order = np.concatenate([rng.permutation(count) for _ in range(math.ceil(total / count))])[:total]
-    keys = np.repeat(rng.integers(2**64, size=math.ceil(total / count), dtype=np.uint64), count)[:total]
-    rates = rate * np.maximum(1 - np.arange(total) / total, _FINAL_RATE_SHARE)
-    return Jobs(bounds[order], bounds[order + 1], rates.astype(np.float32), keys)
-
-
-class Objective(ABC):
-    """One loss, with the jobs that minimise it over the whole run."""
-
-    name: str
-    jobs: Jobs
-    job_tokens: np.ndarray
-    untrained_loss: float
-    # The tables that it owns. It may change those of other objectives too.
-    weights: Sequence[np.ndarray] = ()
-
-    @abstractmethod
-    def run(self, jobs: Jobs, threads: int) -> np.ndarray:
-        """Train, and return each job's summed loss and its number of examples."""
 
 
 class Trainer:
@@ -92,9 +64,8 @@ class Trainer:
         workers.broadcast(position.sums)
         shared = workers.gather([position.rounds_per_epoch, position.rounds_done])
         position.rounds_per_epoch, position.rounds_done = shared[0]
-        self._exchange = Exchange(self.tables, workers) if workers.size > 1 else None
-        with _numba_threads(self.threads):
-            yield
+        self._exchange = Exchange(self.objectives, workers) if workers.size > 1 else None
+        yield
         self._exchange = None
 
     def step(self, advance: Callable[[float], None]) -> None:
@@ -138,13 +109,3 @@ class Trainer:
             losses = zip(self.objectives, self.losses()[:, epoch - 1], strict=True)
             note(f"Epoch {epoch}/{self.epochs}: {', '.join(f'{each.name} {loss:.4f}' for each, loss in losses)}")
             self._last_report = time.perf_counter()
-
-
-@contextmanager
-def _numba_threads(threads: int) -> Iterator[None]:
-    before = numba.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-    try:
-        yield
-    finally:
-        numba.set_num_threads(before)

@@ -18,7 +18,7 @@ from morphemb.embeddings.settings import (
 )
 from morphemb.embeddings.training.continuing import continued_pipeline, inherited_options, with_earlier_counts
 from morphemb.embeddings.training.keywords import TrainKeywords, split_run_keywords
-from morphemb.embeddings.training.run import open_run, saved_bytes
+from morphemb.embeddings.training.run import open_run
 from morphemb.embeddings.training.sizing import fit_to_size, report_choice
 from morphemb.io.options import InputOptions
 from morphemb.io.sources import list_inputs
@@ -85,7 +85,7 @@ def train(
         report_choice(settings, sized, tokens)
         skipgram = Skipgram(composition, corpus, settings, run.threads, np.random.default_rng(settings.seed))
         if earlier is not None and earlier.training is not None:
-            skipgram.layout.start_from(skipgram.tables, earlier, earlier.training)
+            skipgram.start_from(earlier, earlier.training)
 
         def finish(losses: np.ndarray) -> Vectors:
             vectors = skipgram.vectors(losses[0])
@@ -99,7 +99,7 @@ def train(
             **vars(composition),
             "continue_from": None if earlier is None else earlier.digest,
         }
-        return run.train([skipgram], settings.epochs, signature, saved_bytes(skipgram), Vectors, finish, _check_learnt)
+        return run.train([skipgram], settings.epochs, signature, skipgram.saved_bytes, Vectors, finish, _check_learnt)
 
 
 def _check_learnt(losses: np.ndarray) -> None:

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from morphemb.embeddings.objectives.skipgram import Skipgram
+from morphemb.embeddings.objectives.objective import Objective
 from morphemb.embeddings.training.checkpoints import KIND as CHECKPOINT_KIND
 from morphemb.embeddings.training.checkpoints import Checkpoints
-from morphemb.embeddings.training.loop import Objective, Trainer
+from morphemb.embeddings.training.loop import Trainer
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.output_checks import require_room
 from morphemb.runtime.outputs import claim_output, remove_folder
@@ -26,13 +26,6 @@ from morphemb.vectors.bilingual import BilingualVectors
 from morphemb.vectors.vectors import Vectors
 
 Result = TypeVar("Result", Vectors, BilingualVectors)
-
-
-def saved_bytes(skipgram: Skipgram) -> int:
-    """About what the finished model takes on disk: its tables, and the composed vectors."""
-    dim, words = skipgram.settings.dim, np.count_nonzero(skipgram.corpus.word_counts >= skipgram.settings.min_count)
-    values = sum(table.size for table in skipgram.weights) * dim // skipgram.weights[-1].shape[1]
-    return int(4 * (values + words * dim))
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,0 @@
-from morphemb.vectors.tables import NgramTable
-
-ngram_means = NgramTable.means
