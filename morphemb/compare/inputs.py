@@ -43,11 +43,6 @@ def data_files(role: str, *given: object) -> list[DataFile]:
     return [DataFile.hashed(role, path) for path in paths]
 
 
-def _is_table_file(path: str, options: FileOptions) -> bool:
-    opened = OpenFile.open(path, options, [options.column])
-    return opened.table is not None or opened.format == "tmx"
-
-
 @dataclass(frozen=True)
 class TextFile:
     """A file of running text, and how to read it. `lang` finds its column."""
@@ -69,7 +64,7 @@ class TextFile:
         if DataFile.hashed(self.file.role, path) != self.file:
             raise MorphembError(f"{path} has changed since this run began. Run the command again.")
         # The column may be meant for other inputs, such as the parallel text.
-        has_column = options.column is not None and _is_table_file(path, options)
+        has_column = options.column is not None and OpenFile.open(path, options, [options.column]).table is not None
         if not is_mixed or not (has_column or options.input_format != InputOptions.input_format):
             return path
         column, encoding = options.column if has_column else None, options.encoding
@@ -142,9 +137,6 @@ class Bitext:
         is_paths = isinstance(text, list | tuple) and all(isinstance(item, str | os.PathLike) for item in text)
         sides = list(text) if is_paths and len(text) in (1, 2) else [text]  # type: ignore[arg-type]
         self.files = data_files(role, *sides)
-        # The columns may be meant for another of the experiment's texts.
-        if len(self.files) == 2 and not any(_is_table_file(file.path, options) for file in self.files):
-            options = replace(options, source_column=None, target_column=None)
         self.lines = read_parallel(
             *sides,
             languages=(source.lang, target.lang),

@@ -27,7 +27,7 @@ def _dense_ranks(values: np.ndarray) -> np.ndarray:
 
 def _centred_ranks(dense_ranks: np.ndarray) -> np.ndarray:
     counts = row_counts(dense_ranks, dense_ranks.max() + 1)
-    ranks = counts.cumsum(axis=1) - (counts + dense_ranks.shape[1]) / 2
+    ranks: np.ndarray = counts.cumsum(axis=1) - (counts + dense_ranks.shape[1]) / 2
     return ranks.take(dense_ranks + counts.shape[1] * np.arange(len(counts))[:, None])
 
 

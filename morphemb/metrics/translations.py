@@ -80,7 +80,7 @@ def score_files(
     source_reading: FileKeywords = {**reading, "column": source_column}
     pipeline = pipeline or Pipeline()
     sources = _read(source, pipeline.lang, source_reading) if source else None
-    align_lines(texts | ({f"{source} ": sources} if sources is not None else {}))
+    align_lines(texts | ({f"the source {source}": sources} if sources is not None else {}))
     reference_sets = [texts[path] for path in references]
     runs = {name: [texts[path] for path in files] for name, files in systems.items()}
     if bleu.multi_bleu and not bleu.tokenize:

@@ -64,11 +64,11 @@ def section(title: str, *blocks: ReportTable | Plot | None, is_main: bool = Fals
 
 
 def number(value: float | None, digits: int = 2) -> str:
-    return MISSING if value is None else f"{value:,.{digits}f}"
+    return MISSING if value is None else f"{value:z,.{digits}f}"
 
 
 def with_interval(value: float, interval: Sequence[float], digits: int = 2, best: bool = False) -> str:
-    text = f"{value:.{digits}f} ({interval[0]:.{digits}f}, {interval[1]:.{digits}f})"
+    text = f"{value:z.{digits}f} ({interval[0]:z.{digits}f}, {interval[1]:z.{digits}f})"
     return Best(text) if best else text
 
 

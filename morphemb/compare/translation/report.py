@@ -51,7 +51,10 @@ def _bleu_table(title: str, rows: Sequence[RowResult], metric: str, subset: str,
         lines.append([row.label, bleu, beside, number(score.bleu_deviation), str(len(row.seeds)), *map(p_value, tests)])
     header = ["source embeddings", "BLEU", "paper" if metric == "paper" else "chrF", "deviation", "seeds"]
     header += ["p against random", "p against fastText"]
-    return ReportTable(title, header, lines, f"{note} {scored[0][1].signature if scored else ''}")
+    table = ReportTable(title, header, lines, f"{note} {scored[0][1].signature if scored else ''}")
+    for name, *cells in zip(header, *lines, strict=True):
+        table = table.without(name) if set(cells) == {MISSING} else table
+    return table
 
 
 def _bleu_tables(results: TranslationResults, subset: str, title: str, note: str) -> Iterator[ReportTable]:
