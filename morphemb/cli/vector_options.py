@@ -8,16 +8,10 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from morphemb.cli.options import setting_options
-from morphemb.vectors.settings import LexiconSettings, VectorPart, ViewSettings
+from morphemb.vectors.settings import VectorPart, ViewSettings
 
 if TYPE_CHECKING:
     from morphemb.vectors.vectors import Vectors
-
-part_option = click.option(
-    "--part", type=click.Choice(["word", "lemma", "both"]), default="both", help="Which part of morph vectors to use."
-)
-retrieval_option = setting_options(LexiconSettings, "retrieval")
 
 
 def load_view(model: str, view: ViewSettings) -> Vectors:

@@ -89,7 +89,7 @@ class CosineIndex:
         def contenders(scores: np.ndarray, error: float) -> np.ndarray:
             # The worst exact score of any k rows is at most the k-th best.
             floor = self._score(query, _leaders(scores, k, bias)[:k], bias).min()
-            return (scores >= floor - error - float32_error(len(query)) * np.linalg.norm(query)).nonzero()[0]
+            return np.flatnonzero(scores >= floor - error - float32_error(len(query)) * np.linalg.norm(query))
 
         # Where many rows are nearly alike, reading all of them in order is quicker than gathering those.
         if self._approximate is not None and len(rows := contenders(*self._approximate(query, size))) < size // 8:
@@ -103,7 +103,7 @@ def _leaders(scores: np.ndarray, k: int, bias: np.ndarray | None) -> np.ndarray:
         scores += bias
     ordered = scores.copy()
     ordered.partition(-k)
-    rows = (scores >= ordered[-k]).nonzero()[0]
+    rows: np.ndarray = (scores >= ordered[-k]).nonzero()[0]
     if len(rows) < k:
         raise MorphembError("The query holds NaN, infinite or huge values, so nothing can be ranked.")
     return rows

@@ -68,8 +68,9 @@ def import_vectors(
     language = guess_language(contents.words[:_WORDS_THAT_TELL_THE_LANGUAGE]).code
     if settings:
         # Settings that only some languages have stand for the default language, as they do everywhere else.
-        tells_language = settings.keys() & {"lang", "normalize", "scheme", "analyzer"}
-        pipeline = Pipeline(**settings) if tells_language else Pipeline(**{**settings, "lang": language})
+        if not settings.keys() & {"lang", "normalize", "scheme", "analyzer"}:
+            settings["lang"] = language
+        pipeline = Pipeline(**settings)
     return Vectors(
         WordIndex(contents.words, aliases=None if pipeline is None else _aliases(contents.words, pipeline)),
         np.zeros(len(contents.words), np.int64) if contents.counts is None else contents.counts,

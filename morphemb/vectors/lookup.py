@@ -137,7 +137,7 @@ class VectorLookup(VectorData):
         words = [tokens[index] for index in unseen]
         if words and len(words) == len(tokens):
             matrix = self._compose(words, lemmas or words)
-            return matrix, matrix.any(axis=1)
+            return matrix, np.asarray(matrix.any(axis=1))
         matrix, found = take_rows(self.matrix, rows), rows >= 0
         matrix[~found] = 0
         if words:

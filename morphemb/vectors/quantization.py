@@ -40,7 +40,7 @@ class QuantizedRows:
 
         def multiply(start: int, stop: int) -> None:
             # NumPy has no fast product of 8-bit integers.
-            numkong.dot(self._codes[start:stop], codes, "int8", out=products[start:stop])
+            numkong.dot(self._codes[start:stop], codes, out=products[start:stop])
             products[start:stop] *= self._steps[start:stop] * step
 
         # Threads start one after another, so their best number grows with the square root of the work.

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from math import sqrt
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,8 +34,6 @@ from morphemb.vectors.word_index import WordIndex
 
 if TYPE_CHECKING:
     import torch
-
-Part: TypeAlias = VectorPart
 
 
 class Vectors(VectorLookup):
