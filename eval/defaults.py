@@ -58,15 +58,15 @@ def main():
     arguments.work.mkdir(parents=True, exist_ok=True)
     pairs = morphemb.read_pairs(arguments.data / "similarity" / "multisimlex-ar.tsv")
     results = Results("defaults", arguments.resume, arguments.only)
-    runs = {}
     for words in WORDS:
         text = morphemb.Sentences(first_words(arguments.data / "mono" / "wikipedia.txt.xz", words))
         corpus = cache(partial(morphemb.build_corpus, text, arguments.work / f"wikipedia-{words}", force=True))
-        runs |= {f"{words} {model}": partial(measure, model, corpus, pairs) for model in MODELS}
-    defaults = {row: results.cell(f"{row} default", run) for row, run in runs.items()}
-    for row, run in runs.items():
-        for name, settings in grid(defaults[row]).items() if defaults[row] else ():
-            results.cell(f"{row} {name}", partial(run, **settings))
+        for model in MODELS:
+            run = partial(measure, model, corpus, pairs)
+            if default := results.cell(f"{words} {model} default", run):
+                results.measure(
+                    {f"{words} {model} {name}": partial(run, **each) for name, each in grid(default).items()}
+                )
 
 
 if __name__ == "__main__":

@@ -30,9 +30,6 @@ class SkipgramSettings(Validated):
     seed: int = setting(1, "With one thread, a seed always gives the same bytes.", 0, 2**63 - 1)
 
 
-Settings = SkipgramSettings
-
-
 @dataclass(frozen=True)
 class CrossLingualSettings(Validated):
     """The passes are over the pairs, for each epoch of skipgram, and so set the ratio of the two kinds of work."""

@@ -148,7 +148,7 @@ def test_retrieval_matches_the_formulas(reverse, saved):
     with_counts = cosines + csls / 2 + 0.05 * np.log(np.minimum(into.counts, 100))
     expected = {"cosine": cosines, "csls": csls, "csls-frequency": with_counts}
     for retrieval, scores in expected.items():
-        found = list(model.translate_words(side.words, 3, reverse, retrieval))
+        found = list(model.translate_words(side.words, 3, reverse, retrieval, written=False))
         np.testing.assert_allclose([[s for _, s in best] for best in found], -np.sort(-scores)[:, :3], atol=1e-5)
         assert (
             np.mean([best[0][0] == into.words[row] for best, row in zip(found, scores.argmax(1), strict=True)]) > 0.99

@@ -107,3 +107,10 @@ def test_continuing_an_imported_model_tokenises_raw_text(sample, cli, tmp_path):
     ]:
         cli(*command, *options, "-o", tmp_path / "second")
         assert set(morphemb.load(tmp_path / "second").words) == {*first.words, "أكل", "أحمد", "في", *expected}
+
+
+def test_continuing_keeps_how_old_and_new_words_are_written():
+    options = {"dim": 8, "epochs": 1, "sample": 0}
+    first = morphemb.train("word2vec", morphemb.Sentences(["ذهب إلى المستشفى"] * 5), **options)
+    second = morphemb.train("word2vec", morphemb.Sentences(["ذهب موسى الي البيت"] * 2), continue_from=first)
+    assert set(second.spellings) == {"ذهب", "إلى", "المستشفى", "موسى", "البيت"}

@@ -27,7 +27,7 @@ def chosen(settings):
 @pytest.mark.parametrize("model", MODELS)
 def test_default_vectors_of_a_small_text_differ_from_each_other(model, sample):
     options = {"dim": 48, "threads": 1, **UNADJUSTED.get(model, {})}
-    assert median_cosine(morphemb.train(model, sample / "dev.ar", **options)) < 0.4
+    assert median_cosine(morphemb.train(model, sample / "train.ar", **options)) < 0.4
     assert median_cosine(morphemb.train(model, sample / "train.ar", epochs=5, min_count=2, **options)) > 0.6
 
 

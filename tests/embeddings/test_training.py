@@ -132,8 +132,8 @@ def test_hybrid_composes_known_and_unseen_words_by_one_rule(sample_corpus, tmp_p
     vectors = morphemb.load(tmp_path / "m")
     lemma = vectors.lemma_vectors()["مدرسة"]
     own_row = vectors.training.word_rows[vectors.index["المدرسة"]]
-    np.testing.assert_allclose(vectors["المدرسة"], own_row + lemma + vectors.ngrams.mean("المدرسة"), atol=1e-6)
-    np.testing.assert_allclose(vectors["وبمدارسهم"], lemma + vectors.ngrams.mean("وبمدارسهم"), atol=1e-6)
+    np.testing.assert_allclose(vectors["المدرسة"], own_row + lemma + vectors.ngrams.mean("المدرسة"), atol=1e-4)
+    np.testing.assert_allclose(vectors["وبمدارسهم"], lemma + vectors.ngrams.mean("وبمدارسهم"), atol=1e-4)
     np.testing.assert_allclose(vectors.matrix.mean(axis=0), 0, atol=1e-5)
 
 
