@@ -8,9 +8,7 @@ import numpy as np
 
 from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
-from morphemb.vectors.rows import row_blocks as row_blocks
-from morphemb.vectors.rows import sum_rows as sum_rows
-from morphemb.vectors.rows import take_rows
+from morphemb.vectors.rows import sum_rows, take_rows
 from morphemb.vectors.word_index import WordIndex
 
 # Below this many words, hashing them one at a time beats NumPy's cost per call.
@@ -34,7 +32,7 @@ class NgramTable:
     def sums(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Return the sum of each word's n-gram rows, and how many n-grams each word has."""
         offsets, ids = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
-        rows = self._rows(ids)
+        rows = self.rows_of(ids)
         stored = Ragged(offsets, rows).where(rows >= 0)
         return sum_rows(self.matrix, stored.offsets, stored.values), np.diff(offsets)
 
@@ -48,12 +46,12 @@ class NgramTable:
     def mean(self, word: str) -> np.ndarray:
         """The mean of one word's n-gram rows; zeros if it has none."""
         ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
-        rows = self._rows(ids)
+        rows = self.rows_of(ids)
         rows = rows[rows >= _ZERO]
         mean: np.ndarray = _shares(len(ids), len(rows)).dot(take_rows(self.matrix, rows))
         return mean
 
-    def _rows(self, ids: np.ndarray) -> np.ndarray:
+    def rows_of(self, ids: np.ndarray) -> np.ndarray:
         """The row of each bucket, or -1."""
         if self.buckets <= _MAX_DIRECT_BUCKETS:
             return self._bucket_rows[ids]  # type: ignore[no-any-return]

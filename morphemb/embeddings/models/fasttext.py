@@ -43,7 +43,7 @@ class FastText(NgramSettings, Model):
         def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
             start_words(weights, corpus.words[:size], earlier, rows)
             if earlier.ngrams is not None:
-                copy_rows(weights.tables[1], index._rows(earlier.ngrams.bucket_ids), earlier.ngrams.matrix)
+                copy_rows(weights.tables[1], index.rows_of(earlier.ngrams.bucket_ids), earlier.ngrams.matrix)
 
         return Layout(tables, words, words, finish, start_from)
 
@@ -57,5 +57,5 @@ def index_ngrams(settings: NgramSettings, words: list[str], size: int) -> tuple[
     ordered = np.sort(buckets[: offsets[size]])
     used = ordered[np.diff(ordered, prepend=np.int32(-1)) > 0]
     table = NgramTable(settings.min_n, settings.max_n, settings.buckets, used, np.empty((0, 0)))
-    rows = table._rows(buckets).astype(np.int32, copy=False)
+    rows = table.rows_of(buckets).astype(np.int32, copy=False)
     return table, Ragged(offsets, rows).where(rows >= 0), np.diff(offsets)

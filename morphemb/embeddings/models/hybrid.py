@@ -77,7 +77,7 @@ class Hybrid(HybridSettings, Model):
             places = (
                 WordIndex.of(corpus.words[:size]).rows(earlier.words),
                 lemma_places(corpus, used_lemmas, earlier.lemmas),
-                index._rows(earlier.ngrams.bucket_ids),
+                index.rows_of(earlier.ngrams.bucket_ids),
             )
             copy_rows(weights.output_rows(), places[_LEMMAS], rows.output_rows)
             stored = rows.word_rows, earlier.lemmas.matrix, earlier.ngrams.matrix
