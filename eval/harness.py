@@ -30,7 +30,7 @@ def argument_parser(description: str | None, cells: bool = True) -> argparse.Arg
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter, conflict_handler="resolve"
     )
-    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/measurements.md describes")
+    parser.add_argument("--data", type=Path, required=True, help="the folder that docs/data.md describes")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="scratch folder")
     if cells:
         parser.add_argument("--resume", action="store_true", help="keep the cells that are already in the results")

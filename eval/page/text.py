@@ -1,0 +1,70 @@
+"""Sections on reading and analysing text."""
+
+from page.markup import blocks, load, millions, source, table
+
+SYSTEMS = ("each word alone", "learning from the text", "MLEDisambiguator")
+
+
+def corpora():
+    results = load("corpus_speed")
+    tokenised, mono = results["tokenised"], results["mono_lemmas"]
+    jobs = {
+        "`corpus` with lemmas, from the four raw `.xz` files of `mono/`": mono,
+        "`corpus --no-lemmas`, from raw Wikipedia as `.xz`": results["wikipedia_no_lemmas"],
+        "`preprocess` with no analyser, from the same file": results["preprocess_tokens"],
+        "`corpus --no-lemmas --pretokenized`, from its tokens": tokenised["morphemb"],
+        "gensim's `build_vocab` on those tokens, which only counts them": tokenised["gensim"],
+        "`corpus` on those tokens as one line": results["one_huge_line"],
+        "`corpus` on those tokens, one a line": results["one_word_lines"],
+        "`corpus` on those tokens 20 times over": results["tokenised_20_times"],
+    }
+    return blocks(
+        "## Corpora",
+        source(results, "python eval/corpus_speed.py --data DIR"),
+        "Each time is one run of a whole command, start-up included. `mono/` has 38.7M tokens, and Wikipedia 9.2M.",
+        table(
+            ["job", "seconds", "peak MB"],
+            [[job, f"{c['seconds']:.1f}", f"{c['peak_mb']:,}"] for job, c in jobs.items()],
+        ),
+        f"""For comparison, two epochs of `train word2vec` on the first corpus take {mono["two_epochs_seconds"]:.1f} s.
+        The scan uses up to 8 threads, but has been timed only on two cores. One compressed file is decompressed by one
+        thread.""",
+    )
+
+
+def analysers():
+    results = load("morphology")
+    speed, czech = results["speed"], results["czech pud"]
+
+    def row(label, cells, figure):
+        return [label, f"{cells[0]['tokens']:,}", *(f"{cell[figure]:.1f}" for cell in cells)]
+
+    def wikinews(part):
+        return [results["wikinews"][system][part] for system in SYSTEMS]
+
+    figures = ("seconds", "tokens/s", "times the peer", "times the peer with a cache", "peak MB", "one line, seconds")
+    return blocks(
+        "## Analysers",
+        source(results, "python eval/morphology.py --data DIR"),
+        "The peer is camel-tools 1.6's `MLEDisambiguator`, with the same database and no model file.",
+        table(
+            ["accuracy, %", "tokens", "morphemb", "after learning from the text", "MLEDisambiguator"],
+            [
+                row("WikiNews lemmas, second half", wikinews("second half"), "lemmas"),
+                row("WikiNews lemmas, first half", wikinews("first half"), "lemmas"),
+                row("WikiNews lemmas, second half, Saeed and Habash's", wikinews("second half, lemma_camel"), "lemmas"),
+                row("WikiNews D3 clitics, second half", wikinews("second half"), "clitics"),
+                row("WikiNews D3 clitics, first half", wikinews("first half"), "clitics"),
+                row("Arabic PUD, content words' lemmas", [results["arabic pud"][name] for name in SYSTEMS], "lemmas"),
+                [*row("Czech PUD lemmas (simplemma)", [czech], "accuracy"), "", ""],
+            ],
+        ),
+        """The analyser's rules were written with the errors on the first half of WikiNews in view, so the other rows
+        are the fair ones. Learning changes little on this short, edited text. The gold leaves كما whole, where the
+        schemes split it. Arabic PUD's lemmas are not gold and follow other conventions, so its row shows agreement.""",
+        f"""Speed is that of the whole `preprocess` command on {millions(speed["tokens"])} tokens of compressed
+        Wikipedia. The peer gets ready-made tokens and a loaded database, and is timed on samples of 6,000 tokens and
+        6,000 types. It does {speed["peer tokens/s"]:,} tokens a second, or {speed["peer with a cache, tokens/s"]:,}
+        with a cache by word type.""",
+        table(["output", *figures], [[name, *(f"{speed[name][f]:,}" for f in figures)] for name in ("D3", "lemmas")]),
+    )

@@ -1,0 +1,166 @@
+"""Sections on training word vectors."""
+
+from statistics import mean, median
+
+from page.markup import RESULTS, blocks, load, millions, source, table, where
+
+TRAINERS = {
+    "gensim-word2vec": "gensim Word2Vec",
+    "word2vec": "`word2vec`",
+    "morph": "`morph`",
+    "facebook-fasttext": "Facebook's fastText",
+    "gensim-fasttext": "gensim FastText",
+    "fasttext": "`fasttext`",
+    "hybrid": "`hybrid`",
+}
+
+
+def runs_of(trainer):
+    """The cells are named `TRAINER SEED`."""
+    cells = load("embeddings").items()
+    return [cell for name, cell in cells if name.rpartition(" ")[0] == trainer and name[-1].isdigit()]
+
+
+def seconds_of(trainer):
+    return median(run["seconds"] for run in runs_of(trainer))
+
+
+def speed_up(model):
+    return seconds_of(f"gensim-{model}") / seconds_of(model)
+
+
+def training_speed():
+    results, avx2 = load("embeddings"), load("unscripted")["speed-ups with AVX2"]
+
+    def row(trainer, label):
+        runs = runs_of(trainer)
+        times = sorted(run["seconds"] for run in runs)
+        return [
+            label,
+            f"{median(times):.1f}" + (f" ({times[0]:.1f} to {times[-1]:.1f})" if len(runs) > 1 else ""),
+            f"{speed_up(trainer):.1f}x" if runs_of(f"gensim-{trainer}") else "",
+            f"{mean(run['peak_mb'] for run in runs):,.0f}",
+            *(f"{mean(run[test] for run in runs):.3f}" for test in ("ws353", "multisimlex")),
+        ]
+
+    return blocks(
+        "## Training speed",
+        source(results, "python eval/embeddings.py --data DIR --fasttext-python PYTHON"),
+        """Every trainer reads 9.2M tokens of Wikipedia, with the paper's settings and two threads. gensim 4.4 runs in
+        its `corpus_file` mode, and its time leaves out its pass for the vocabulary. Our rows give the median time, with
+        its range, and the mean Spearman correlation of three seeds. Each peer ran once. Unseen words score zero.""",
+        table(
+            ["trainer", "seconds", "times gensim's speed", "peak MB", "WS353", "Multi-SimLex"],
+            [row(trainer, label) for trainer, label in TRAINERS.items() if runs_of(trainer)],
+        ),
+        f"""The speed-ups depend on the vector unit. On {where(avx2)}, they were {avx2["word2vec"]}x for word2vec and
+        {avx2["fasttext"]}x for fastText.""",
+        f"""Over five runs of each in turn, morph takes {results["morph over word2vec"]["median"]} times as long as
+        word2vec, because it reads and writes two input rows for each token, and each of its halves is padded.""",
+        table(
+            ["job", "seconds"],
+            [
+                ["from compressed raw text to a saved word2vec model", results["raw text to saved word2vec, seconds"]],
+                ["gensim's whole run, on ready-made tokens", runs_of("gensim-word2vec")[0]["whole_seconds"]],
+                ["compiling the kernels, once", results["compiling for train, seconds"]],
+                ["the same, with those of `bilbowa`", results["compiling for train and bilbowa, seconds"]],
+                ["`morphemb --help`", results["--help, seconds"]],
+            ],
+        ),
+    )
+
+
+def hybrid():
+    results = load("hybrid")
+    baselines = {
+        "plain: morph": "morph's lemma part",
+        "centred: morph": "the same, centred",
+        "damped: morph": "the same, centred and partly whitened",
+        "damped: fasttext": "fastText, centred and partly whitened",
+    }
+    changes = {
+        "all": "none",
+        "no damping": "`--no-damp`",
+        "no damping or centring": "`--no-damp --no-centre`",
+        "no output rows": "`--output-weight 0`",
+        "no n-gram rows": "`--ngram-weight 0`",
+        "almost no lemma rows": "`--lemma-weight 0.001` (it still predicts lemmas)",
+        "no word rows": "`--word-weight 0`",
+        "window 2": "`--window 2`",
+        "window 10": "`--window 10`",
+    }
+
+    def leads(cell):
+        return ["{:+.3f} ({:+.3f}, {:+.3f})".format(lead["difference"], *lead["interval"]) for lead in cell.values()]
+
+    epoch = results["seconds for an epoch"]
+    return blocks(
+        "## Hybrid",
+        source(results, "python eval/hybrid.py --data DIR"),
+        f"""The text is `mono/`. An epoch takes {epoch["hybrid"]:.0f} s with two threads, which includes building the
+        tables and whitening, and an epoch of gensim's Word2Vec takes {epoch["gensim-word2vec"]:.0f} s.""",
+        """The [table of word similarity](#word-similarity) has hybrid's scores beside those of the other models. Its
+        design was chosen on Multi-SimLex, so WS353 is the fair test. Centring helps the other models too, so these are
+        its leads over them with the same treatment, with 95% paired bootstrap intervals.""",
+        table(
+            ["lead over", "WS353", "Multi-SimLex"], [[name, *leads(results[key])] for key, name in baselines.items()]
+        ),
+        """Each change below is made alone, at 96 dimensions and 2 epochs with one seed. Differences under 0.01 mean
+        little.""",
+        table(["change", "Multi-SimLex"], [[name, f"{results[f'ablation: {k}']:.3f}"] for k, name in changes.items()]),
+        """Word and lemma input rows add nothing measurable here. They are kept because a list of lemmas cannot test
+        what they are for: telling forms apart, and tying a broken plural to its singular.""",
+    )
+
+
+def defaults():
+    if not (RESULTS / "defaults.json").exists():
+        return "## Defaults"
+    results = load("defaults")
+
+    def row(name):
+        default, paper = results[f"{name} default"], results.get(f"{name} paper")
+        grid = [cell["multisimlex"] for key, cell in results.items() if key.startswith(f"{name} ")]
+        words, model = name.split()
+        scores = [default["multisimlex"], max(grid), paper and paper["multisimlex"]]
+        cosines = [default["cosine"], paper and paper["cosine"]]
+        cells = ["" if score is None else f"{score:.3f}" for score in scores]
+        return [f"{int(words):,}", model, *cells, len(grid), *("" if c is None else f"{c:.2f}" for c in cosines)]
+
+    header = ["words", "model", "Multi-SimLex", "best of the grid", "`paper`", "runs", "cosine", "`paper`'s cosine"]
+    return blocks(
+        "## Defaults",
+        source(results, "python eval/defaults.py --data DIR"),
+        """This checks the [settings that follow the size of the text](training.md), on the first words of Wikipedia.
+        The grid holds the defaults, `--preset paper`, and the defaults with one of epochs, min-count and sample
+        changed. Each run has one seed. The cosine is the median over random pairs of words: near 1, the vectors have
+        learnt nothing. For hybrid it is taken before centring, which would hide that.""",
+        table(header, [row(key.removesuffix(" default")) for key in results if key.endswith(" default")]),
+    )
+
+
+def large_runs():
+    results, workers = load("scale"), load("unscripted")["two workers"]
+    texts = {"1x": "`mono/`", "10x_same_words": "ten times, with the same words", "10x": "ten times, with new words"}
+
+    def row(cell):
+        steps = [f"{cell[step][figure]:,}" for step in ("corpus", "epoch") for figure in ("seconds", "anonymous_mb")]
+        return [millions(cell["tokens"]), f"{cell['words']:,}", *steps]
+
+    speeds = results["threads"]["tokens_per_second"]
+    spans = ["{} to {}".format(*span) for span in workers["one process"].values()]
+    return blocks(
+        "## Large runs",
+        source(results, "python eval/scale.py --data DIR"),
+        """Each row runs `corpus --no-lemmas`, and then one epoch of word2vec. To make the vocabulary grow, each further
+        copy of `mono/` spells one letter differently. Memory leaves out mapped files.""",
+        table(
+            ["text", "tokens", "words trained", "`corpus`, seconds", "peak MB", "an epoch, seconds", "peak MB"],
+            [[name, *row(results[key])] for key, name in texts.items()],
+        ),
+        table(["threads", "tokens a second"], [[threads, millions(speed)] for threads, speed in speeds.items()]),
+        f"""Workers cost vectors a little quality, and more so on a small corpus with many workers. On the text of the
+        [first table](#training-speed), `torchrun --nproc-per-node 2 -m morphemb train word2vec` scores
+        {workers["ws353"]} on WS353 and {workers["multisimlex"]} on Multi-SimLex, where the seeds of one process span
+        {spans[0]} and {spans[1]}. That was measured on {where(workers)}.""",
+    )

@@ -1,0 +1,94 @@
+"""Sections on the translator."""
+
+from page.markup import blocks, load, source, table
+from page.papers import bleu_of, translation_rows
+
+PEER_SETUP = (
+    "python -m venv peer && peer/bin/pip install torch==2.13.0 && peer/bin/pip install --no-deps OpenNMT-py==3.5.1",
+    "peer/bin/pip install numpy configargparse ctranslate2 tensorboard pyonmttok pyyaml sacrebleu rapidfuzz \\",
+    "    pyahocorasick fasttext-wheel six spacy",
+)
+
+
+def translation_quality():
+    results = load("translation_quality")
+    peer, race = results["opennmt"], results["race"]
+    small, plain, pretrained = (bleu_of(row) for row in ("fasttext", "default-random", "default-hybrid"))
+    p_value = translation_rows()["default-hybrid"]["p_values"]["fasttext"]["sacrebleu"]["all"]
+    steps = [results[f"steps, {preset}"] for preset in ("small", "paper")]
+    return blocks(
+        "## Translation quality",
+        source(
+            results,
+            *PEER_SETUP,
+            "python eval/translation_quality.py --data DIR --peer-python peer/bin/python --threads 1 \\",
+            "    --fasttext FASTTEXT --hybrid HYBRID",
+        ),
+        """The peer is OpenNMT-py 3.5.1, on the same torch. Each system trains for 20 epochs on `parallel/tatoeba`, and
+        is scored by sacreBLEU's default on the detokenised test set. `FASTTEXT` and `HYBRID` are vectors trained on
+        `mono/` and tatoeba's training source. Our own systems are in the [table of translators](#translation).""",
+        f"""**Like for like, morphemb is behind.** With the paper's design at a size for CPUs (`--preset small`) and
+        fastText vectors, one run of OpenNMT-py scores {peer["test_bleu"]:.1f}. Our three seeds average
+        {peer["test_bleu"] - small["bleu"]:.1f} less, and the best of them has {max(small["bleu_runs"]):.1f}. No
+        difference in the training has been found: from the same weights, on one batch without dropout, the losses of
+        `small` and `paper` differ by a relative {max(each["largest_relative_difference"] for each in steps):.0e} at
+        most from OpenNMT-py's for {steps[0]["steps"]} steps. The spread comes from the design's attention, which
+        saturates, and whose recovery changes even with the order of the batches. More runs of OpenNMT-py would show
+        whether the gap is chance.""",
+        f"""**The default preset is another recipe.** With hybrid vectors it leads `small` with fastText by
+        {pretrained["bleu"] - small["bleu"]:.1f} BLEU (p = {p_value:g}). Nearly all of that is the recipe: on these
+        short, everyday sentences the vectors add {pretrained["bleu"] - plain["bleu"]:.1f} BLEU and
+        {pretrained["chrf"] - plain["chrf"]:.1f} chrF to it. On one thread, OpenNMT-py reaches its best dev BLEU,
+        {max(peer["dev_bleu"]):.1f}, after {peer["seconds_to_best"]:,} s of training steps. The default preset with
+        hybrid vectors reaches that score in {race["seconds"]} s, which includes scoring the dev set.""",
+    )
+
+
+def translation_speed():
+    results = load("translation_speed")
+    trainers = {"opennmt": "OpenNMT-py", "float32": "morphemb, float32", "mixed": "morphemb, mixed"}
+    searches = {"opennmt": "OpenNMT-py", "exact": "`--exact`", "default": "default"}
+
+    def training(model, key):
+        for trainer, label in trainers.items():
+            cell = results[f"training, {key}"][trainer]
+            speed = [f"{cell['tokens_per_second']:,}", f"{cell['speed_ratio']:.1f}x"]
+            yield [f"{model}, {key}", label, *speed, f"{cell['peak_mb']:,}", f"{cell['memory_ratio']:.2f}"]
+
+    def decoding(corpus):
+        cells = results[f"decoding, {corpus}"]
+        for search, label in searches.items():
+            cell = cells[search]
+            speed = [f"{cell['sentences_per_second']:,.0f}", f"{cell['speed_ratio']:.1f}x"]
+            yield [
+                f"{corpus}, {cells['sentences']:,}",
+                label,
+                *speed,
+                f"{cell['bleu']:.2f}",
+                f"{cell['same_as_exact']:,}",
+            ]
+
+    loading, one = results["loading vectors"], results["one sentence"]
+    return blocks(
+        "## Translation speed",
+        source(results, "python eval/translation_speed.py --data DIR --peer-python peer/bin/python"),
+        """Training is timed on one run of 20 batches (hidden 256) or 10 (hidden 1024) of `parallel/mixed`, with
+        vocabularies of 50,000. Peak memory includes the corpus's longest batch. OpenNMT-py has only float32 on a
+        CPU.""",
+        table(
+            ["model", "trainer", "target tokens/s", "ratio", "peak MB", "ratio"],
+            [*training("`small`", "hidden 256"), *training("`paper`", "hidden 1024")],
+        ),
+        f"""Much of the lead in float32 is that of oneDNN over MKL on this processor, so expect less on Intel's. Loading
+        {loading["vectors"]:,} vectors of 300 dimensions into a translator, with the coverage report and the copy, takes
+        {loading["seconds"]} s.""",
+        """Decoding uses a beam of 5. Both tools hold the same weights, those of `small` with `--scaled-attention`
+        trained on tatoeba, and OpenNMT-py gets the faster of two batch sizes. On `mixed` that model is far from its
+        domain, so only the speed means much.""",
+        table(
+            ["test set and sentences", "search", "sentences/s", "ratio", "BLEU", "same as exact"],
+            [*decoding("tatoeba"), *decoding("mixed")],
+        ),
+        f"""For one sentence, the command takes {one["command_seconds"]:.1f} s, most of which is the import of torch. A
+        translator that is already loaded takes {one["loaded_milliseconds"]:.0f} ms.""",
+    )

@@ -1,0 +1,68 @@
+"""Sections on querying vectors and translating words."""
+
+from page.markup import blocks, load, source, table
+
+LARGE, *OTHER_SIZES = "300000x300", "20000x1000", "2000x50"
+
+
+def _duration(milliseconds):
+    return f"{milliseconds / 1000:.3g} s" if milliseconds >= 1000 else f"{milliseconds:.3g} ms"
+
+
+def vectors():
+    results = load("vectors")
+
+    def row(name):
+        large, *others = (results.get(f"{size}: {name}") for size in (LARGE, *OTHER_SIZES))
+        ratios = [f"{cell['ratio']:.1f}" if cell else "" for cell in (large, *others)]
+        return [name, _duration(large["morphemb_ms"]), _duration(large["gensim_ms"]), *ratios]
+
+    names = [key.split(": ")[1] for key, cell in results.items() if key.startswith(LARGE) and isinstance(cell, dict)]
+    return blocks(
+        "## Vectors",
+        source(results, "python eval/vectors.py --data DIR"),
+        """The times are for 300,000 words of 300 dimensions, beside gensim 4.4, and a ratio is gensim's time over ours.
+        The words come from Wikipedia and the pairs from Multi-SimLex. Files are in the page cache, and the fastText
+        models have two buckets for each word. Operations that take seconds were run once.""",
+        table(
+            ["operation", "morphemb", "gensim", "ratio", "ratio, 20,000 × 1,000", "ratio, 2,000 × 50"], map(row, names)
+        ),
+        f"""For a known word of the large model, `morphemb neighbors` takes {results[f"{LARGE}: neighbors command, s"]}
+        s from start to exit.""",
+        """Where there are many queries or unseen words, pass them as a list: a single query that reads the whole matrix
+        is bound by memory bandwidth. Scoring is slower than gensim's on small vocabularies, because most entries are
+        then unknown, and gensim gives up on them where morphemb normalises and tokenises them. The scoring times leave
+        out the bootstrap, which gensim does not have.""",
+    )
+
+
+def bilingual_vectors():
+    results, peers = load("lexicon"), load("unscripted")["word translation peers"]
+    systems = {
+        "paper": "`--preset paper`",
+        "paper, D3": "`--preset paper --src-scheme D3`",
+        "default": "default",
+        "default, with mono": "default, with `mono/`",
+    }
+
+    def row(cell):
+        precisions = [f"{cell[test]['p@1']} / {cell[test]['p@5']}" for test in ("frequent", "muse")]
+        return [cell["seconds"], f"{cell['peak_mb']:,}", *precisions, f"{cell['muse']['coverage']:.0%}"]
+
+    reference, ibm = peers["reference BilBOWA"], peers["IBM Model 1"]
+    return blocks(
+        "## Bilingual vectors",
+        source(results, "python eval/lexicon.py --data DIR"),
+        """Words are translated from Arabic to English, after training on `parallel/mixed` at 300 dimensions with stop
+        words kept. The settings were chosen on other entries of MUSE's dictionary than those of the two tests.""",
+        table(
+            ["system", "seconds", "peak MB", "P@1 / 5, 3,000 frequent words", "P@1 / 5, MUSE's test", "its coverage"],
+            [[name, *row(results[key])] for key, name in systems.items()],
+        ),
+        f"""Times are for the whole command. In the same run, gensim's Word2Vec took {results["gensim"]["seconds"]:.1f}
+        s for 5 epochs on the Arabic side alone. Many errors on frequent words are translations that suit this text but
+        that MUSE does not list, as P@5 suggests.""",
+        f"""On {peers["machine"]}, the reference C implementation of BilBOWA had a P@1 of {reference["frequent"]} and
+        {reference["muse"]} on the two tests, and took {reference["times gensim"]} times as long as gensim. IBM Model 1
+        had {ibm["frequent"]} and {ibm["muse"]}.""",
+    )
