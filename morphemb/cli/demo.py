@@ -57,14 +57,15 @@ def command(output: str, sample_only: bool, force: bool) -> None:
       morphemb demo -o demo
     """
     from morphemb.runtime.outputs import staged_folder
-    from morphemb.runtime.storage import write_manifest
+    from morphemb.runtime.storage import artefact_kind, write_manifest
 
     inputs = {file.name: file.read_bytes() for file in _SAMPLE.iterdir() if file.is_file()}
     inputs["line.ar"] = _LINE.encode()
     if sample_only and any(Path(output).glob("*")):
         raise MorphembError(f"{output} is not empty, and the sample goes only into a new folder. Use another name.")
     with staged_folder(output, force, kind=_KIND) as folder:
-        _check_unedited(Path(output), inputs)
+        if artefact_kind(output):
+            _check_unedited(Path(output), inputs)
         for name, data in inputs.items():
             (folder / name).write_bytes(data)
         if sample_only:
@@ -85,8 +86,10 @@ def command(output: str, sample_only: bool, force: bool) -> None:
 
 def _check_unedited(folder: Path, inputs: Mapping[str, bytes]) -> None:
     """People try the demo's commands on text of their own by putting it in the sample's place."""
+    from morphemb.compare.report.writing import check_report_files
     from morphemb.runtime.storage import MANIFEST
 
+    check_report_files(folder / "comparison", "similarity")
     for name, data in inputs.items():
         file = folder / name
         if file.exists() and file.stat().st_mtime > (folder / MANIFEST).stat().st_mtime and file.read_bytes() != data:
