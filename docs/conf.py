@@ -17,6 +17,9 @@ release = __version__
 extensions = ["myst_parser", "sphinx.ext.autodoc"]
 myst_heading_anchors = 3
 default_role = "code"
+# It would turn the two hyphens of an option into a dash.
+smartquotes = False
+autodoc_type_aliases = {"ArrayLike": "ArrayLike"}
 autodoc_member_order = "bysource"
 python_maximum_signature_line_length = 90
 html_theme = "furo"

@@ -15,7 +15,7 @@ from papers import similarity
 import morphemb
 from morphemb.compare.similarity.experiment import centred_vectors
 from morphemb.compare.steps import StepStore
-from morphemb.vectors.spectrum import damping
+from morphemb.embeddings.models.whitening import partial_whitening
 
 # An eighth of the work of the defaults.
 SMALL = {"preset": "paper", "dim": 96, "epochs": 2, "threads": 1}
@@ -43,7 +43,7 @@ def adjusted(vectors, pairs, damp):
     """The vectors of the pairs' tokens, after the hybrid's centring, and perhaps its damping."""
     centred = centred_vectors(vectors, pairs, compose=True)
     if damp:
-        matrix = centred.matrix @ damping(vectors.matrix - vectors.matrix.mean(axis=0, dtype=float))
+        matrix = centred.matrix @ partial_whitening(vectors.matrix - vectors.matrix.mean(axis=0, dtype=float))
         return morphemb.Vectors(centred.words, centred.counts, matrix, pipeline=centred.pipeline, model="", settings={})
     return centred
 
