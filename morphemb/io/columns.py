@@ -155,7 +155,8 @@ class TextTable:
     def choose(self, column: Column, lang: str | None, option: str = "--column", taken: int | None = None) -> int:
         if column is not None:
             return self.index(column)
-        found = self.candidates(lang, taken) if self.width > 1 else [0]
+        is_only_column = self.width == 1 and self._columns[0].text
+        found = [0] if is_only_column else self.candidates(lang, taken)
         if len(found) == 1:
             return found[0]
         text = f"text in the language {lang}" if lang else "text"

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from morphemb.io.formats.jsonl import not_lines
 from morphemb.io.formats.tagged import is_word_lemma
+from morphemb.io.options import TABLE_FORMATS
 from morphemb.runtime.errors import MorphembError
 
 HEAD_LENGTH = 1 << 16
@@ -22,7 +23,7 @@ _SIGNATURES = {
     "vtt": r"WEBVTT(?:[ \t][^\n]*)?\n",
     "srt": r"(?:\d+\s*\n)?[ \t]*[\d:]+[,.]\d+[ \t]*-->[ \t]*[\d:]+[,.]\d+",
 }
-_SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".tmx": "tmx"}
+_SUFFIXES = {".tab": "tsv", ".ndjson": "jsonl"} | {f".{name}": name for name in (*TABLE_FORMATS, "srt", "vtt", "tmx")}
 # <s> and <unk> are tokens in the training text of language models.
 _TAG = re.compile(r"<(/?)(?!(?:s|unk)>)[A-Za-z][\w:.-]*(?:\s[^<>]*)?/?>")
 
@@ -79,7 +80,7 @@ def detect_format(head: str, name: str) -> str:
     suffix = PurePath(re.sub(r"\.(gz|bz2|xz)$", "", name.lower())).suffix
     if found := _json_format(head, lines, name, is_cut) or (lines and _SUFFIXES.get(suffix)):
         return found
-    if _is_markup(head, lines):
+    if _is_markup(head, lines) or (suffix in (".xml", ".html", ".htm") and _TAG.search(head)):
         raise MorphembError(
             f"{name} is XML or HTML, of which only TMX and WIT3's files can be read. Take its text out first, "
             "or give --input-format text to read it as it stands, tags and all."

@@ -60,6 +60,8 @@ def jsonl_table(lines: LineQueue, name: str) -> TextTable:
     nested = [key for record in first for key, value in record.items() if isinstance(value, list) and key not in header]
     if nested and len(first) == 1:
         raise not_lines(name)
+    if first and not header:
+        raise MorphembError(f"The objects in {name} have no key that holds a string. Take their text out first.")
 
     def row(record: dict[str, Any]) -> list[str]:
         cells = dict(record_cells(record))

@@ -37,6 +37,10 @@ def _sample_rows(head: Sequence[str], separator: str) -> list[NumberedRow]:
     return rows
 
 
+def _names_columns(cells: Sequence[str], least: int = 2) -> bool:
+    return sum(_COLUMN_NAME.fullmatch(cell.strip().lower()) is not None for cell in cells) >= least
+
+
 def _looks_like_header(cells: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
     names = _filled(cells)
     if is_numbering([cell.strip() for cell in cells]):
@@ -46,9 +50,8 @@ def _looks_like_header(cells: Sequence[str], body: Sequence[Sequence[str]]) -> b
     pairs = [(cell.strip(), ColumnSample.of(body, index)) for index, cell in enumerate(cells) if cell.strip()]
     if any(not any(map(str.isalpha, name)) or (column.is_label and name in column.cells) for name, column in pairs):
         return False
-    known = sum(_COLUMN_NAME.fullmatch(name.lower()) is not None for name in names)
     return (
-        known >= min(2, len(cells))
+        _names_columns(names, min(2, len(cells)))
         or (is_header(names) if len(cells) > 1 else bool(column_roles(names[0])))
         or any(column.is_data and not any(map(str.isdigit, name)) for name, column in pairs)
         or any(column.script and main_script(name) not in (None, column.script) for name, column in pairs)
@@ -139,7 +142,9 @@ def find_layout(head: Sequence[str], input_format: str, columns: Sequence[Column
     if input_format == "tsv":  # unless it is a CSV file under the wrong name
         return (None if "\t" in text else find_layout(head, "auto", columns)) or _layout(head, "\t", columns)
     separators = [mark for mark in _SEPARATORS if mark in text]
-    unlike_prose = [mark for mark in separators if not _is_punctuation(text, mark)]
+    unlike_prose = [
+        mark for mark in separators if _names_columns(head[0].split(mark)) or not _is_punctuation(text, mark)
+    ]
     if input_format == "auto":
         lines = _filled(text.split("\n"))
         separators = [mark for mark in unlike_prose if 2 * sum(mark in line for line in lines) >= len(lines)]

@@ -44,6 +44,7 @@ def read(path, **options):
         'id,review,label\n1,الخدمة ممتازة,positive\n2,"الغرفة صغيرة\nوالسعر مرتفع",negative\n',
         'id\treview\n1\tالخدمة ممتازة\n2\t"الغرفة صغيرة\nوالسعر مرتفع"\n',
         "الرقم;المراجعة\n1;الخدمة ممتازة\n;\n2;الغرفة صغيرة والسعر مرتفع\n",
+        "id, text\n1, الخدمة ممتازة\n2, الغرفة صغيرة والسعر مرتفع\n",
         "sep=|\nid|review\n1|الخدمة ممتازة\n2|الغرفة صغيرة والسعر مرتفع\n",
         "Reviews of 2024\n\nid,review\n1,الخدمة ممتازة\n2,الغرفة صغيرة والسعر مرتفع\n",
         ",review\n0,الخدمة ممتازة\n1,الغرفة صغيرة والسعر مرتفع\n",
@@ -57,7 +58,7 @@ def read(path, **options):
         " \n<v Ali>الخدمة<00:02.000><c> ممتازة</c>\n\nNOTE not text\n\nsecond\n00:00:04.000 --> 00:00:06.000\n"
         "الغرفة&nbsp;صغيرة\nوالسعر مرتفع\n",
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_the_content_alone_shows_the_format(saved, text):
     assert read(saved("input", text)) == LINES
@@ -155,10 +156,12 @@ def test_a_cell_longer_than_the_csv_modules_limit(saved):
         ("broken.tsv", "id\ttext\n1\tنص أول\nوبقيته\n2\tنص آخر\n", "line 3: 1 column"),
         ("cut.tmx", TMX.format("UTF-8")[:-30], "truncated"),
         ("late.srt", "1\n00:00:01,000 --> 00:00:03,000\nنص\n\n2\n4 --> 6\nآخر\n", "line 6: not a cue's timing"),
+        ("chat", '{"id": 1, "messages": [{"content": "نص"}]}\n' * 2, "No column"),
+        ("page.html", "نص <b>آخر</b>\n", "XML or HTML"),
         ("empty.vtt", "WEBVTT\n\nنص\n", "no cues"),
         ("mine.tmx", TMX.format("UTF-8").replace('"ar', '"fa'), "no unit in ar.*fa-EG"),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_what_cannot_be_read_names_the_cause(saved, name, text, message):
     with pytest.raises(MorphembError, match=message):

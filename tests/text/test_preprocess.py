@@ -1,9 +1,11 @@
+# ruff: noqa: F401, F811
 import gzip
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from corpus.conftest import build, saved, small_blocks
 
 from morphemb.io.sources import Sentences
 from morphemb.text import rendering
