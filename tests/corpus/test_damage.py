@@ -35,7 +35,7 @@ def test_any_changed_cut_or_missing_file(folder):
             with pytest.raises(MorphembError, match="damaged"):
                 Corpus.load(folder)
         path.write_bytes(data)
-        assert Corpus.load(folder).words == ["a", "b", "c", "d"]
+        assert Corpus.load(folder).words == ["باب", "قلم", "الي", "بحر"]
 
 
 @pytest.mark.parametrize(
