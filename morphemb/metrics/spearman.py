@@ -27,8 +27,8 @@ def _dense_ranks(values: np.ndarray) -> np.ndarray:
 
 def _centred_ranks(dense_ranks: np.ndarray) -> np.ndarray:
     counts = row_counts(dense_ranks, dense_ranks.max() + 1)
-    ranks: np.ndarray = counts.cumsum(axis=1) - (counts + dense_ranks.shape[1]) / 2
-    return ranks.take(dense_ranks + counts.shape[1] * np.arange(len(counts))[:, None])
+    ranks = counts.cumsum(axis=1) - (counts + dense_ranks.shape[1]) / 2
+    return np.asarray(ranks.take(dense_ranks + counts.shape[1] * np.arange(len(counts))[:, None]))
 
 
 def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
