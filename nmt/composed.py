@@ -48,7 +48,7 @@ def learn_rows(sentences: Iterable[Sequence[str]], lemmas: Mapping[str, str], si
     return UnitVocabulary([name for kind, least in kinds for name, n in kind.most_common(size or None) if n >= least])
 
 
-class _Word(NamedTuple):
+class _ComposedWord(NamedTuple):
     rows: np.ndarray
     weights: np.ndarray
     pretrained: np.ndarray
@@ -61,9 +61,9 @@ class ComposedEmbedding(nn.Module):
         super().__init__()
         self.dim, self.names, self.vectors = dim, names, vectors
         self.table = RowTable(len(names), dim, frozen=False)
-        self._training_words: dict[str, _Word] = {}
+        self._training_words: dict[str, _ComposedWord] = {}
 
-    def _look_up(self, units: Sequence[str]) -> list[_Word]:
+    def _look_up(self, units: Sequence[str]) -> list[_ComposedWord]:
         words, lemmas = split_units(units)
         matrix = np.zeros((len(words), self.dim), np.float32)
         if self.vectors is not None:
@@ -77,7 +77,7 @@ class ComposedEmbedding(nn.Module):
             weights[2:] /= np.sqrt(len(ngrams))
             known = rows != UNKNOWN
             known[0] = True
-            found.append(_Word(rows[known], weights[known], vector))
+            found.append(_ComposedWord(rows[known], weights[known], vector))
         return found
 
     def forward(self, words: Sequence[str], mode: Mode) -> Tensor:

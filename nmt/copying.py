@@ -16,12 +16,11 @@ from pathlib import Path
 from morphemb.languages.language import Language, Romanizer
 from morphemb.languages.registry import guess_language
 from morphemb.runtime.storage import read_strings, write_strings
-from nmt.vocabulary import COPY
+from nmt.vocabulary import COPY, UnitLists
 
 # A more frequent name is learnt like any other word.
 _RARE = 5
 _DIGIT = re.compile(r"\d")
-_Sentences = Sequence[Sequence[str]]
 
 
 def _western(token: str) -> str:
@@ -43,7 +42,7 @@ class Copier:
     romanizer: Romanizer | None
 
     @classmethod
-    def learn(cls, sources: _Sentences, targets: _Sentences, language: Language) -> "Copier":
+    def learn(cls, sources: UnitLists, targets: UnitLists, language: Language) -> "Copier":
         source_counts, target_counts = (Counter(chain.from_iterable(side)) for side in (sources, targets))
         common = frozenset(word for word, n in source_counts.items() if n > _RARE and not _DIGIT.search(word))
         if (romanizer := _romanizer(language, source_counts)) is None:

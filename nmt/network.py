@@ -1,6 +1,5 @@
 """The whole encoder-decoder: source embedding, encoder, decoder and output layer."""
 
-from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -17,13 +16,11 @@ from nmt.output import OutputLayer
 from nmt.packing import Packing
 from nmt.passes import Mode, linear
 from nmt.settings import Settings
-from nmt.vocabulary import END, Side, UnitVocabulary
+from nmt.vocabulary import END, Side, UnitLists, UnitVocabulary
 
 INITIAL_RANGE = 0.1
 # A batch with more tokens times hidden units goes through in parts, which bounds its activations to about 400 MB.
 _CPU_PART_VALUES = 4_500_000
-
-Sentences = Sequence[Sequence[str]]
 
 
 def _source_embedding(
@@ -77,7 +74,7 @@ class Network(nn.Module):
         mask = mode.mask((len(embedded), 1), self.settings.word_dropout, embedded)
         return mode.dropout(embedded if mask is None else embedded * mask, self.settings.embedding_dropout)
 
-    def encode(self, sources: Sentences, mode: Mode) -> Encoded:
+    def encode(self, sources: UnitLists, mode: Mode) -> Encoded:
         lengths = np.array([len(sentence) for sentence in sources])
         packing = Packing(lengths, self.device)
         distinct: dict[str, int] = {}
@@ -105,7 +102,7 @@ class Network(nn.Module):
         )
         return Encoded(memory, *(torch.stack(state).index_select(1, given_order) for state in (hidden, cells)))
 
-    def _teacher_force(self, sources: Sentences, targets: Sentences, mode: Mode) -> tuple[Tensor, Tensor]:
+    def _teacher_force(self, sources: UnitLists, targets: UnitLists, mode: Mode) -> tuple[Tensor, Tensor]:
         """Return the decoder's outputs when it is fed the references, and the units that they should predict."""
         lengths = np.array([len(sentence) for sentence in targets])
         packing = Packing(lengths + 1, self.device)
@@ -116,7 +113,7 @@ class Network(nn.Module):
         outputs = self.decoder(self._drop_words(words, mode), encoded, packing, mode)
         return outputs, packing.tensor(packing.pack(wanted))
 
-    def learn(self, sources: Sentences, targets: Sentences, mode: Mode, scale: float | None = None) -> Tensor:
+    def learn(self, sources: UnitLists, targets: UnitLists, mode: Mode, scale: float | None = None) -> Tensor:
         """Add the gradients of the loss per sentence, or of `scale` times the summed loss, and return that sum."""
         scale = 1 / len(sources) if scale is None else scale
         values = sum(map(len, chain(sources, targets))) * self.settings.hidden
@@ -129,6 +126,6 @@ class Network(nn.Module):
         return torch.stack(losses).sum()
 
     @torch.no_grad()
-    def score(self, sources: Sentences, targets: Sentences, mode: Mode) -> tuple[float, int]:
+    def score(self, sources: UnitLists, targets: UnitLists, mode: Mode) -> tuple[float, int]:
         """Return the summed loss, and how many target units are predicted."""
         return self.output.score(*self._teacher_force(sources, targets, mode), mode.dtype)

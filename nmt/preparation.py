@@ -31,7 +31,7 @@ _RESUMING_FIX = "Repeat the first run's command with --resume, or start again wi
 
 
 @dataclass(frozen=True)
-class Inputs:
+class TranslatorInputs:
     """Each pair of values is (source, target)."""
 
     train: ParallelLines
@@ -52,7 +52,7 @@ def read_inputs(
     given: tuple[Pipeline | None, Pipeline | None],
     stored: ModelSpec | None,
     reading: Mapping[str, Any],
-) -> Inputs:
+) -> TranslatorInputs:
     source_vectors, target_vectors = vectors = [
         side if side is None or isinstance(side, Vectors) else Vectors.load(side) for side in embeddings
     ]
@@ -71,10 +71,10 @@ def read_inputs(
     }
     lines = read_parallel(train, role="training", **reading)
     texts = hold_out(lines) if dev is None else (lines, read_parallel(dev, role="dev", **reading))
-    return Inputs(*texts, (source_vectors, target_vectors), (source, target))
+    return TranslatorInputs(*texts, (source_vectors, target_vectors), (source, target))
 
 
-def with_vector_widths(settings: Settings, overrides: dict[str, Any], inputs: Inputs) -> Settings:
+def with_vector_widths(settings: Settings, overrides: dict[str, Any], inputs: TranslatorInputs) -> Settings:
     for side, vectors in zip(_SIDES, inputs.vectors, strict=True):
         if vectors is None:
             continue
@@ -100,7 +100,7 @@ def _check_vectors_are_given(settings: Settings, source: Vectors | None, target:
         raise MorphembError(f"--compose-unseen needs vectors with n-grams or lemmas, and these are {source.model}.")
 
 
-def _source_pipeline(settings: Settings, inputs: Inputs) -> Pipeline:
+def _source_pipeline(settings: Settings, inputs: TranslatorInputs) -> Pipeline:
     """With an analyser if there are to be lemma rows, and with what that learns from the text."""
     pipeline, vectors = inputs.pipelines[0], inputs.vectors[0]
     if vectors is not None and pipeline.has_lemmas:
@@ -110,7 +110,7 @@ def _source_pipeline(settings: Settings, inputs: Inputs) -> Pipeline:
     return pipeline.learn(inputs.train.source) if pipeline.has_lemmas else pipeline
 
 
-def new_spec(settings: Settings, inputs: Inputs) -> tuple[ModelSpec, Pairs]:
+def new_spec(settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, Pairs]:
     (source_vectors, target_vectors), lines = inputs.vectors, inputs.train
     _check_vectors_are_given(settings, source_vectors, target_vectors)
     source_pipeline, target_pipeline = _source_pipeline(settings, inputs), inputs.pipelines[1]
@@ -141,7 +141,7 @@ def new_spec(settings: Settings, inputs: Inputs) -> tuple[ModelSpec, Pairs]:
     return replace(spec, inputs={**counts, "coverage": covered, "digests": inputs.digests()}), pairs
 
 
-def resumed_spec(stored: ModelSpec, settings: Settings, inputs: Inputs) -> tuple[ModelSpec, Pairs]:
+def resumed_spec(stored: ModelSpec, settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, Pairs]:
     before = asdict(stored.settings)
     for name, value in asdict(settings).items():
         if value != before[name] and name not in STOPPING_SETTINGS:
@@ -180,7 +180,7 @@ def dev_set(spec: ModelSpec, lines: ParallelLines) -> DevSet:
     return DevSet(pairs, lines.source, Bleu(lowercase=target.lowercase).scorer([references]))
 
 
-def initialize(network: Network, spec: ModelSpec, inputs: Inputs) -> None:
+def initialize(network: Network, spec: ModelSpec, inputs: TranslatorInputs) -> None:
     network.initialize()
     source_vectors, target_vectors = inputs.vectors
     if source_vectors is not None and isinstance(network.source, UnitEmbedding):

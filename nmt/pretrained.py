@@ -14,8 +14,7 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.embeddings import RowTable
-from nmt.network import Sentences
-from nmt.vocabulary import RESERVED, Side
+from nmt.vocabulary import RESERVED, Side, UnitLists
 
 _TOKENIZING_FIELDS = ("lang", "normalize", "pretokenized", "lowercase", "scheme")
 
@@ -71,7 +70,7 @@ def fill_table(table: RowTable, side: Side, vectors: Vectors) -> None:
         raise MorphembError("The pretrained vectors hold values that are not finite. Train or import them again.")
 
 
-def coverage(words: list[str], sentences: Sentences, vectors: Vectors, side: Side) -> dict[str, Any]:
+def coverage(words: list[str], sentences: UnitLists, vectors: Vectors, side: Side) -> dict[str, Any]:
     """How many of the words, and of their tokens, start from each kind of row."""
     counts = Counter(chain.from_iterable(sentences))
     weights = np.array([counts[word] for word in words])

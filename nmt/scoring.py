@@ -12,11 +12,11 @@ from torch import Tensor, nn
 
 from nmt.decoder import AttentionMemory
 from nmt.lstm import cell_step, tanh
-from nmt.network import Network, Sentences
+from nmt.network import Network
 from nmt.passes import Mode
 from nmt.products import PackedWeight, QuantizedWeight, uses_onednn
 from nmt.search import Extensions, places_in_runs
-from nmt.vocabulary import END
+from nmt.vocabulary import END, UnitLists
 
 # The likeliest words lie in the blocks with the largest maxima, which are far cheaper to find than a top k.
 _BLOCK = 64
@@ -82,7 +82,7 @@ class SearchWeights:
 class BatchScorer:
     """The states of a batch's live hypotheses. `attention` is that of the last step. Use it without autograd."""
 
-    def __init__(self, weights: SearchWeights, sources: Sentences) -> None:
+    def __init__(self, weights: SearchWeights, sources: UnitLists) -> None:
         self._weights = weights.with_own_buffers()
         self._memory, hidden, cells = weights.network.encode(sources, Mode(weights.dtype))
         self._in_memory = np.arange(len(sources))

@@ -21,11 +21,12 @@ from nmt.batches import bounded_batches, epoch_batches
 from nmt.data import Pairs
 from nmt.devices import product_dtype
 from nmt.folder import CHECKPOINT, WEIGHTS, ModelSpec, write_metrics
-from nmt.network import Network, Sentences
+from nmt.network import Network
 from nmt.optimizers import OPTIMIZERS
 from nmt.passes import Mode
 from nmt.sharing import sum_gradients
 from nmt.translator import Translator
+from nmt.vocabulary import UnitLists
 from nmt.weights import build_network, check_tensors, read_tensors, write_tensors
 
 # Reading the loss makes the host wait for a GPU, so it is checked only so often.
@@ -71,7 +72,7 @@ class Trainer:
         self._generator = torch.Generator(network.device)
         self._mode = Mode(product_dtype(self.settings.precision, network.device), self._generator)
 
-    def step(self, sources: Sentences, targets: Sentences) -> Tensor:
+    def step(self, sources: UnitLists, targets: UnitLists) -> Tensor:
         """Learn from one batch, and return its summed loss."""
         # Seeding each step leaves no random state to store.
         seed = np.random.SeedSequence([self.settings.seed, self.state.step + 1, self.workers.rank]).generate_state(1)
@@ -85,7 +86,7 @@ class Trainer:
             self._average()
         return loss
 
-    def _learn_together(self, sources: Sentences, targets: Sentences, mode: Mode) -> Tensor:
+    def _learn_together(self, sources: UnitLists, targets: UnitLists, mode: Mode) -> Tensor:
         # With fewer pairs than workers, those left over repeat a pair that counts for nothing.
         workers, counts = self.workers, self.workers.rank < len(sources)
         share = slice(workers.rank % len(sources), None, workers.size)

@@ -20,13 +20,21 @@ from morphemb.vectors.vectors import Vectors
 from nmt.data import Pairs, digest
 from nmt.devices import check_memory, choose_device, computing, worker_device
 from nmt.folder import KIND, ModelSpec, read_spec, update_manifest, write_spec
-from nmt.preparation import Inputs, dev_set, initialize, new_spec, read_inputs, resumed_spec, with_vector_widths
+from nmt.preparation import (
+    TranslatorInputs,
+    dev_set,
+    initialize,
+    new_spec,
+    read_inputs,
+    resumed_spec,
+    with_vector_widths,
+)
 from nmt.pretrained import coverage_note
 from nmt.settings import Settings, SettingsKeywords, choose_settings
 from nmt.trainer import DevSet, Trainer
+from nmt.training_folder import TrainingFolder
 from nmt.translator import Translator
 from nmt.weights import build_network
-from nmt.workspace import Workspace
 
 CHECKPOINT_MINUTES = 10
 _MOST_LEFT_OUT = 0.2
@@ -71,14 +79,14 @@ def train(
     workers = join_workers(cuda=chosen_device.type == "cuda") if distributed else Workers()
     if workers.size > 1:
         chosen_device, threads = worker_device(chosen_device, workers), workers.threads(threads)
-    workspace = Workspace(output, resume, force) if workers.is_first else None
+    run_folder = TrainingFolder(output, resume, force) if workers.is_first else None
     files = _files(train, dev, config, embeddings, target_embeddings, source_pipeline and source_pipeline.analyzer)
     with (
         showing_notes(progress),
         hiding_notes(not workers.is_first),
-        workspace.claimed(files) if workspace else nullcontext(),
+        run_folder.claimed(files) if run_folder else nullcontext(),
     ):
-        stored = _stored_spec(workspace, workers)
+        stored = _stored_spec(run_folder, workers)
         earlier = workers.gather(stored and asdict(stored.settings))[0]
         settings = choose_settings(preset or preset_in_file, overrides, earlier and Settings(**earlier))
         vectors, pipelines = (embeddings, target_embeddings), (source_pipeline, target_pipeline)
@@ -92,19 +100,19 @@ def train(
         with computing(threads), torch.inference_mode(False), torch.enable_grad():
             trainer = _trainer(spec, None if stored else inputs, chosen_device, workers)
             _introduce(trainer, held_out=dev is None)
-            if workspace is None:
+            if run_folder is None:
                 with resumable(None, workers, CHECKPOINT_MINUTES, "") as loop:
                     trainer.run(pairs, scored, None, loop, progress=False)
                     loop.done()
                 return Translator(spec, trainer.result, threads)
-            _train_in(workspace, trainer, pairs, scored, progress)
+            _train_in(run_folder, trainer, pairs, scored, progress)
         del trainer
         return Translator.load(output, chosen_device, threads)
 
 
-def _stored_spec(workspace: Workspace | None, workers: Workers) -> ModelSpec | None:
+def _stored_spec(run_folder: TrainingFolder | None, workers: Workers) -> ModelSpec | None:
     """That of the run to resume. A worker that cannot see the first one's folder makes its own from the text."""
-    folder = workers.gather(str(workspace.folder) if workspace and workspace.resuming else None)[0]
+    folder = workers.gather(str(run_folder.folder) if run_folder and run_folder.resuming else None)[0]
     return read_spec(folder) if folder and artefact_kind(folder) == KIND else None
 
 
@@ -114,7 +122,7 @@ def _files(*arguments: Any) -> list[Any]:
     return [item for item in (*arguments, *sides) if isinstance(item, str | os.PathLike) or hasattr(item, "fileno")]
 
 
-def _trainer(spec: ModelSpec, inputs: Inputs | None, device: torch.device, workers: Workers) -> Trainer:
+def _trainer(spec: ModelSpec, inputs: TranslatorInputs | None, device: torch.device, workers: Workers) -> Trainer:
     check_memory(build_network(spec, "meta").size, device)
     network = build_network(spec)
     if inputs is not None:
@@ -122,19 +130,19 @@ def _trainer(spec: ModelSpec, inputs: Inputs | None, device: torch.device, worke
     return Trainer(spec, network.to(device), workers)
 
 
-def _train_in(workspace: Workspace, trainer: Trainer, pairs: Pairs, dev: DevSet, progress: bool) -> None:
-    folder = workspace.folder
-    if workspace.resuming:
+def _train_in(run_folder: TrainingFolder, trainer: Trainer, pairs: Pairs, dev: DevSet, progress: bool) -> None:
+    folder = run_folder.folder
+    if run_folder.resuming:
         trainer.load_checkpoint(folder)
     else:
         # The first checkpoint, and the weights beside their successor.
-        with workspace.creating(size=4 * 4 * trainer.network.size) as staging:
+        with run_folder.creating(size=4 * 4 * trainer.network.size) as staging:
             write_spec(staging, trainer.spec)
             trainer.save_checkpoint(staging)
     advice = f"The same command with --resume goes on from the checkpoint in {folder}."
     with resumable(lambda: trainer.save_checkpoint(folder), trainer.workers, CHECKPOINT_MINUTES, advice) as loop:
-        with workspace.training():
-            if workspace.resuming:
+        with run_folder.training():
+            if run_folder.resuming:
                 update_manifest(folder, trainer.spec)
             trainer.run(pairs, dev, folder, loop, progress)
         loop.done()

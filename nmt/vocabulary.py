@@ -21,6 +21,9 @@ WORD_START = "\u2581"
 # Stands for a token that is carried over from the source. No vocabulary has it, so its number is UNKNOWN.
 COPY = ""
 
+# Sentences, each as its units.
+UnitLists = Sequence[Sequence[str]]
+
 
 def _count(sentences: Iterable[Sequence[str]]) -> Counter[str]:
     counts = Counter(chain.from_iterable(sentences))

@@ -16,7 +16,7 @@ from morphemb.runtime.storage import StrPath, artefact_kind
 from nmt.folder import KIND, UNFINISHED, WEIGHTS
 
 
-class Workspace:
+class TrainingFolder:
     def __init__(self, output: StrPath, resume: bool, force: bool) -> None:
         real = real_path(output)
         self.output = self.folder = Path(output)
