@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple, TypedDict
 
-from morphemb.embeddings.models.settings import MAX_DIM, HybridSettings, MorphSettings
-from morphemb.embeddings.settings import BILINGUAL_PRESETS, PRESETS, CrossLingualSettings, SkipgramSettings
+from morphemb.embeddings.models.settings import HybridSettings, MorphSettings
+from morphemb.embeddings.settings import BILINGUAL_PRESETS, MAX_DIM, PRESETS, CrossLingualSettings, SkipgramSettings
 from morphemb.io.options import InputKeywords, ParallelKeywords
 from morphemb.runtime.arguments import each_item
 from morphemb.runtime.errors import MorphembError, check_range
