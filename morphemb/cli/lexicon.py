@@ -54,7 +54,7 @@ def command(model: str, words: tuple[str, ...], output: str | None, force: bool,
             stream.flush()
 
         if words:
-            for batch in query_batches(words, side.pipeline.lang, {"encoding": None, **reading}):
+            for batch in query_batches(words, side.pipeline.lang, reading):
                 found = vectors.translate_words(batch, settings.k, settings.reverse, settings.retrieval)
                 write(zip(batch, found, strict=True))
         else:

@@ -38,7 +38,7 @@ def command(
     search, view, reading = sort_settings(options, NeighborSettings, ViewSettings, FileOptions)
     NeighborSettings(**search)
     vectors = load_view(model, ViewSettings(**view))
-    batches = query_batches(words, vectors.pipeline.lang, {"encoding": None, **reading})
+    batches = query_batches(words, vectors.pipeline.lang, reading)
     record: dict[str, Any] = {}
     unknown: dict[str, None] = {}
 

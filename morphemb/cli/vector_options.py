@@ -23,17 +23,23 @@ def load_view(model: str, view: ViewSettings) -> Vectors:
 
 def query_batches(words: Sequence[str], lang: str, reading: dict[str, Any]) -> Iterator[list[str]]:
     """The WORD arguments, where - stands for the lines of standard input, which come as they arrive."""
-    from morphemb.io.reading import read_batches
-
     is_empty = True
     for is_input, group in groupby(words, "-".__eq__):
-        for lines in read_batches("-", lang=lang, **reading) if is_input else [list(group)]:
+        for lines in _standard_input(lang, reading) if is_input else [list(group)]:
             # A tab or a line feed in a query would add a column or a row to the output.
             if batch := [line.strip().replace("\t", " ").replace("\n", " ") for line in lines if line.strip()]:
                 is_empty = False
                 yield batch
     if is_empty:
         raise click.UsageError("Give at least one word.")
+
+
+def _standard_input(lang: str, reading: dict[str, Any]) -> Iterator[list[str]]:
+    # Imported here, since loading the readers takes longer than answering a word does.
+    from morphemb.io.reading import read_batches
+
+    # An encoding of None, unlike none at all, makes errors advise --encoding.
+    return read_batches("-", lang=lang, **{"encoding": None, **reading})
 
 
 def report_unknown(vectors: Vectors, word: str) -> None:
