@@ -5,8 +5,9 @@ Text is handled as distinct whitespace-separated strings, joined by line feeds, 
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import partial
-from itertools import chain, compress, filterfalse, islice, repeat
+from functools import lru_cache, partial
+from itertools import chain, compress, count, filterfalse, islice, repeat
+from operator import is_, not_
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,7 @@ class Processor:
             listed = language.standardize(clean(settings.stop_words)).split()
             self._is_stop_word = language.stop_word_test(listed, settings.keep_contractions)
         self._is_plain_word = re.compile(f"[A-Za-z0-9{language.plain_letters}]+").fullmatch
+        self._is_clitic = lru_cache(maxsize=1000)(language.is_clitic)
         self._opened: Analyzer | None = None
         # What each string becomes, and each typed token.
         self._caches: tuple[_Cache, _Cache] = {}, {}
@@ -188,7 +190,7 @@ class Processor:
     def _lemmas(self, analyses: Analyses) -> list[str]:
         """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""
         lemmas, analyzed = analyses.lemmas, analyses.analyzed
-        if guessed := [row for row in compress(range(len(lemmas)), lemmas) if not analyzed[row]]:
+        if guessed := [row for row in compress(count(), map(not_, analyzed)) if lemmas[row]]:
             for row, lemma in zip(guessed, self._normalize_each([lemmas[row] for row in guessed]), strict=True):
                 lemmas[row] = lemma
         if self._settings.lowercase and lemmas:
@@ -202,8 +204,8 @@ class Processor:
             typed = " ".join(analyses.forms).split(" ")
             owners = list(chain.from_iterable(map(repeat, owners, [form.count(" ") + 1 for form in analyses.forms])))
             # A clitic is its own lemma, so it reads an extra row at the end in place of its word's.
-            clitics = set(filter(self._language.is_clitic, set(typed)))
-            rows = [-1 if token in clitics else owner for token, owner in zip(typed, owners, strict=True)]
+            is_clitic = self._is_clitic
+            rows = [-1 if "+" in token and is_clitic(token) else row for token, row in zip(typed, owners, strict=True)]
             lemmas, roots = (list(map([*column, ""].__getitem__, rows)) for column in (lemmas, roots))
             analyzed = list(map([*analyzed, True].__getitem__, rows))
 
@@ -232,7 +234,11 @@ class Processor:
 
         found = self._segments(typed, analyses)
         owners = np.fromiter(found.owners, np.int64, len(found.words))
-        word_hashes, lemma_hashes = hash_words(found.words), hash_words(found.lemmas)
+        word_hashes = hash_words(found.words)
+        # Hashing is slow, and many tokens are their own lemmas.
+        own = bytes(map(is_, found.words, found.lemmas))
+        lemma_hashes = word_hashes.copy()
+        lemma_hashes[~np.frombuffer(own, bool)] = hash_words(list(compress(found.lemmas, map(not_, own))))
         # Squared, as a plain sum of hashes would let a word and its lemma trade letters.
         entry_ids, is_first = number_hashes(word_hashes + lemma_hashes * (lemma_hashes >> 1))
         rows = rows.through(Ragged.from_lengths(np.bincount(owners, minlength=len(typed)), entry_ids))
@@ -244,7 +250,7 @@ class Processor:
             written = self._spellings(
                 parts, list(map(self._unify, parts)), number_hashes(word_hashes)[0], counts[owners]
             )
-        analyzed = np.array(found.analyzed, bool)[is_first]
+        analyzed = np.frombuffer(bytes(found.analyzed), bool)[is_first]
         return Entries(rows.offsets, rows.values, words, lemmas, roots, analyzed, written), evidence
 
     def _expand_words(self, texts: list[str], counts: np.ndarray, threads: int, spellings: bool) -> Entries:

@@ -1,7 +1,7 @@
 """Arabic and its dialects, as a Language."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -98,11 +98,8 @@ class Arabic(Language):
     def splits_clitics(self, scheme: str) -> bool:
         return bool(SCHEMES[scheme].splits)
 
-    def is_clitic(self, token: str) -> bool:
-        return joining.is_clitic(token)
-
-    def join_clitics(self, tokens: Sequence[str]) -> list[str]:
-        return joining.join_clitics(tokens)
+    is_clitic = staticmethod(joining.is_clitic)
+    join_clitics = staticmethod(joining.join_clitics)
 
     def gold_clitics(self, segments: str) -> frozenset[str]:
         pieces = re.split(r"[+_\s]+", self.fold(script.standardize(segments)).strip("+_ "))

@@ -36,11 +36,12 @@ _FEW_WORDS = 150
 _DOUBTFUL = -6.0
 # Diacritics choose among analyses, but the databases have too many odd ones to give up on a word for them.
 _DIACRITIC_ALLOWANCE = 1.5
+# The lists of lemmas and roots end with an empty one.
+_NO_LEMMA = -1
 _SUN_LETTERS = "تثدذرزسشصضطظلن"
 
 # A word's position with its stem, prefix and suffix rows; or with its guessed prefix and suffix.
-_Matches = Iterable[tuple[int, int, int, int]]
-_Guesses = Iterable[tuple[int, int, int]]
+_Rows = Iterable[tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -118,15 +119,22 @@ class DatabaseAnalyzer(Analyzer):
         """Between each word's best analysis and its best guess."""
         guesses = guess(self._database.letter_model, batch.typed, batch.doubtful, self._evidence.words)
         wins = guesses.scores > batch.scores[guesses.words]
-        best = batch.best.take(~np.isin(batch.best.words, guesses.words[wins], kind="table"))
-        matches = _rows(best.words, best.stems, best.prefixes, best.suffixes)
-        return self._write(
-            batch.words, matches, _rows(guesses.words[wins], guesses.prefixes[wins], guesses.suffixes[wins])
-        )
+        best = batch.best
+        lemma_ids = np.full(len(batch.words), _NO_LEMMA)
+        lemma_ids[best.words] = self._database.lemma_ids[best.stems]
+        lemma_ids[guesses.words[wins]] = _NO_LEMMA
+        matches: _Rows = ()
+        if self._style.rewrites:
+            best = best.take(lemma_ids[best.words] != _NO_LEMMA)
+            matches = _rows(best.words, best.stems, best.prefixes, best.suffixes)
+        wins &= guesses.prefixes + guesses.suffixes > 0
+        guessed = _rows(guesses.words[wins], guesses.prefixes[wins], guesses.suffixes[wins])
+        return self._write(batch.words, lemma_ids.tolist(), matches, guessed)
 
     def _analyze_each(self, words: Sequence[str]) -> Analyses:
         """`_match` and `_choose`, one word at a time."""
         match, guesser = self._one_word
+        lemma_ids, lemma_of_stem = [_NO_LEMMA] * len(words), self._database.lemma_ids.data
         matches, guesses = [], []
         for row, word in enumerate(map(encode_word, words)):
             if word is None:
@@ -134,30 +142,29 @@ class DatabaseAnalyzer(Analyzer):
             score, rows = match(word, self._evidence.omissions)
             score += _DIACRITIC_ALLOWANCE * word.vocalized
             if score < _DOUBTFUL and (affixes := guesser.beating(word, score)):
-                guesses.append((row, *affixes))
+                if any(affixes):
+                    guesses.append((row, *affixes))
             elif rows:
+                lemma_ids[row] = lemma_of_stem[rows[0]]
                 matches.append((row, *rows))
-        return self._write(words, matches, guesses)
+        return self._write(words, lemma_ids, matches, guesses)
 
-    def _write(self, words: Sequence[str], matches: _Matches, guesses: _Guesses) -> Analyses:
+    def _write(self, words: Sequence[str], lemma_ids: list[int], matches: _Rows, guesses: _Rows) -> Analyses:
         database, style = self._database, self._style
-        analyses = Analyses.blank(len(words), list(words) if style.rewrites else None)
-        lemmas, roots, analyzed, forms = analyses.lemmas, analyses.roots, analyses.analyzed, analyses.forms
-        lemma_ids, root_of = database.lemma_ids.data, database.roots
         lemma_of = database.vocalized_lemmas if style.vocalizes_lemmas else database.lemmas
-        for row, stem_row, prefix_row, suffix_row in matches:
-            lemma = lemma_ids[stem_row]
-            lemmas[row], roots[row], analyzed[row] = lemma_of[lemma], root_of[lemma], True
-            if forms:
+        lemmas, roots = list(map(lemma_of.__getitem__, lemma_ids)), list(map(database.roots.__getitem__, lemma_ids))
+        forms = list(words) if style.rewrites else None
+        analyses = Analyses(lemmas, roots, [lemma != _NO_LEMMA for lemma in lemma_ids], forms)
+        if forms:
+            for row, stem_row, prefix_row, suffix_row in matches:
                 forms[row] = self._rewritten(words[row], prefix_row, stem_row, suffix_row)
         for row, prefix_index, suffix_index in guesses:
-            if prefix_index or suffix_index:
-                prefix, suffix, letters = PREFIXES[prefix_index], SUFFIXES[suffix_index], strip_diacritics(words[row])
-                stem = letters[len(prefix.written) : len(letters) - len(suffix.written)]
-                lemmas[row] = stem + suffix.lemma_ending
-                if forms:
-                    ending = _ending(suffix.segments) if self._splits_endings else ""
-                    forms[row] = segment(words[row], prefix.segments + stem + suffix.segments, style.scheme, ending)
+            prefix, suffix, letters = PREFIXES[prefix_index], SUFFIXES[suffix_index], strip_diacritics(words[row])
+            stem = letters[len(prefix.written) : len(letters) - len(suffix.written)]
+            lemmas[row] = stem + suffix.lemma_ending
+            if forms:
+                ending = _ending(suffix.segments) if self._splits_endings else ""
+                forms[row] = segment(words[row], prefix.segments + stem + suffix.segments, style.scheme, ending)
         return analyses
 
     @cached_property

@@ -94,15 +94,15 @@ class CompiledDatabase:
 
     @cached_property
     def vocalized_lemmas(self) -> list[str]:
-        return _unpack(self.packed_lemmas)
+        return [*_unpack(self.packed_lemmas), ""]
 
     @cached_property
     def lemmas(self) -> list[str]:
-        return bare(self.packed_lemmas.tobytes().decode()).split("\n")
+        return [*bare(self.packed_lemmas.tobytes().decode()).split("\n"), ""]
 
     @cached_property
     def roots(self) -> list[str]:
-        return _unpack(self.packed_roots)
+        return [*_unpack(self.packed_roots), ""]
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}

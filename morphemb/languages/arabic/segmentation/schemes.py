@@ -16,7 +16,8 @@ class Splits(Flag):
     PART = PREPOSITION | FUTURE
 
 
-@dataclass(frozen=True)
+# Compared by identity, which makes it quick to hash.
+@dataclass(frozen=True, eq=False)
 class Scheme:
     splits: Splits
     joins_proclitics: bool = False
@@ -28,9 +29,10 @@ _S3 = Splits.CONJ | Splits.PREPOSITION | Splits.PRON
 _ATB = Splits.CONJ | Splits.PART | Splits.PRON
 _D3 = _ATB | Splits.DET
 
+UNSEGMENTED = Scheme(_NOTHING)
 SCHEMES = {
-    "D0": Scheme(_NOTHING),
-    "UT": Scheme(_NOTHING),
+    "D0": UNSEGMENTED,
+    "UT": UNSEGMENTED,
     "D1": Scheme(Splits.CONJ),
     "D2": Scheme(Splits.CONJ | Splits.PART),
     "D3": Scheme(_D3),
@@ -48,4 +50,3 @@ SCHEMES = {
     "S5ST": Scheme(_D3, joins_proclitics=True),
     "DIAC": Scheme(_NOTHING, diacritizes=True),
 }
-UNSEGMENTED = SCHEMES["D0"]

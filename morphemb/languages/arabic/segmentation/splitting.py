@@ -66,7 +66,12 @@ def segment(word: str, d3: str, scheme: Scheme, ending: str = "") -> str:
     proclitics, _, tail = d3.rpartition("+_")
     base, *enclitics = tail.split("_+")
     wanted, staying, splits_pronouns = _divide(proclitics, scheme)
-    letters = rest = strip_diacritics(word)
+    letters = rest = word if word.isalpha() else strip_diacritics(word)
+    # Most words only lose some first letters, and no spelling changes at the seams.
+    if not (enclitics or ending) and letters is word and "ل" not in wanted and not scheme.joins_proclitics:
+        head = "".join(wanted)
+        if word.startswith(head) and word != head:
+            return "+ ".join([*wanted, word[len(head) :]])
 
     before = []
     for index, clitic in enumerate(wanted):
