@@ -23,6 +23,7 @@ _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|#.*""")
 _COMMENT = re.compile(r"(?:^|\s)[#|]")  # | is the Snowball lists' mark
 _SEPARATORS = re.compile(r"[\s,;،؛]+")
 _HEADER = re.compile(r"(stop[ _-]?)?words?|tokens?|terms?|text|(ال)?كلم(ة|ات)( التوقف)?", re.IGNORECASE)
+_TITLE_LINES = 5
 _NUMBER = re.compile(r"-?[\d.]+(e-?\d+)?%?")
 
 
@@ -51,15 +52,27 @@ def _read(path: Path, language: Language) -> list[str]:
     return [word for item in items if (word := re.sub(r"^'(.+)'$", r"\1", item.strip('"')))]
 
 
+def _cells(lines: list[str]) -> list[list[str]]:
+    """Split at the separator that the first line has. No table has lines as long as those that are cut here."""
+    separator = next((mark for mark in "\t,; " if lines and mark in lines[0]), "\t")
+    return [[cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator))] for line in lines]
+
+
 def _word_column(lines: list[str]) -> list[str]:
     """The words of a table, without its header, row numbers and counts. Lines that are no table stay as they are."""
-    separator = next((mark for mark in "\t,; " if lines and mark in lines[0]), "\t")
-    rows = [[cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator))] for line in lines]
+    # Titles may stand above a header of several columns.
+    for start in range(min(_TITLE_LINES, len(lines))):
+        (header,) = _cells(lines[start : start + 1])
+        named = [column for column, name in enumerate(header) if _HEADER.fullmatch(name)]
+        if named and (start == 0 or len(header) > 1):
+            body = _cells(lines[start:])[1:]
+            words = [row[named[0]] for row in body if len(row) == len(header)]
+            if 2 * len(words) > len(body):
+                return words[:-1] if words[-1] == "Total" else words
+    rows = _cells(lines)
     if len(rows) < 2 or len(set(map(len, rows))) > 1:
         return lines
     columns = list(zip(*rows, strict=True))
-    if named := [column for column in columns if _HEADER.fullmatch(column[0])]:
-        return list(named[0][1:])
     textual = [column for column in columns if not all(map(_NUMBER.fullmatch, column[1:]))]
     if len(textual) != 1:
         return lines

@@ -58,6 +58,7 @@ def test_an_empty_list_is_refused(tmp_path):
         '{"0":"في","1":"من"}',
         '[{"word": "في", "count": 12}, {"word": "من", "count": 7}]',
         "word\nفي\nمن",
+        "My list\nsep=,\nword,count\nفي,12\nمن,7\nTotal,19",
         ",0\n0,في\n1,من",
         "id,stop_word,pos\n1,في,prep\n2,من,prep",
         '"الكلمة";"التكرار"\n"في";12\n"من";7',
