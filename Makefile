@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install
+.PHONY: demo test docs install
 
 demo: install
 	$(BIN)/morphemb demo -o demo-output --force
@@ -12,6 +12,10 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q
+	$(MAKE) docs
+
+docs: install
+	$(BIN)/sphinx-build -q -W -E docs site
 
 install: .venv/installed
 
