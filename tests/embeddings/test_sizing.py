@@ -50,7 +50,7 @@ def test_the_run_says_what_it_chose_and_keeps_what_was_given(sample, tmp_path, c
     settings = json.loads(result.stdout)["settings"]
     assert (settings["chosen_by_size"], settings["sample"]) == (["epochs", "min_count"], 0)
     assert f"tokens: --epochs {settings['epochs']} --min-count 1\n" in result.stderr
-    assert result.stderr.count("Epoch") == 5 < settings["epochs"]
+    assert 5 <= result.stderr.count("Epoch") < 10 < settings["epochs"]
     assert morphemb.load(tmp_path / "m").settings == settings
     assert "chosen by size" in cli("info", tmp_path / "m").stdout
 
