@@ -48,7 +48,7 @@ def _joined(row: list[str], cache: _Cache) -> list[Token]:
 class _Segments(NamedTuple):
     """Columns with an item for each output token. A scheme makes several of one typed token, and a stop word none."""
 
-    owners: Sequence[int]  # the typed token that each came from
+    owners: Sequence[int]  # the typed token that each came from; a range if each gave exactly one
     typed: list[str]
     words: list[str]
     lemmas: list[str]
@@ -233,7 +233,6 @@ class Processor:
             analyses = self._analyze(typed, threads)
 
         found = self._segments(typed, analyses)
-        owners = np.fromiter(found.owners, np.int64, len(found.words))
         word_hashes = hash_words(found.words)
         # Hashing is slow, and many tokens are their own lemmas.
         own = bytes(map(is_, found.words, found.lemmas))
@@ -241,15 +240,18 @@ class Processor:
         lemma_hashes[~np.frombuffer(own, bool)] = hash_words(list(compress(found.lemmas, map(not_, own))))
         # Squared, as a plain sum of hashes would let a word and its lemma trade letters.
         entry_ids, is_first = number_hashes(word_hashes + lemma_hashes * (lemma_hashes >> 1))
-        rows = rows.through(Ragged.from_lengths(np.bincount(owners, minlength=len(typed)), entry_ids))
+        if isinstance(found.owners, range):
+            rows = Ragged(rows.offsets, entry_ids[rows.values])
+        else:
+            owners = np.array(found.owners, np.int64)
+            rows = rows.through(Ragged.from_lengths(np.bincount(owners, minlength=len(typed)), entry_ids))
+            counts = counts[owners]
         firsts = is_first.tolist()
         words, lemmas, roots = (list(compress(column, firsts)) for column in (found.words, found.lemmas, found.roots))
         written = {}
         if spellings:
             parts = [self._as_written("\n".join(chunk)) for chunk in chunks(found.typed)]
-            written = self._spellings(
-                parts, list(map(self._unify, parts)), number_hashes(word_hashes)[0], counts[owners]
-            )
+            written = self._spellings(parts, list(map(self._unify, parts)), number_hashes(word_hashes)[0], counts)
         analyzed = np.frombuffer(bytes(found.analyzed), bool)[is_first]
         return Entries(rows.offsets, rows.values, words, lemmas, roots, analyzed, written), evidence
 

@@ -116,7 +116,10 @@ def _subtract_costs(
     scores, count = found.scores, np.bitwise_count
     own = [typed.marks[mask][found.words] for mask in (VARIANT_A, VARIANT_B, ALEF)]
     expected = [_expected(database, found, mask) for mask in (VARIANT_A, VARIANT_B)]
-    scores -= letter_costs(own, expected, typed.maqsura[found.words], omissions, count)
+    # Most analyses agree with what was typed, and cost nothing.
+    rows = np.flatnonzero((own[0] ^ expected[0]) | (own[1] ^ expected[1]))
+    own, expected = [mask[rows] for mask in own], [mask[rows] for mask in expected]
+    scores[rows] -= letter_costs(own, expected, typed.maqsura[found.words[rows]], omissions, count)
     if vocalized:
         own = [typed.marks[mask][found.words] for mask in DIACRITIC_MASKS]
         expected = [_expected(database, found, mask) for mask in DIACRITIC_MASKS]
