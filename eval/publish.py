@@ -18,6 +18,7 @@ SECTIONS = (
     vectors.vectors,
     vectors.bilingual_vectors,
     translation.translation_quality,
+    translation.several_sentences,
     translation.translation_speed,
     papers.introduction,
     papers.similarity,

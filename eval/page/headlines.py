@@ -64,7 +64,8 @@ def headlines():
     return blocks(
         table(["job", "morphemb", "compared with"], rows),
         f"""Training was timed on {load("embeddings")["machine"]}, and the speed-ups are for that vector unit. With
-        AVX2 they were {avx2["word2vec"]}x and {avx2["fasttext"]}x.""",
+        AVX2 they were {avx2["word2vec"]}x and {avx2["fasttext"]}x. [Measurements]({PAGE}) gives each figure's
+        command, hardware and version.""",
     )
 
 

@@ -1,6 +1,6 @@
 """Sections on the translator."""
 
-from page.markup import blocks, load, source, table
+from page.markup import blocks, load, source, table, where
 from page.papers import bleu_of, translation_rows
 
 PEER_SETUP = (
@@ -41,6 +41,21 @@ def translation_quality():
         {pretrained["chrf"] - plain["chrf"]:.1f} chrF to it. On one thread, OpenNMT-py reaches its best dev BLEU,
         {max(peer["dev_bleu"]):.1f}, after {peer["seconds_to_best"]:,} s of training steps. The default preset with
         hybrid vectors reaches that score in {race["seconds"]} s, which includes scoring the dev set.""",
+    )
+
+
+def several_sentences():
+    results = load("unscripted")["sentences a line"]
+    rows = {"joined before": "lines joined, then translated", "joined after": "lines translated, then joined"}
+    return blocks(
+        "### Several sentences on a line",
+        f"""A small translator (`--hidden 128 --layers 1 --lr 0.005 --epochs 4`) was trained on tatoeba, and its test
+        lines were joined a few at a time. Joining alone raises BLEU, so the second row is the one to match. This is one
+        run, on {where(results)}.""",
+        table(
+            ["BLEU, by sentences a line", *results["joined before"]],
+            [[label, *results[key].values()] for key, label in rows.items()],
+        ),
     )
 
 
