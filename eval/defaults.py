@@ -1,8 +1,9 @@
 """The settings that follow the text's size, on the first words of Wikipedia, beside a small grid around them.
 
-The rules were found on other text and other tests, so this is a check and not their source. `cosine` is the median
-cosine of random pairs of words: near 1, the vectors have learnt nothing. For hybrid it is that of the input vectors as
-training left them, since centring would hide that.
+The rules were found on other text and other tests. Only the size up to which models with n-grams keep every word, and
+morph's epochs at a million words, were revised after a look at this text. `cosine` is the median cosine of random pairs
+of words: near 1, the vectors have learnt nothing. For hybrid it is that of the input vectors as training left them,
+since centring would hide that.
 """
 
 import lzma
