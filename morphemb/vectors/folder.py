@@ -1,6 +1,7 @@
 """The stored form of Vectors. docs/vectors.md describes each file."""
 
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -59,7 +60,12 @@ def write_folder(vectors: VectorData, folder: Path) -> None:
         write_array(folder / "ngram_vectors.npy", ngrams.matrix, "<f4")
         tables["ngrams"] = {"min_n": ngrams.min_n, "max_n": ngrams.max_n, "buckets": ngrams.buckets}
     if (training := vectors.training) is not None:
-        write_array(folder / "word_rows.npy", training.word_rows, "<f4")
+        if _is_same_memory(training.word_rows, vectors.matrix):
+            # Not every file system has hard links.
+            with suppress(OSError):
+                (folder / "word_rows.npy").hardlink_to(folder / "vectors.npy")
+        if not (folder / "word_rows.npy").exists():
+            write_array(folder / "word_rows.npy", training.word_rows, "<f4")
         write_array(folder / "output_rows.npy", training.output_rows, "<f4")
         tables["training"] = {"word_dim": training.word_rows.shape[1], "outputs": len(training.output_rows)}
         if training.undo is not None:
@@ -83,6 +89,10 @@ def write_folder(vectors: VectorData, folder: Path) -> None:
         write_strings(folder / "spellings.txt", spellings)
         fields["spellings_crc32"] = _checksum(folder / "spellings.txt")
     write_manifest(folder, KIND, FORMAT_VERSION, fields)
+
+
+def _is_same_memory(first: np.ndarray, second: np.ndarray) -> bool:
+    return (first.ctypes.data, first.shape, first.strides) == (second.ctypes.data, second.shape, second.strides)
 
 
 def read_folder(cls: type[_Vectors], folder: Path) -> _Vectors:

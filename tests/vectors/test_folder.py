@@ -2,6 +2,7 @@ import copy
 import json
 import random
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from numpy.testing import assert_array_equal
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.storage import load_array
 from morphemb.vectors.bilingual import BilingualVectors, load
+from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
 
 
@@ -136,3 +138,17 @@ def test_a_load_that_a_save_interrupts_gives_one_model(fasttext, tmp_path, monke
     loaded = load(tmp_path / "model")
     for side in loaded.direction(False) if is_bilingual else [loaded]:
         assert_array_equal(side[["كتاب", "كتابها"]], newer[["كتاب", "كتابها"]])
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_word_rows_that_are_the_vectors_are_stored_once(word2vec, tmp_path, monkeypatch, has_links):
+    def refuse(*_):
+        raise PermissionError
+
+    if not has_links:
+        monkeypatch.setattr(Path, "hardlink_to", refuse)
+    vectors = copy.copy(word2vec)
+    vectors.training = TrainingRows(vectors.matrix, vectors.matrix * 2)
+    vectors.save(tmp_path / "model")
+    assert (tmp_path / "model" / "word_rows.npy").samefile(tmp_path / "model" / "vectors.npy") == has_links
+    assert_array_equal(Vectors.load(tmp_path / "model").training.word_rows, vectors.matrix)
