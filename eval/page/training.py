@@ -115,7 +115,11 @@ def hybrid():
 
 def defaults():
     if not (RESULTS / "defaults.json").exists():
-        return "## Defaults"
+        return blocks(
+            "## Defaults",
+            """`python eval/defaults.py --data DIR` checks the [settings that follow the size of the text](training.md)
+            against a small grid. It has not been run to its end, so there are no figures.""",
+        )
     results = load("defaults")
 
     def row(name):
