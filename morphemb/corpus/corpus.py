@@ -1,10 +1,12 @@
 """The encoded corpus, and the checks that make its arrays safe to index with."""
 
+import io
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,6 @@ from morphemb.runtime.storage import (
     damaged,
     load_array,
     read_manifest,
-    read_strings,
     reading_artefact,
     stored_text,
 )
@@ -74,7 +75,41 @@ def _check_sentences(path: Path, starts: np.ndarray, tokens: int) -> None:
         raise damaged(path, f"its positions do not rise from 0 to {tokens:,}")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+class _StoredStrings:
+    """A file's lines, held as UTF-8 until they are wanted: Python's strings take seven times the memory."""
+
+    def __init__(self, path: Path, count: int | None = None) -> None:
+        self.text = stored_text(path)
+        with reading_artefact(path):
+            self.count = self.text.decode().count("\n")
+        if count not in (None, self.count):
+            raise damaged(path, f"it has {self.count:,} lines, not {count:,}")
+
+    def first(self, count: int) -> list[str]:
+        return self.text[: sum(map(len, islice(io.BytesIO(self.text), count)))].decode().split("\n")[:-1]
+
+    @cached_property
+    def all(self) -> list[str]:
+        return self.text.decode().split("\n")[:-1]
+
+
+class _ListField:
+    """A required dataclass field that may be given _StoredStrings, and is always read as a list."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: object, value: list[str] | _StoredStrings) -> None:
+        vars(instance)[self._name] = value
+
+    def __get__(self, instance: object, owner: type) -> list[str]:
+        if instance is None:
+            raise AttributeError(self._name)  # which tells dataclasses that there is no default
+        value: list[str] | _StoredStrings = vars(instance)[self._name]
+        return value if isinstance(value, list) else value.all
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Corpus:
     """Text as ids of entries, where an entry is a (word, lemma) pair.
 
@@ -86,11 +121,11 @@ class Corpus:
     pipeline: Pipeline
     tag: str | None
     digest: int  # of all its files
-    words: list[str]
+    words: _ListField = _ListField()
     word_counts: np.ndarray
-    lemmas: list[str]
+    lemmas: _ListField = _ListField()
     lemma_counts: np.ndarray
-    lemma_roots: list[str]
+    lemma_roots: _ListField = _ListField()
     entry_words: np.ndarray
     entry_lemmas: np.ndarray
     entry_counts: np.ndarray
@@ -113,11 +148,10 @@ class Corpus:
                 if path.name in sums and checksum(path) != sums[path.name]:
                     raise damaged(path, "it has changed since it was written")
             pipeline, tag = Pipeline.load(folder, manifest["pipeline"]), manifest["tag"]
-            same = stored_text(folder / "lemmas.txt") == stored_text(folder / "words.txt")
             spellings = stored_text(folder / SPELLINGS).decode() if SPELLINGS in sums else ""
 
-        words = read_strings(folder / "words.txt")
-        lemmas = words if same else read_strings(folder / "lemmas.txt")
+        words, lemmas = _StoredStrings(folder / "words.txt"), _StoredStrings(folder / "lemmas.txt")
+        lemmas = words if lemmas.text == words.text else lemmas
         tokens = load_array(folder / "tokens.npy", np.int32, (None,))
         counts = load_array(folder / "entry_counts.npy", np.int64, (None,))
         entry_words = load_array(folder / "entry_words.npy", np.int32, counts.shape)
@@ -132,10 +166,10 @@ class Corpus:
             digest=zlib.crc32(repr(sorted(sums.items())).encode()),
             tag=None if tag is None else str(tag),
             words=words,
-            word_counts=_totals(folder / "entry_words.npy", entry_words, counts, len(words)),
+            word_counts=_totals(folder / "entry_words.npy", entry_words, counts, words.count),
             lemmas=lemmas,
-            lemma_counts=_totals(folder / "entry_lemmas.npy", entry_lemmas, counts, len(lemmas)),
-            lemma_roots=read_strings(folder / "lemma_roots.txt", len(lemmas)),
+            lemma_counts=_totals(folder / "entry_lemmas.npy", entry_lemmas, counts, lemmas.count),
+            lemma_roots=_StoredStrings(folder / "lemma_roots.txt", lemmas.count),
             entry_words=entry_words,
             entry_lemmas=entry_lemmas,
             entry_counts=counts,
@@ -146,6 +180,18 @@ class Corpus:
             _location=folder.absolute(),
         )
 
+    def first_words(self, count: int) -> list[str]:
+        """`words[:count]`, without making strings of the rest."""
+        words: list[str] | _StoredStrings = vars(self)["words"]
+        return words[:count] if isinstance(words, list) else words.first(count)
+
+    def spellings_of(self, words: list[str]) -> list[str]:
+        """As in `spellings`, for these words only."""
+        written = dict(zip(words, words, strict=True))
+        pairs = map(re.Match.groups, re.finditer(r"(\S+) (\S+)", self._spellings))
+        written.update(pair for pair in pairs if pair[0] in written)
+        return list(map(written.__getitem__, words))
+
     @cached_property
     def respellings(self) -> dict[str, str]:
         """The commonest spelling of each word for which that is not the word itself."""
@@ -155,7 +201,7 @@ class Corpus:
     @cached_property
     def spellings(self) -> list[str]:
         """How each of `words` is most often written, in its case and with its hamzas, but without diacritics."""
-        return list(map(self.respellings.get, self.words, self.words)) if self.respellings else self.words
+        return self.spellings_of(self.words) if self._spellings else self.words
 
     def with_respellings(self, respellings: Mapping[str, str]) -> "Corpus":
         return replace(self, _spellings=" ".join(chain.from_iterable(respellings.items())))
@@ -179,7 +225,7 @@ class Corpus:
         return len(self.sentence_starts) - 1
 
     def __repr__(self) -> str:
-        return f"<Corpus: {len(self):,} sentences, {len(self.tokens):,} tokens, {len(self.words):,} words>"
+        return f"<Corpus: {len(self):,} sentences, {len(self.tokens):,} tokens, {len(self.word_counts):,} words>"
 
     def sentences(self, lemmas: bool = False) -> Iterator[list[str]]:
         """Each line's words, or their lemmas."""

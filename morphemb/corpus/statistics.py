@@ -30,13 +30,13 @@ def describe_corpus(
         "sentences": sentences,
         "blank_lines": len(corpus) - sentences,
         "tokens": len(corpus.tokens),
-        "types": len(corpus.words),
+        "types": len(corpus.word_counts),
         "singletons": int(np.count_nonzero(corpus.word_counts == 1)),
     }
     if corpus.pipeline.has_lemmas:
-        analyzed_words = np.zeros(len(corpus.words), bool)
+        analyzed_words = np.zeros(len(corpus.word_counts), bool)
         analyzed_words[corpus.entry_words[corpus.entry_analyzed]] = True
-        figures["lemma_types"] = len(corpus.lemmas)
+        figures["lemma_types"] = len(corpus.lemma_counts)
         figures |= _shares("analyzed", corpus.entry_analyzed, corpus.entry_counts)
         figures["analyzed_types_percent"] = 100 * float(analyzed_words.mean())
     if test is not None:

@@ -338,6 +338,14 @@ def test_a_corpus_never_replaces_its_input(build):
         build_corpus([corpus, Sentences(TEXTS)], corpus.folder, force=True)
 
 
+def test_the_first_words_and_their_spellings_need_no_list_of_all(build):
+    corpus = build(Sentences(["إلى إلى إلى في في المستشفى"]))
+    assert [corpus.first_words(count) for count in (0, 2, 9)] == [[], ["الي", "في"], ["الي", "في", "المستشفي"]]
+    assert corpus.spellings_of(["في", "الي"]) == ["في", "إلى"]
+    assert not any("all" in vars(vars(corpus)[name]) for name in ("words", "lemmas", "lemma_roots"))
+    assert corpus.words == corpus.first_words(3) == copy.deepcopy(corpus).first_words(3)
+
+
 def test_words_remember_how_they_are_written(build):
     corpus = build(Sentences(["إلى المستشفى، إِلَى الي", "في المستشـــفى"]))
     assert dict(zip(corpus.words, corpus.spellings, strict=True)) == {
