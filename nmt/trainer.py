@@ -57,7 +57,7 @@ class TrainingState:
     epochs: list[dict[str, Any]] = field(default_factory=list)
 
 
-class Trainer:
+class TranslatorTrainer:
     def __init__(self, spec: ModelSpec, network: Network, workers: Workers | None = None) -> None:
         self.workers = workers or Workers()
         self.spec, self.network, self.settings = spec, network, spec.settings
@@ -243,3 +243,6 @@ def _epoch_note(epoch: dict[str, Any], epochs: int) -> str:
         f"accuracy {epoch['dev_accuracy']:.1f}, BLEU {epoch['dev_bleu']:.2f}; "
         f"{epoch['tokens_per_second']:,.0f} tokens/s{'; best so far' * epoch['improved']}"
     )
+
+
+Trainer = TranslatorTrainer  # until eval/ has moved

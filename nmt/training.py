@@ -31,7 +31,7 @@ from nmt.preparation import (
 )
 from nmt.pretrained import coverage_note
 from nmt.settings import Settings, SettingsKeywords, choose_settings
-from nmt.trainer import DevSet, Trainer
+from nmt.trainer import DevSet, TranslatorTrainer
 from nmt.training_folder import TrainingFolder
 from nmt.translator import Translator
 from nmt.weights import build_network
@@ -122,15 +122,19 @@ def _files(*arguments: Any) -> list[Any]:
     return [item for item in (*arguments, *sides) if isinstance(item, str | os.PathLike) or hasattr(item, "fileno")]
 
 
-def _trainer(spec: ModelSpec, inputs: TranslatorInputs | None, device: torch.device, workers: Workers) -> Trainer:
+def _trainer(
+    spec: ModelSpec, inputs: TranslatorInputs | None, device: torch.device, workers: Workers
+) -> TranslatorTrainer:
     check_memory(build_network(spec, "meta").size, device)
     network = build_network(spec)
     if inputs is not None:
         initialize(network, spec, inputs)
-    return Trainer(spec, network.to(device), workers)
+    return TranslatorTrainer(spec, network.to(device), workers)
 
 
-def _train_in(run_folder: TrainingFolder, trainer: Trainer, pairs: Pairs, dev: DevSet, progress: bool) -> None:
+def _train_in(
+    run_folder: TrainingFolder, trainer: TranslatorTrainer, pairs: Pairs, dev: DevSet, progress: bool
+) -> None:
     folder = run_folder.folder
     if run_folder.resuming:
         trainer.load_checkpoint(folder)
@@ -148,7 +152,7 @@ def _train_in(run_folder: TrainingFolder, trainer: Trainer, pairs: Pairs, dev: D
         loop.done()
 
 
-def _introduce(trainer: Trainer, held_out: bool) -> None:
+def _introduce(trainer: TranslatorTrainer, held_out: bool) -> None:
     spec, inputs = trainer.spec, trainer.spec.inputs
     left_out = f" ({inputs['left_out']:,} more are empty or over {spec.settings.max_length} units long)"
     note(

@@ -29,7 +29,7 @@ _MAX_STREAMS = 1 << 21
 
 
 @dataclass
-class _Reader:
+class _Scanner:
     blocks: Iterator[bytes]
     place: int
 
@@ -47,7 +47,7 @@ class _Dispatcher:
 
     def __init__(self, streams: Sequence[BlockStream]) -> None:
         largest_first = sorted(enumerate(streams), key=lambda numbered: -(numbered[1].size or 0))
-        self._free = deque(_Reader(stream.blocks, number << _STREAM_SHIFT) for number, stream in largest_first)
+        self._free = deque(_Scanner(stream.blocks, number << _STREAM_SHIFT) for number, stream in largest_first)
         self._unfinished = len(streams)
         self._changed = threading.Condition()
 

@@ -45,14 +45,14 @@ def at_step(monkeypatch):
     """Call a function once, as a step begins."""
 
     def install(number, action):
-        original, pending = trainer.Trainer.step, [action]
+        original, pending = trainer.TranslatorTrainer.step, [action]
 
         def step(self, *batch):
             if self.state.step + 1 == number and pending:
                 pending.pop()()
             return original(self, *batch)
 
-        monkeypatch.setattr(trainer.Trainer, "step", step)
+        monkeypatch.setattr(trainer.TranslatorTrainer, "step", step)
 
     return install
 
@@ -63,7 +63,7 @@ def dev_scores(monkeypatch):
 
     def install(*epochs):
         scores = iter(dict(zip(("dev_loss", "dev_accuracy", "dev_bleu"), row, strict=True)) for row in epochs)
-        monkeypatch.setattr(trainer.Trainer, "_score", lambda self, dev: next(scores))
+        monkeypatch.setattr(trainer.TranslatorTrainer, "_score", lambda self, dev: next(scores))
 
     return install
 
@@ -167,8 +167,10 @@ def test_a_run_goes_on_beside_the_users_files(train_toy, tmp_path):
 def test_a_signal_after_the_last_step_loses_nothing(train_toy, tmp_path, monkeypatch, force):
     if force:
         train_toy(tmp_path / "model", epochs=2)
-    score = trainer.Trainer._score
-    monkeypatch.setattr(trainer.Trainer, "_score", lambda *args: os.kill(os.getpid(), signal.SIGTERM) or score(*args))
+    score = trainer.TranslatorTrainer._score
+    monkeypatch.setattr(
+        trainer.TranslatorTrainer, "_score", lambda *args: os.kill(os.getpid(), signal.SIGTERM) or score(*args)
+    )
     train_toy(tmp_path / "model", epochs=1, force=force)
     described = nmt.describe_translator(tmp_path / "model")
     assert (described["finished"], described["epochs"]) == (True, 1)

@@ -60,7 +60,7 @@ def _looks_like_header(cells: Sequence[str], body: Sequence[Sequence[str]]) -> b
     )
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     """`start` is the line of the first row of data."""
 
     separator: str
@@ -84,7 +84,7 @@ def _is_title(cells: Sequence[str]) -> bool:
     return is_detail or bool(_COMMENT.match(cells[0])) or (len(texts) == 1 and not PLAIN_NUMBER.fullmatch(texts[0]))
 
 
-def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> Layout:
+def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> TableLayout:
     rows = _sample_rows(head, separator)
     cells, width = [row.cells for row in rows], _width(rows)
     wanted = {column.strip().casefold() for column in columns if isinstance(column, str) and not column.isdecimal()}
@@ -105,12 +105,12 @@ def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> L
             if index + 1 < len(rows) and len(cells[index + 1]) == width > 1 and is_header(cells[index + 1]):
                 index, names = index + 1, [cell.strip() for cell in cells[index + 1]]  # the row above groups columns
             names += [""] * (width - len(names))
-            return Layout(separator, len(names), names, rows[index].line + 1, cells[index + 1 :])
+            return TableLayout(separator, len(names), names, rows[index].line + 1, cells[index + 1 :])
     first = first if first <= len(rows) - first + 2 else 0
-    return Layout(separator, width, None, rows[first].line if rows else 1, cells[first:])
+    return TableLayout(separator, width, None, rows[first].line if rows else 1, cells[first:])
 
 
-def _is_regular(layout: Layout) -> bool:
+def _is_regular(layout: TableLayout) -> bool:
     fitting = sum(len(cells) == layout.width for cells in layout.sample)
     return layout.width > 1 and fitting >= 0.8 * len(layout.sample)
 
@@ -121,7 +121,7 @@ def _is_punctuation(text: str, separator: str) -> bool:
     return 2 * len(in_prose) > text.count(separator)
 
 
-def _is_evidently_table(layout: Layout) -> bool:
+def _is_evidently_table(layout: TableLayout) -> bool:
     """Whether the columns differ in kind, which the clauses of prose and the halves of verses do not."""
     columns = [ColumnSample.of(layout.sample, index) for index in range(layout.width)]
     columns = [column for column in columns if 2 * len(column.cells) > len(layout.sample)]
@@ -134,7 +134,7 @@ def _is_evidently_table(layout: Layout) -> bool:
     return layout.separator != "|" and len(layout.sample) > 1 and len(kinds) > 1 and bool(kinds - {"data", "label"})
 
 
-def find_layout(head: Sequence[str], input_format: str, columns: Sequence[Column] = ()) -> Layout | None:
+def find_layout(head: Sequence[str], input_format: str, columns: Sequence[Column] = ()) -> TableLayout | None:
     """How the lines are a table. With the format auto, None unless they evidently are one."""
     if head and (declared := _EXCEL_SEPARATOR.fullmatch(head[0])):
         return _layout(["", *head[1:]], declared[1], columns)
@@ -163,7 +163,7 @@ def find_layout(head: Sequence[str], input_format: str, columns: Sequence[Column
     return single if is_quoted and not separators else _layout(head, "\t", columns)
 
 
-def delimited_table(lines: LineQueue, name: str, layout: Layout) -> TextTable:
+def delimited_table(lines: LineQueue, name: str, layout: TableLayout) -> TextTable:
     width, header = layout.width, layout.header
 
     def rows() -> Iterator[list[str]]:
