@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from numba import njit
 from numba.core import event
+from numba.core.runtime import rtsys
 
 from morphemb.runtime.progress import note
 
@@ -20,7 +22,15 @@ def cached(function: Any) -> Any:
         function.enable_caching()
         # Numba looks only at a function's own file, and so would go on running what it had inlined from another.
         function._cache._cache_file._source_stamp = _SOURCES
+        function._cache.load_overload = partial(_load, function._cache)
     return function
+
+
+def _load(cache: Any, signature: Any, context: Any) -> Any:
+    """Numba's own method first imports all that compiling needs, which takes a third of a second and 25 MB."""
+    rtsys.initialize(context)
+    with cache._guard_against_spurious_io_errors():
+        return cache._load_overload(signature, context)
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:

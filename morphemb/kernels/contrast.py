@@ -122,7 +122,7 @@ def _learn(
                 push = batch.links[0, i, j] * (source[_ALL, i] + target[_ALL, j])
                 batch.spare[i * HELD_ROWS + j - first] = pull - push if j < m else np.float32(0)
         rows, held = address(batch.rows[0, 1]), address(batch.rows[1, 1, first:])
-        update_tile(rows, rows, n, held, width, address(batch.spare), 0, 0)
+        update_tile(rows, rows, n, held, width, address(batch.spare), 1.0, 0, 0)
 
     for side, inputs, count in ((0, source_inputs, n), (1, target_inputs, m)):
         for i in range(count):

@@ -1,5 +1,6 @@
 """Choosing skipgram's examples for a stretch of the corpus: which tokens stay, their contexts and their negatives."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ from morphemb.kernels.compiling import inlined
 from morphemb.kernels.sampling import below, draw, happens, random_bits
 from morphemb.kernels.tiles import HELD_ROWS
 
-# Consecutive tokens that share a radius and their negatives.
+# Consecutive tokens that are trained together, against the same outputs.
 BLOCK = HELD_ROWS
-# Fetching a random row from memory costs more than the arithmetic on it, so a draw serves this many blocks on average.
-NEGATIVE_USES = 4
 # Outputs between two updates of a block's vectors.
-CHUNK = 24
+CHUNK = 32
+# Fetching a random row from memory costs more than the arithmetic on it, so a draw stands for this many blocks' draws.
+NEGATIVE_USES = 4
 # Copies of a pair in a chunk cannot see each other's changes, so a long run of one word would overshoot and diverge.
 # Beyond this many, each counts for less.
 FULL_WEIGHT_COPIES = 6
@@ -27,6 +28,13 @@ class TokenStream(NamedTuple):
     input_ids: np.ndarray  # int32 for each entry: the number of its input vector
 
 
+class Sampling(NamedTuple):
+    window: int
+    negative: int
+    # A token meets one negative, of this weight, where word2vec would draw this many.
+    negative_weight: int
+
+
 class KeptTokens(NamedTuple):
     """One job's tokens after subsampling. Each array is int64, with an item for each token."""
 
@@ -35,6 +43,16 @@ class KeptTokens(NamedTuple):
     targets: np.ndarray  # the output row by which its neighbours predict it
     first: np.ndarray  # its context is the kept tokens first..last, less itself
     last: np.ndarray
+
+
+class Block(NamedTuple):
+    """The kept tokens start:stop. They meet `contexts` kept tokens from `first` on, then `negatives` draws."""
+
+    start: int
+    stop: int
+    first: int
+    contexts: int
+    negatives: int
 
 
 @inlined
@@ -90,11 +108,10 @@ def subsample(
 
 
 @inlined
-def choose_contexts(text: TokenStream, key: np.uint64, begin: int, end: int, window: int, kept: KeptTokens) -> None:
-    """Give the tokens window:end a radius uniform in 1..window, cut at their sentence's ends. A block shares one."""
+def bound_contexts(text: TokenStream, begin: int, end: int, window: int, kept: KeptTokens) -> None:
+    """Give each kept token its window, cut at the ends of its sentence."""
     sentence = _sentence_of(text, kept.positions[begin])
     first = stop = begin
-    radius, next_block = 0, window
     for i in range(begin, end):
         if i == stop:
             while text.sentence_starts[sentence + 1] <= kept.positions[i]:
@@ -102,42 +119,50 @@ def choose_contexts(text: TokenStream, key: np.uint64, begin: int, end: int, win
             first = i
             while stop < end and kept.positions[stop] < text.sentence_starts[sentence + 1]:
                 stop += 1
-        if i == next_block:
-            radius, next_block = 1 + below(random_bits(key, kept.positions[i]), window), i + BLOCK
-        kept.first[i] = max(first, i - radius)
-        kept.last[i] = min(stop - 1, i + radius)
+        kept.first[i] = max(first, i - window)
+        kept.last[i] = min(stop - 1, i + window)
 
 
 @inlined
-def weigh_block(
-    kept: KeptTokens, start: int, size: int, negative: int, for_context: np.ndarray, for_noise: np.ndarray
-) -> tuple[int, int]:
-    """Write the weight of each token's positive and negative examples. Return the block's pairs and its negatives.
-
-    The block has the negatives of its average token, and each token weighs them by the length of its own context.
-    """
-    pairs = active = 0
-    for i in range(start, start + size):
-        pairs += kept.last[i] - kept.first[i]
+def choose_block(kept: KeptTokens, start: int, stop: int, sampling: Sampling, random: np.uint64) -> Block:
+    """The block has its average token's share of negatives, and none if no token has a context."""
+    window, negative, weight = sampling
+    margin, lengths, active = 1 + below(random, window), 0, 0
+    for i in range(start, stop):
+        lengths += kept.last[i] - kept.first[i]
         active += kept.last[i] > kept.first[i]
-    negatives = (negative * pairs + active // 2) // max(active, 1)
-    contexts = min(kept.last[start + size - 1] - kept.first[start] + 1, CHUNK)
-    for j in range(size):
-        i, copies = start + j, 0
-        for other in range(start, start + size):
-            copies += kept.targets[other] == kept.targets[i]
-        # The word is taken to be as common among the contexts as it is in the block.
-        for_context[j] = FULL_WEIGHT_COPIES / max(copies * copies * contexts / BLOCK, FULL_WEIGHT_COPIES)
-        for_noise[j] = -for_context[j] * negative * (kept.last[i] - kept.first[i]) / max(negatives, 1)
-    for j in range(size, BLOCK):
-        for_context[j] = for_noise[j] = 0
-    return pairs, negatives
+    first, last = max(kept.first[start], start - margin), min(kept.last[stop - 1], stop - 1 + margin)
+    negatives = math.ceil(negative * lengths * (window + 1) / (2 * window * weight * max(active, 1)))
+    return Block(start, stop, first, last + 1 - first, negatives)
+
+
+@inlined
+def discount_copies(kept: KeptTokens, block: Block, discounts: np.ndarray) -> None:
+    """Write each token's share of a full weight. A word is taken to be as common among the contexts as in the block."""
+    for j in range(BLOCK):
+        copies = 0
+        for other in range(block.start, block.stop):
+            copies += kept.targets[other] == kept.targets[block.start + j]
+        pair_copies = copies * copies * min(block.contexts, CHUNK) / BLOCK
+        discounts[j] = (block.start + j < block.stop) * FULL_WEIGHT_COPIES / max(pair_copies, FULL_WEIGHT_COPIES)
+
+
+@inlined
+def context_weight(kept: KeptTokens, block: Block, window: int, token: int, context: int) -> np.float32:
+    """word2vec's chance of training this pair, over the chance that the block's margin reaches the context."""
+    i = np.uint64(token)  # an unsigned index spares the check for a negative one
+    is_near = (kept.first[i] <= context) & (context <= kept.last[i]) & (context != token)
+    outside = max(1, block.start - context, context + 1 - block.stop)
+    return np.float32(is_near * (window + 1 - abs(context - token))) * (
+        np.float32(1) / np.float32(window + 1 - outside)
+    )
 
 
 @register_jitable
-def draws_until(block: int, window: int, negative: int) -> int:
+def draws_until(block: int, sampling: Sampling) -> int:
     """A job's negatives are one list of draws. Those of this block end here, and overlap those of the block before."""
-    return 2 * window * negative + block * (((window + 1) * negative + NEGATIVE_USES - 1) // NEGATIVE_USES)
+    drawn = (sampling.window + 1) * sampling.negative
+    return math.ceil(drawn / sampling.negative_weight) + block * math.ceil(drawn / NEGATIVE_USES)
 
 
 @inlined

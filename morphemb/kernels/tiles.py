@@ -4,7 +4,7 @@ Six held vectors x_j meet a list of rows y_i. A pair's weight w_ij is positive f
 
     loss = sum_ij |w_ij| softplus(-sign(w_ij) s_ij),   where s_ij = y_i . x_j
     g_ij = -rate * d loss / d s_ij = rate * w_ij * sigmoid(-sign(w_ij) s_ij)
-    y_i += sum_j g_ij x_j,   x_j += sum_i g_ij y_i
+    y_i += gain * sum_j g_ij x_j,   x_j += sum_i g_ij y_i
 
 `rows`, `written`, `held` and `upcoming` are the addresses of int64 arrays of row addresses. Pair (i, j) is item
 `HELD_ROWS * i + j` of the scores, weights and steps.
@@ -110,9 +110,18 @@ def _prefetch_share(emit: Emitter, upcoming: Any, count: Any, offset: Any) -> No
         emit.prefetch(emit.item(upcoming, k), line, 2)
 
 
-@emitted(types.void(Address, Address, Count, Address, Count, Address, Address, Count))
+@emitted(types.void(Address, Address, Count, Address, Count, Address, types.float32, Address, Count))
 def update_tile(
-    emit: Emitter, rows: Any, written: Any, count: Any, held: Any, width: Any, steps: Any, upcoming: Any, ahead: Any
+    emit: Emitter,
+    rows: Any,
+    written: Any,
+    count: Any,
+    held: Any,
+    width: Any,
+    steps: Any,
+    gain: Any,
+    upcoming: Any,
+    ahead: Any,
 ) -> None:
     """Move `count` rows and the held vectors, while fetching `ahead` upcoming pieces.
 
@@ -124,6 +133,7 @@ def update_tile(
         _prefetch_share(emit, upcoming, ahead, offset)
         xs = [emit.load(row, offset) for row in held_rows]
         moved_xs = [emit.accumulator(x) for x in xs]
+        xs = [build.fmul(x, emit.splat(gain)) for x in xs]
         with emit.count_to(count) as i:
             row_steps = build.add(steps, build.mul(i, INT64(HELD_ROWS * FLOAT_BYTES)))
             y = moved = emit.load(emit.item(rows, i), offset)

@@ -22,7 +22,7 @@ class Pairs:
         self.tables = [
             Weights(
                 [InputTable(WORDS, w, own_rows, 1, sum(side[:i]), w) for i, w in enumerate(side)],
-                np.zeros(WORDS),
+                *np.zeros((2, WORDS)),
                 1,
                 rng,
             )

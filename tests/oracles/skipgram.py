@@ -1,8 +1,12 @@
 """Skipgram with negative sampling in plain float64 NumPy, with nothing padded, tiled or rounded."""
 
+import math
+from fractions import Fraction
+from itertools import chain
+
 import numpy as np
 
-BLOCK, CHUNK = 6, 24
+BLOCK, CHUNK, OUTPUT_GAIN = 6, 32, 1.5
 
 
 class Model:
@@ -43,21 +47,32 @@ class Model:
             self.move_rows(entry, change)
 
 
-def block_examples(entries, contexts, block, negative, draws):
+def block_examples(entries, sentences, block, margin, sampling, draws):
     """The block's output rows, and a weight for each (row, token): positive for a context and negative for noise.
 
-    contexts[i] is the range of tokens around token i, itself included. The negatives are the last of `draws`.
+    sentences[i] is the number of token i's sentence. The negatives are the last of `draws`.
     """
-    lengths = np.array([len(contexts[i]) - 1 for i in block])
-    count = int(negative * lengths.sum() / max(1, np.count_nonzero(lengths)) + 0.5)
-    near = range(contexts[block[0]][0], contexts[block[-1]][-1] + 1)
-    weights = [[c != i and c in contexts[i] for i in block] for c in near] + [
-        -negative * lengths / max(count, 1)
-    ] * count
-    copies = np.array([sum(entries[j] == entries[i] for j in block) for i in block])
-    return [*entries[near], *draws[len(draws) - count :]], np.array(weights, float) * np.minimum(
-        1, 6 * BLOCK / copies**2 / min(len(near), CHUNK)
+    window, negative, negative_weight = sampling
+    reach = {
+        i: [c for c in range(len(entries)) if 0 < abs(c - i) <= window and sentences[c] == sentences[i]] for i in block
+    }
+    lengths = [len(contexts) for contexts in reach.values() if contexts]
+    count = math.ceil(
+        Fraction(negative * sum(lengths) * (window + 1), 2 * negative_weight * window * max(1, len(lengths)))
     )
+    near = sorted({c for c in {*block, *chain(*reach.values())} if block[0] - margin <= c <= block[-1] + margin})
+
+    def chance(distance):
+        return np.mean(np.arange(1, window + 1) >= distance)
+
+    outside = [max(block[0] - c, c - block[-1]) for c in near]
+    weights = np.array(
+        [[(c in reach[i]) * chance(abs(c - i)) / chance(o) for i in block] for c, o in zip(near, outside, strict=True)]
+    )
+    copies = np.array([sum(entries[j] == entries[i] for j in block) for i in block])
+    weights *= np.minimum(1, 6 * BLOCK / copies**2 / min(len(near), CHUNK))
+    noise = np.tile(-negative * weights.sum(axis=0) / max(count, 1), (count, 1))
+    return [*entries[near], *draws[len(draws) - count :]], np.vstack([weights, noise])
 
 
 def pair_losses(scores, weights):
@@ -75,7 +90,7 @@ def train_block(model, entries, rows, weights, rate, frozen=()):
         moved = x.copy()
         for row, steps in zip(chunk, rate * w / (1 + np.exp(np.sign(w) * scores)), strict=True):
             moved += np.outer(steps, model.outputs[row])
-            model.outputs[row] += (row not in frozen) * steps @ x
+            model.outputs[row] += (row not in frozen) * OUTPUT_GAIN * steps @ x
         x = moved
     for entry, change in zip(entries, x - before, strict=True):
         model.move(entry, change)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from morphemb.kernels.halves import HALF_BYTES, fill_uniform
+from morphemb.kernels.halves import HALF_BYTES, fill_uniform, widen
 from morphemb.kernels.inputs import ALWAYS, NOT_CACHED, Inputs, compose_inputs, refresh_inputs, scratch_vectors
 from morphemb.kernels.sampling import CERTAIN
 from morphemb.kernels.simd import FLOAT_BYTES, aligned_zeros, padded
@@ -13,12 +13,14 @@ from morphemb.runtime.memory import require_memory
 from morphemb.runtime.ragged import Ragged, offsets_of
 from morphemb.vectors.rows import row_blocks
 
-_MOST_CACHED = 1 << 15
-# An input that is trained n times in all is refreshed about sqrt(n * this) times.
-_REFRESH_SCALE = 3
+# Rarer words would need a refresh at most of their uses, or lose what their relatives could teach them.
+_MOST_CACHED = 40_000
+# An input that is trained n times in an epoch is refreshed about sqrt(n * this) times in it.
+_REFRESH_SCALE = 0.4
 # A cached row costs more than it saves unless most of its uses need no refresh.
 _HIGHEST_REFRESH_CHANCE = 0.4
-_BUSIEST_SHARE = 1e-3
+# Of all tokens, the most that may write one input row, unless that would leave it fewer updates than are enough.
+_BUSIEST_SHARE = 5e-3
 _ENOUGH_UPDATES = 10_000
 
 
@@ -52,20 +54,22 @@ def update_chances(updates: np.ndarray, steps: float, busiest_share: float) -> n
 class Weights:
     """The input tables in float16, the cache of composed vectors, and the output table in float32.
 
-    `uses` is how often the whole run will train each input. There must also be memory for `spare_rows` vectors.
+    `uses` is how often the run will train each input. `epoch_uses` is how often an epoch will, or 0 for an input that
+    must not be cached. There must also be memory for `spare_rows` vectors.
     """
 
     def __init__(
         self,
         tables: Sequence[InputTable],
         uses: np.ndarray,
+        epoch_uses: np.ndarray,
         outputs: int,
         rng: np.random.Generator,
         spare_rows: int = 0,
     ) -> None:
         self.dim = max(table.column + table.width for table in tables)
         width = padded(self.dim)
-        self._cached, refresh_chances = _choose_cached(tables, uses)
+        self._cached, refresh_chances = _choose_cached(tables, epoch_uses)
         halves = sum(table.row_count * padded(table.width) for table in tables) + len(self._cached) * width
         floats = (outputs + len(self._cached) + spare_rows) * width
         require_memory(halves * HALF_BYTES + floats * FLOAT_BYTES, "This model", "Lower --dim or raise --min-count.")
@@ -99,6 +103,21 @@ class Weights:
         """Pass the cached vectors' changes to the tables, and take in the tables' own."""
         if len(self._cached):
             refresh_inputs(self.inputs, self._cached, scratch_vectors(self.inputs, 2), np.uint64(0))
+
+    def end_cache(self) -> None:
+        """Make the cached inputs compose to the vectors that they were trained to, by moving their first rows.
+
+        Passing all the last changes to the shared rows at once would disturb every word, with no training left.
+        """
+        inputs, first_table = self.inputs, self.padded_tables[0]
+        for block in row_blocks(inputs.cache):
+            # Inputs are in order of frequency, so where two have one first row, the commoner comes last and prevails.
+            slots = np.arange(len(inputs.cache))[::-1][block]
+            slots = slots[np.diff(inputs.starts[0])[self._cached[slots]] > 0]
+            ids = self._cached[slots]
+            rows = inputs.rows[inputs.starts[0, ids]]
+            gaps = inputs.cache[slots] - self.compose(ids)
+            first_table[rows] = widen(first_table[rows]) + gaps / inputs.weights[0, ids, None]
 
     def compose(self, input_ids: np.ndarray, without: int | None = None) -> np.ndarray:
         """These input vectors, from the tables, or from all but the one numbered `without`."""

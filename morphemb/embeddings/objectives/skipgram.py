@@ -11,7 +11,7 @@ from morphemb.embeddings.models.model import Model
 from morphemb.embeddings.models.weights import Weights, update_chances
 from morphemb.embeddings.objectives.objective import Objective, schedule
 from morphemb.embeddings.settings import SkipgramSettings
-from morphemb.kernels.examples import BLOCK, TokenStream
+from morphemb.kernels.examples import BLOCK, Sampling, TokenStream
 from morphemb.kernels.jobs import Jobs
 from morphemb.kernels.sampling import CERTAIN, alias_table
 from morphemb.kernels.simd import FLOAT_BYTES
@@ -24,6 +24,10 @@ _JOB_WORK = 2e8
 _MAX_JOB_TOKENS = 8192
 # Small corpora still get enough jobs for a smooth fall of the rate, and for every thread.
 _MIN_JOBS = 64
+# From this many trained tokens an epoch, two shortcuts pay: cached input vectors, and half the negatives at twice the
+# weight. On less text they cost quality, and the run is short anyway.
+_LARGE_EPOCH = 1_500_000
+# Of all blocks, the most that may write one output row.
 _BUSIEST_OUTPUT = 0.01
 
 
@@ -72,7 +76,11 @@ class Skipgram(Objective):
         passes = settings.epochs * len(corpus.tokens) / corpus.entry_counts.sum()
         uses *= passes * keep_probabilities(target_counts, settings.sample)[input_targets]
         size = int(np.count_nonzero(corpus.word_counts >= settings.min_count))
-        self._weights = weights = Weights(layout.tables, uses, len(target_counts), rng, spare_rows=size)
+        is_large = uses.sum() >= _LARGE_EPOCH * settings.epochs
+        self._sampling = Sampling(settings.window, settings.negative, 2 if is_large else 1)
+        self._weights = weights = Weights(
+            layout.tables, uses, uses * is_large / settings.epochs, len(target_counts), rng, spare_rows=size
+        )
         self.inputs, self.tables = weights.inputs, [*weights.padded_tables, weights.outputs]
         self.weights = [*self.tables, self.inputs.cache, self.inputs.refreshed.view(np.float16)]
         stored = sum(table.size for table in weights.tables) + (size + len(target_counts)) * settings.dim
@@ -85,12 +93,12 @@ class Skipgram(Objective):
         job_size = max(BLOCK, min(_MAX_JOB_TOKENS, int(_JOB_WORK / token_work), tokens // _MIN_JOBS))
         self.jobs = schedule(np.append(np.arange(0, tokens, job_size), tokens), settings.epochs, settings.lr, rng)
         self.job_tokens = self.jobs.stops - self.jobs.starts
-        self._workspace = make_workspace(threads, self.inputs, settings.window, settings.negative, job_size)
+        self._workspace = make_workspace(threads, self.inputs, self._sampling, job_size)
 
     def _choose_outputs(self, noise: np.ndarray, uses: np.ndarray) -> Outputs:
         blocks, contexts = uses.sum() / BLOCK, self.settings.window + 1
         as_context = uses * (1 + contexts / BLOCK)
-        as_negative = noise / noise.sum() * blocks * contexts * self.settings.negative
+        as_negative = noise / noise.sum() * blocks * contexts * self.settings.negative / self._sampling.negative_weight
         chances = update_chances(as_context + as_negative, blocks, _BUSIEST_OUTPUT)
         chances = chances[: np.flatnonzero(chances < 1).max(initial=0) + 2]
         return Outputs(self._weights.outputs, self._targets, alias_table(noise), (chances * CERTAIN).astype(np.uint32))
@@ -110,15 +118,14 @@ class Skipgram(Objective):
         self.refresh()
 
     def run(self, jobs: Jobs, threads: int) -> np.ndarray:
-        window, negative = self.settings.window, self.settings.negative
-        return train_jobs(self.text, self.inputs, self._outputs, window, negative, jobs, self._workspace)
+        return train_jobs(self.text, self.inputs, self._outputs, self._sampling, jobs, self._workspace)
 
     def refresh(self) -> None:
         self._weights.refresh()
 
     def vectors(self, losses: Iterable[float]) -> Vectors:
         """The trained model. It takes over the tables, so this is called once, at the end."""
-        self.refresh()
+        self._weights.end_cache()
         arrays = self._finish(self._weights)
         size = len(arrays.matrix)
         return Vectors(

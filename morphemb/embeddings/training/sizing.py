@@ -31,13 +31,13 @@ class Rule(NamedTuple):
 
 _MIN_COUNT = {0: 1, 1_500_000: 2, 4_000_000: 3, _LARGE: 5}
 # An n-gram's row is updated by many words, and at twice the rate, so these models are done in fewer epochs.
-_NGRAMS = Rule({1_000: 100, 50_000: 40, 1_000_000: 16, _LARGE: 5}, _MIN_COUNT)
+_NGRAMS = Rule({1_000: 100, 50_000: 28, 1_000_000: 11, _LARGE: 5}, _MIN_COUNT)
 RULES = {
     # With no lemma or n-gram to share, a word that occurs once learns its one sentence and nothing else.
     "word2vec": Rule(
-        {1_000: 300, 50_000: 80, 1_000_000: 32, 4_000_000: 12, _LARGE: 5}, {0: 1, 20_000: 2, 2_000_000: 3, 5_000_000: 5}
+        {1_000: 300, 50_000: 70, 1_000_000: 24, 4_000_000: 11, _LARGE: 5}, {0: 1, 20_000: 2, 2_000_000: 3, 5_000_000: 5}
     ),
-    "morph": Rule({1_000: 200, 50_000: 70, 1_000_000: 28, _LARGE: 5}, _MIN_COUNT),
+    "morph": Rule({1_000: 200, 50_000: 50, 1_000_000: 20, _LARGE: 5}, _MIN_COUNT),
     "fasttext": _NGRAMS,
     "hybrid": _NGRAMS,
     # One pair can be enough to translate a word, and more epochs only overfit the pairs.
