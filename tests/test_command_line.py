@@ -50,6 +50,9 @@ def test_demo_runs_every_step(tmp_path, cli, cli_error):
     with (tmp_path / "demo" / "train.ar").open("a", encoding="utf-8") as text:
         text.write("سطر من عندي\n")
     assert "train.ar has been edited" in cli_error("demo", "-o", tmp_path / "demo", "--force")
+    (tmp_path / "demo" / "train.ar").unlink()
+    morphemb.train("word2vec", tmp_path / "demo" / "dev.ar", dim=8, epochs=1).save(tmp_path / "demo" / "vectors", True)
+    assert "made again" in cli_error("demo", "-o", tmp_path / "demo", "--force")
 
 
 def test_a_copy_of_the_sample_belongs_to_the_user(tmp_path, sample, cli, cli_error):

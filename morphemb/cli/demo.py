@@ -2,7 +2,7 @@
 
 import gc
 import shlex
-from collections.abc import Mapping
+import zlib
 from contextlib import chdir
 from pathlib import Path
 
@@ -57,6 +57,7 @@ def command(output: str, sample_only: bool, force: bool) -> None:
       morphemb demo -o demo
     """
     from morphemb.runtime.outputs import staged_folder
+    from morphemb.runtime.ownership import record_files
     from morphemb.runtime.storage import artefact_kind, write_manifest
 
     inputs = {file.name: file.read_bytes() for file in _SAMPLE.iterdir() if file.is_file()}
@@ -65,7 +66,7 @@ def command(output: str, sample_only: bool, force: bool) -> None:
         raise MorphembError(f"{output} is not empty, and the sample goes only into a new folder. Use another name.")
     with staged_folder(output, force, kind=_KIND) as folder:
         if artefact_kind(output):
-            _check_unedited(Path(output), inputs)
+            _check_unchanged(Path(output))
         for name, data in inputs.items():
             (folder / name).write_bytes(data)
         if sample_only:
@@ -79,22 +80,31 @@ def command(output: str, sample_only: bool, force: bool) -> None:
                     _run(line)
         # Windows cannot rename a folder while a model in it is still mapped.
         gc.collect()
-        write_manifest(folder, _KIND, 1, {})
+        record_files(folder)
+        write_manifest(folder, _KIND, 1, {"checksums": _checksums(folder)})
     click.echo(f"\nThe sample and the models are in {output}, where the commands above were run.")
     click.echo(f"Open the report in a browser: {Path(output).absolute() / 'comparison' / 'similarity.html'}")
 
 
-def _check_unedited(folder: Path, inputs: Mapping[str, bytes]) -> None:
-    """People try the demo's commands on text of their own by putting it in the sample's place."""
-    from morphemb.compare.report.writing import check_report_files
-    from morphemb.runtime.storage import MANIFEST
+def _checksums(folder: Path) -> dict[str, int]:
+    from morphemb.runtime.ownership import files_in
 
-    check_report_files(folder / "comparison", "similarity")
-    for name, data in inputs.items():
-        file = folder / name
-        if file.exists() and file.stat().st_mtime > (folder / MANIFEST).stat().st_mtime and file.read_bytes() != data:
+    files = (file for file in files_in(folder) if file.is_file())
+    return {file.relative_to(folder).as_posix(): zlib.crc32(file.read_bytes()) for file in files}
+
+
+def _check_unchanged(folder: Path) -> None:
+    """People put text of their own in the sample's place, and train again under the demo's names."""
+    from morphemb.runtime.storage import MANIFEST, read_manifest
+
+    recorded, ended = read_manifest(folder, _KIND, 1).get("checksums"), (folder / MANIFEST).stat().st_mtime
+    for name, checksum in _checksums(folder).items():
+        # Release 0.1.0 recorded no checksums.
+        is_changed = recorded.get(name) != checksum if recorded else (folder / name).stat().st_mtime > ended
+        if is_changed and name != MANIFEST:
             raise MorphembError(
-                f"{file} has been edited, so {folder} is not replaced. Move it out, or use another name."
+                f"{folder / name} has been edited or made again since the demo ran, so {folder} is not replaced. "
+                "Use another name, or move or delete what you changed."
             )
 
 

@@ -48,20 +48,20 @@ def _matches(name: str, patterns: str) -> bool:
     return any(name.count("/") == each.count("/") and fnmatchcase(name, each) for each in patterns.split())
 
 
-def _files(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path) -> Iterator[Path]:
     """Files, symbolic links and empty folders, at any depth."""
     for path in sorted(folder.iterdir()):
         if _matches(path.name, _LITTER):
             continue
         if path.is_dir() and not path.is_symlink():
-            yield from list(_files(path)) or [path]
+            yield from list(files_in(path)) or [path]
         else:
             yield path
 
 
 def record_files(folder: Path) -> None:
     """List the files of a newly written artefact in its manifest, and likewise for the artefacts inside it."""
-    files = list(_files(folder))
+    files = list(files_in(folder))
     for inner in (file.parent for file in files if file.name == MANIFEST):
         manifest = parse_manifest(inner)
         if manifest is not None and manifest.get("kind") != "comparison":
@@ -92,4 +92,4 @@ def is_part(folder: Path, path: Path) -> bool:
 
 def users_files(folder: Path) -> Iterator[Path]:
     """The files in `folder`, at any depth, that morphemb did not write."""
-    return (file for file in _files(folder) if file.is_symlink() or not is_part(folder, file))
+    return (file for file in files_in(folder) if file.is_symlink() or not is_part(folder, file))
