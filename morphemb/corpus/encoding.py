@@ -34,9 +34,7 @@ def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | Non
     (folder / "lemmas.txt").write_bytes(ranked.lemmas)
     write_strings(folder / "lemma_roots.txt", ranked.lemma_roots)
     if expansion.spellings:
-        write_strings(
-            folder / SPELLINGS, [f"{word} {spelling}" for word, spelling in sorted(expansion.spellings.items())]
-        )
+        write_strings(folder / SPELLINGS, sorted(map(" ".join, expansion.spellings.items())))
     for name in ("entry_words", "entry_lemmas", "entry_counts", "entry_analyzed"):
         np.save(folder / f"{name}.npy", getattr(ranked, name))
 

@@ -44,19 +44,24 @@ def _token_spans(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return blank, edges[::2], edges[1::2]
 
 
+def _scrambled(places: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """A hash of each character and its place in its token. Overwrites `places`."""
+    values = places.view(np.uint64)
+    values <<= 21
+    values |= codes
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
+        values *= multiplier
+        values ^= values >> 31
+    return values
+
+
 def _hash_tokens(text: str) -> tuple[np.ndarray, np.ndarray]:
     """How many tokens each line has, and each token's hash. The only whitespace is spaces and line feeds."""
     codes = _code_points(text)
     blank, starts, stops = _token_spans(codes)
     sizes = stops - starts
     firsts = np.cumsum(sizes) - sizes
-    # The sum, over a token, of each position and character scrambled together.
-    values = (np.arange(1, sizes.sum() + 1) - np.repeat(firsts, sizes)).view(np.uint64)
-    values <<= 21
-    values |= codes[~blank]
-    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        values *= multiplier
-        values ^= values >> 31
+    values = _scrambled(np.arange(1, sizes.sum() + 1) - np.repeat(firsts, sizes), codes[~blank])
     return np.diff(np.searchsorted(starts, np.flatnonzero(codes == 10))), np.add.reduceat(values, firsts)
 
 
@@ -93,22 +98,26 @@ def commonest_spellings(texts: list[str], unified: list[str], word_ids: np.ndarr
 
     `unified` is the texts with a letter changed here and there. The arrays have an item for each of their tokens.
     """
-    written: list[str] = []
-    differs = []
-    for text, plain in zip(texts, unified, strict=True):
+    found, tokens_before = [np.zeros((5, 0), np.int64)], 0
+    for number, (text, plain) in enumerate(zip(texts, unified, strict=True)):
         codes = _code_points(text)
         _, starts, stops = _token_spans(codes)
-        changed = np.zeros(len(starts), bool)
-        changed[np.searchsorted(starts, np.flatnonzero(codes != _code_points(plain))) - 1] = True
-        written += map(text.__getitem__, map(slice, starts[changed].tolist(), stops[changed].tolist()))
-        differs.append(changed)
-    if not written:
-        return []
-    changed = np.concatenate(differs)
-    unchanged = np.bincount(word_ids, counts * ~changed)
-    spelling_ids, is_first = number_hashes(hash_words(written))
+        places = np.flatnonzero(codes != _code_points(plain))
+        owners = np.searchsorted(starts, places) - 1
+        firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+        # A spelling is known by its word and its changed letters, so only the winners need become strings.
+        changes = np.add.reduceat(_scrambled(places - starts[owners], codes[places]), firsts).view(np.int64)
+        rows = owners[firsts]
+        found.append(np.stack([rows + tokens_before, changes, np.full(len(rows), number), starts[rows], stops[rows]]))
+        tokens_before += len(starts)
+    changed, changes, numbers, starts, stops = np.concatenate(found, axis=1)
+    words = word_ids[changed]
+    unchanged = np.bincount(word_ids, counts)
+    unchanged -= np.bincount(words, counts[changed], len(unchanged))
+    spelling_ids, is_first = number_hashes(changes + words)
     totals = np.bincount(spelling_ids, counts[changed])
-    wins = totals > unchanged[word_ids[changed][is_first]]
+    wins = totals > unchanged[words[is_first]]
     # Of equals, the first seen comes last.
     rows = np.flatnonzero(is_first)[wins][np.argsort(-totals[wins], kind="stable")[::-1]]
-    return list(map(written.__getitem__, rows.tolist()))
+    spans = numbers[rows].tolist(), starts[rows].tolist(), stops[rows].tolist()
+    return [texts[number][start:stop] for number, start, stop in zip(*spans, strict=True)]
