@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from morphemb.cli.common import emit, json_option
+from morphemb.cli.common import command_inputs, emit, json_option
 from morphemb.cli.input_options import line_options
 from morphemb.cli.options import SectionedCommand, setting_options
 from morphemb.cli.vector_options import load_view, query_batches, report_unknown
@@ -35,6 +35,9 @@ def command(
       morphemb neighbors model المفاتيح -k 5
       morphemb neighbors model ملك امرأة --minus رجل
     """
+    from morphemb.runtime.output_checks import check_standard_output
+
+    check_standard_output(command_inputs())
     search, view, reading = sort_settings(options, NeighborSettings, ViewSettings, FileOptions)
     NeighborSettings(**search)
     vectors = load_view(model, ViewSettings(**view))

@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,14 @@ RANKS = (1, 3, 5)
 class LexiconScore:
     """The arrays have an item for each source word. `hits[i, j]` says that word i was right within RANKS[j]."""
 
-    hits: np.ndarray = field(repr=False)
-    covered: np.ndarray = field(repr=False)
-    counts: np.ndarray = field(repr=False)
+    hits: np.ndarray
+    covered: np.ndarray
+    counts: np.ndarray
     dropped_entries: int
     signature: str
+
+    def __repr__(self) -> str:
+        return f"LexiconScore({', '.join(f'{name}={value!r}' for name, value in self.record().items())})"
 
     @property
     def precision(self) -> dict[int, float]:

@@ -46,8 +46,8 @@ def require_room(path: StrPath, size: int) -> None:
 def check_place(path: StrPath, kind: str | None) -> Path:
     """Refuse a place to which nothing could be renamed, and return the real path."""
     final = real_path(path)
-    if kind is not None and os.fspath(path) == "-":
-        raise MorphembError("The output is a folder, so it cannot go to standard output. Give it a name.")
+    if os.fspath(path) == "-":
+        raise MorphembError(f"This {'folder' if kind else 'file'} cannot go to standard output. Give it a name.")
     if final.is_dir() and kind is not None:
         advice = f"Name a new folder inside it, such as {Path(path, kind)}."
         if final in (Path.cwd(), *Path.cwd().parents):

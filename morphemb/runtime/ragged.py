@@ -1,14 +1,9 @@
 """Rows of different lengths in one flat array, as in a CSR matrix."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-
-_Item = TypeVar("_Item")
 
 
 def offsets_of(lengths: ArrayLike) -> np.ndarray:
@@ -60,8 +55,3 @@ class Ragged:
     def where(self, kept: np.ndarray) -> "Ragged":
         """The same rows, with only the values at which `kept` is true."""
         return Ragged(offsets_of(kept)[self.offsets], self.values[kept])
-
-    def look_up(self, items: Sequence[_Item]) -> list[list[_Item]]:
-        """The rows as lists, with items[value] for each value."""
-        flat = list(map(items.__getitem__, self.values.tolist()))
-        return [flat[start:stop] for start, stop in pairwise(self.offsets.tolist())]

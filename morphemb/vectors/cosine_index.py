@@ -11,12 +11,12 @@ from morphemb.vectors.projection import MAX_K, principal_directions, pruned_top_
 from morphemb.vectors.rows import row_blocks, take_rows
 from morphemb.vectors.search import float32_error, inverse_norms, top_k
 
-Ranking = tuple[list[int], list[float]]
+TopRows = tuple[list[int], list[float]]
 
 # In a narrower matrix, handling a row's score costs more than computing it, so no first pass helps.
 _MIN_DIM = 128
 # A smaller matrix stays in the cache.
-_MIN_QUANTIZED_VALUES = 1 << 24
+_MIN_QUANTIZED_VALUES = 1 << 23
 # Making the 8-bit copy takes about as long as it saves on this many queries.
 _QUERIES_BEFORE_QUANTIZING = 24
 # A smaller job does not repay finding the principal directions, which takes time cubic in the dimension.
@@ -37,7 +37,7 @@ class CosineIndex:
 
     def rank_each(
         self, queries: np.ndarray, k: int, limit: int | None = None, bias: np.ndarray | None = None
-    ) -> list[Ranking]:
+    ) -> list[TopRows]:
         if len(queries) == 1:
             return [self.rank(queries[0], k, limit, bias)]
         matrix, scale = self._matrix[:limit], self._inverse_norms[:limit]
@@ -48,7 +48,7 @@ class CosineIndex:
             rows, scores = top_k(queries, matrix, k, bias, scale)
         return list(zip(rows.tolist(), scores.tolist(), strict=True))
 
-    def rank(self, query: np.ndarray, k: int, limit: int | None = None, bias: np.ndarray | None = None) -> Ranking:
+    def rank(self, query: np.ndarray, k: int, limit: int | None = None, bias: np.ndarray | None = None) -> TopRows:
         """The best `k` rows for one query, and their scores."""
         matrix, scale = self._matrix, self._inverse_norms
         if limit is not None:

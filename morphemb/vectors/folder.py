@@ -28,7 +28,7 @@ from morphemb.vectors.word_index import StoredLines, WordIndex
 KIND = "vectors"
 FORMAT_VERSION = 1
 
-_Vectors = TypeVar("_Vectors", bound=VectorData)
+_Loaded = TypeVar("_Loaded", bound=VectorData)
 
 
 def stored_size(vectors: VectorData) -> int:
@@ -95,7 +95,7 @@ def _is_same_memory(first: np.ndarray, second: np.ndarray) -> bool:
     return (first.ctypes.data, first.shape, first.strides) == (second.ctypes.data, second.shape, second.strides)
 
 
-def read_folder(cls: type[_Vectors], folder: Path) -> _Vectors:
+def read_folder(cls: type[_Loaded], folder: Path) -> _Loaded:
     """Every shape and index is checked here, so that no later code can read out of bounds."""
     try:
         manifest = read_manifest(folder, KIND, FORMAT_VERSION)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from morphemb.runtime.arguments import check_string, each_item, string_list
 from morphemb.runtime.errors import MorphembError
-from morphemb.vectors.cosine_index import CosineIndex, Ranking
+from morphemb.vectors.cosine_index import CosineIndex, TopRows
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.search import unit_rows
 from morphemb.vectors.settings import NeighborSettings
@@ -143,7 +143,7 @@ def _length(vector: np.ndarray) -> float:
     return sqrt(vector.dot(vector)) or 1.0
 
 
-def _without(vectors: VectorLookup, ranking: Ranking, own: set[int], topn: int, written: bool) -> Neighbors:
+def _without(vectors: VectorLookup, ranking: TopRows, own: set[int], topn: int, written: bool) -> Neighbors:
     """The ranking as words, less those of the query."""
     rows, cosines = ranking
     for row in own.intersection(rows):

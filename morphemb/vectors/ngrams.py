@@ -92,8 +92,8 @@ def word_buckets(word: str, min_n: int, max_n: int, buckets: int) -> np.ndarray:
     data = word.encode("utf-8", "surrogatepass")
     if len(data) > _MOST_PACKED_BYTES:
         return ngram_buckets([word], min_n, max_n, buckets)[1]
-    packing = _packing(data.translate(_BYTE_KINDS), min_n, max_n, buckets)
-    gap, slot_bits, signs, mask, state, kept_steps, size, places, modulus = packing
+    constants = _hash_constants(data.translate(_BYTE_KINDS), min_n, max_n, buckets)
+    gap, slot_bits, signs, mask, state, kept_steps, size, places, modulus = constants
     characters = f"\0<{data.decode('latin-1')}>"
     text = int.from_bytes(_widen(gap.join(characters) if gap else characters)[0], "little") ^ signs
     states = []
@@ -106,7 +106,7 @@ def word_buckets(word: str, min_n: int, max_n: int, buckets: int) -> np.ndarray:
     return hashes
 
 
-class _Packing(NamedTuple):
+class _HashConstants(NamedTuple):
     """The constants of `word_buckets`, which are the same for all words whose characters have the same widths."""
 
     gap: str  # what widens a byte's slot from 32 bits to 64
@@ -121,7 +121,7 @@ class _Packing(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _packing(kinds: bytes, min_n: int, max_n: int, buckets: int) -> _Packing:
+def _hash_constants(kinds: bytes, min_n: int, max_n: int, buckets: int) -> _HashConstants:
     # A hash times the prime needs 64 bits, so a byte's slot can be 32 bits only where every character has two or more.
     # A NUL before the < gives that two, and its hash starts one multiplication early to make up for it.
     gap, slot = ("\0", 2) if _ASCII in kinds else ("", 1)
@@ -139,4 +139,6 @@ def _packing(kinds: bytes, min_n: int, max_n: int, buckets: int) -> _Packing:
     width = slot * bounds[-1] + 1
     places = np.array([steps.index(length) * width + slot * start for start, length in spans], np.intp)
     kept_steps = [step in steps for step in range(1, max(steps, default=0) + 1)]
-    return _Packing(gap, 32 * slot, signs, ones * 0xFFFFFFFF, first, kept_steps, 4 * width, places, np.array(buckets))
+    return _HashConstants(
+        gap, 32 * slot, signs, ones * 0xFFFFFFFF, first, kept_steps, 4 * width, places, np.array(buckets)
+    )

@@ -6,7 +6,7 @@ language, so hubs, which are near everything, lose their lead.
 
 import numpy as np
 
-from morphemb.vectors.cosine_index import Ranking
+from morphemb.vectors.cosine_index import TopRows
 from morphemb.vectors.projection import EXCLUDED
 from morphemb.vectors.rows import row_blocks
 from morphemb.vectors.search import unit_rows
@@ -38,7 +38,7 @@ class Retriever:
 
     def rank(
         self, queries: np.ndarray, rows: np.ndarray, settings: LexiconSettings, allowed: np.ndarray | None
-    ) -> list[Ranking]:
+    ) -> list[TopRows]:
         """`rows` has each query's row in its own vocabulary, or -1. `allowed` marks the rows that may be returned."""
         side, retrieval, k = int(settings.reverse), str(settings.retrieval), settings.k
         cosine_weight, closeness_weight, _ = _WEIGHTS[retrieval]

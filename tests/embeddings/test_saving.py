@@ -14,7 +14,7 @@ import pytest
 import morphemb
 from morphemb import MorphembError, Vectors
 from morphemb.embeddings.objectives.skipgram import Skipgram
-from morphemb.embeddings.training.loop import Trainer
+from morphemb.embeddings.training.loop import JobRunner
 
 SMALL = {"dim": 8, "epochs": 3, "threads": 1}
 OPTIONS = ["--dim", 8, "--epochs", 3, "--threads", 1]
@@ -57,7 +57,7 @@ def test_no_input_is_replaced(text, unbroken, tmp_path, cli, cli_error, before):
     holder = shutil.copytree(unbroken, tmp_path / "holder")
     only_copy = shutil.copy(text, holder / "only-copy.ar")
     stored = contents(tmp_path)
-    before(Trainer, "step", lambda *args: pytest.fail("trained before the output was refused"))
+    before(JobRunner, "step", lambda *args: pytest.fail("trained before the output was refused"))
     for arguments in (
         ["hybrid", only_copy, "-o", holder],
         ["bilbowa", "--parallel", only_copy, text.with_suffix(".en"), "-o", holder],
@@ -93,7 +93,7 @@ def test_a_disk_too_small_is_refused_before_training(model, text, tmp_path, monk
     with_free_space(monkeypatch, 1.1 * size)
     morphemb.train(model, text, output=tmp_path / "second", **options)
     with_free_space(monkeypatch, 0.8 * size)
-    before(Trainer, "step", lambda *args: pytest.fail("trained before the output was refused"))
+    before(JobRunner, "step", lambda *args: pytest.fail("trained before the output was refused"))
     with pytest.raises(MorphembError, match="MB free"):
         morphemb.train(model, text, output=tmp_path / "third", **options)
 
@@ -125,7 +125,7 @@ def test_resume_saves_a_model_whose_output_was_taken_meanwhile(text, unbroken, t
     assert "--resume" in cli_error(*command)
     assert (tmp_path / "m").read_text() == "precious"
     (tmp_path / "m").unlink()
-    before(Trainer, "step", lambda *args: pytest.fail("trained again"))
+    before(JobRunner, "step", lambda *args: pytest.fail("trained again"))
     cli(*command, "--resume")
     assert names(tmp_path) == ["m"] and contents(tmp_path / "m") == contents(unbroken)
 
@@ -150,7 +150,7 @@ def test_a_run_inside_its_input_folder_does_not_read_itself(
 ):
     shutil.copy(text, tmp_path)
     command = ["train", "hybrid", tmp_path, *OPTIONS, "-o", tmp_path / "m"]
-    before(Trainer, "step", lambda *args: signal.raise_signal(signal.SIGINT))
+    before(JobRunner, "step", lambda *args: signal.raise_signal(signal.SIGINT))
     with pytest.raises(AssertionError, match="--resume"):
         cli(*command)
     monkeypatch.undo()

@@ -198,6 +198,7 @@ def test_places_that_cannot_be_written_are_refused_before_the_work(monkeypatch):
         ("mount", None, "not an ordinary file"),
         ("pipe", "thing", "is a file"),
         ("-", "thing", "standard output"),
+        ("-", None, "standard output"),
         ("", None, "must be the name"),
     ]:
         with pytest.raises(MorphembError, match=cause), claim_output(path, True, kind=kind):

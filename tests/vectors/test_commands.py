@@ -155,3 +155,13 @@ def test_options_that_any_language_has_leave_the_language_to_the_words(cli, tmp_
     cli("import", tmp_path / "file", "-o", tmp_path / "model", "--lowercase")
     vectors = Vectors.load(tmp_path / "model")
     assert (vectors.pipeline.lang, vectors["Rome"].tolist()) == ("und", [2, 3])
+
+
+def test_answers_are_not_appended_to_the_queries(model, tmp_path):
+    queries = tmp_path / "queries"
+    queries.write_text("ملك\n", encoding="utf-8")
+    with queries.open() as reading, queries.open("a") as appending:
+        arguments = [sys.executable, "-m", "morphemb", "neighbors", model, "-"]
+        result = subprocess.run(arguments, stdin=reading, stdout=appending, stderr=PIPE, timeout=60, check=False)
+    assert b"is also an input" in result.stderr
+    assert queries.read_text(encoding="utf-8") == "ملك\n"

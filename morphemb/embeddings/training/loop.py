@@ -26,7 +26,7 @@ _DIVERGED = 3
 _LOSS_LINES, _SECONDS_OF_SILENCE = 5, 30
 
 
-class Trainer:
+class JobRunner:
     """Runs the objectives' jobs, a step at a time. Between steps, `tables` and `position` are its whole state."""
 
     def __init__(self, objectives: Sequence[Objective], epochs: int, threads: int, workers: Workers) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from morphemb.embeddings.objectives.objective import Objective
 from morphemb.embeddings.training.checkpoints import KIND as CHECKPOINT_KIND
 from morphemb.embeddings.training.checkpoints import Checkpoints
-from morphemb.embeddings.training.loop import Trainer
+from morphemb.embeddings.training.loop import JobRunner
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.output_checks import require_room
 from morphemb.runtime.outputs import claim_output, remove_folder
@@ -59,36 +59,36 @@ class Run:
         self.workers.check_agreement(signature)
         if self.output is not None:
             require_room(self.output, model_bytes)
-        trainer = Trainer(objectives, epochs, self.threads, self.workers)
-        state = _State(trainer, signature, keep_free=model_bytes if self.owns_checkpoints else 0)
+        runner = JobRunner(objectives, epochs, self.threads, self.workers)
+        state = _State(runner, signature, keep_free=model_bytes if self.owns_checkpoints else 0)
         checkpoints = self.checkpoints
         if checkpoints and self.resume and checkpoints.exists and state.restore(checkpoints):
             return self._publish(result_type, checkpoints)
-        note(f"The weights take {sum(table.nbytes for table in trainer.tables) / 1e6:,.0f} MB.")
+        note(f"The weights take {sum(table.nbytes for table in runner.tables) / 1e6:,.0f} MB.")
 
         save = partial(state.save, checkpoints) if checkpoints else None
         with resumable(save, self.workers, checkpoints.minutes if checkpoints else 0, self._advice) as loop:
             try:
-                self._optimize(trainer, loop, check)
+                self._optimize(runner, loop, check)
             finally:
                 state.keep_free = 0
             state.has_tables = False
-            state.model = model = finish(trainer.losses())
+            state.model = model = finish(runner.losses())
             self._save(model, loop)
         return model
 
-    def _optimize(self, trainer: Trainer, loop: ResumableLoop, check: Callable[[np.ndarray], None]) -> None:
+    def _optimize(self, runner: JobRunner, loop: ResumableLoop, check: Callable[[np.ndarray], None]) -> None:
         with (
-            trainer.synchronized(),
-            progress_bar("Training", trainer.tokens_left(), "tokens", self.progress) as advance,
+            runner.synchronized(),
+            progress_bar("Training", runner.tokens_left(), "tokens", self.progress) as advance,
         ):
 
             def step() -> None:
-                trainer.step(advance)
-                if trainer.is_finished():
-                    check(trainer.losses())
+                runner.step(advance)
+                if runner.is_finished():
+                    check(runner.losses())
 
-            loop.run(step, trainer.is_finished)
+            loop.run(step, runner.is_finished)
 
     @property
     def _advice(self) -> str:
@@ -140,7 +140,7 @@ class Run:
 class _State:
     """What a checkpoint would hold now. Making the model uses up the tables."""
 
-    trainer: Trainer
+    runner: JobRunner
     signature: Mapping[str, Any]
     # While training goes on, a checkpoint must not take the room that the model will need.
     keep_free: int
@@ -149,22 +149,22 @@ class _State:
 
     def save(self, checkpoints: Checkpoints) -> None:
         if self.has_tables:
-            checkpoints.save_tables(self.signature, self.trainer.position, self.trainer.tables, self.keep_free)
+            checkpoints.save_tables(self.signature, self.runner.position, self.runner.tables, self.keep_free)
         elif self.model is not None:
-            with checkpoints.writing(self.signature, self.trainer.position, 0) as staging:
+            with checkpoints.writing(self.signature, self.runner.position, 0) as staging:
                 self.model.save(staging / checkpoints.model_folder.name)
         else:
             raise MorphembError("the weights were already being made into vectors.")
 
     def restore(self, checkpoints: Checkpoints) -> bool:
         """Load the checkpoint, and say whether it holds a finished model."""
-        trainer = self.trainer
-        trainer.position = checkpoints.load_position(self.signature, trainer.position)
-        note(f"Resuming at {trainer.position.rounds_done / trainer.total_rounds:.0%}.")
+        runner = self.runner
+        runner.position = checkpoints.load_position(self.signature, runner.position)
+        note(f"Resuming at {runner.position.rounds_done / runner.total_rounds:.0%}.")
         if not checkpoints.model_folder.exists():
-            checkpoints.load_tables(trainer.tables)
+            checkpoints.load_tables(runner.tables)
             return False
-        if trainer.workers.size > 1:
+        if runner.workers.size > 1:
             raise MorphembError(f"The run in {checkpoints.folder} has finished. Resume it in one process to save it.")
         return True
 

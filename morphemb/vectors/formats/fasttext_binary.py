@@ -30,7 +30,7 @@ _END_OF_LINE = "</s>"  # the one word that fastText gives no n-grams
 _ENTRY_TAIL = struct.Struct("<xqb")  # after a word: NUL, its count, and 1 for a label
 
 
-class _Arguments(NamedTuple):
+class _FastTextArguments(NamedTuple):
     dim: int
     window: int
     epochs: int
@@ -46,7 +46,7 @@ class _Arguments(NamedTuple):
     sample: float
 
 
-class _Reader:
+class _BinaryReader:
     def __init__(self, source: VectorFile, stream: BinaryIO) -> None:
         self.source = source
         self.stream = cast(io.BufferedReader, stream)
@@ -62,11 +62,11 @@ class _Reader:
         self.fill(data := bytearray(struct.calcsize(layout)))
         return struct.unpack(layout, data)
 
-    def arguments(self) -> _Arguments:
+    def arguments(self) -> _FastTextArguments:
         version = self.unpack("<2i")[1] if self.has_magic else 0
         if version > _VERSION:
             raise self.source.error(f"it has version {version} of fastText's format; morphemb reads up to {_VERSION}.")
-        arguments = _Arguments._make(self.unpack(_ARGUMENTS))
+        arguments = _FastTextArguments._make(self.unpack(_ARGUMENTS))
         self.source.check_declared("dimensions", arguments.dim, MAX_DIM)
         self.source.check_declared("buckets", arguments.buckets, MAX_BUCKETS, 0)
         for length in (arguments.min_n, arguments.max_n):
@@ -121,7 +121,7 @@ class _Reader:
             self.fill(np.empty_like(skipped[block], order="C"))
         return matrix
 
-    def ngrams(self, arguments: _Arguments) -> NgramTable | None:
+    def ngrams(self, arguments: _FastTextArguments) -> NgramTable | None:
         """Only the buckets that are not zero are kept, and only they take up memory."""
         if arguments.buckets == 0 or arguments.max_n < max(arguments.min_n, 1):
             self.rows(arguments.buckets, 0, arguments.dim)
@@ -143,7 +143,7 @@ class _Reader:
 
 def read_fasttext_binary(source: VectorFile) -> FileContents:
     with open_binary(source.path) as stream:
-        reader = _Reader(source, stream)
+        reader = _BinaryReader(source, stream)
         arguments = reader.arguments()
         spellings, counts = reader.dictionary()
         size, kept, dim = len(spellings), min(len(spellings), source.limit), arguments.dim
