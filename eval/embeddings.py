@@ -1,39 +1,33 @@
-"""Our word2vec, morph and fastText beside gensim and Facebook's fastText: time, memory and Spearman, in one run.
+"""Our models beside gensim's: time, memory and Spearman, in one run, with the paper's settings and all cores.
 
-Everything trains on Wikipedia with the paper's settings and two threads. The peers get our tokens. Training time is
-gensim's train() alone, and for us the whole of morphemb.train() on a stored corpus.
+Our time is that of the whole `morphemb train` command on a stored corpus, with saving. gensim gets our tokens, and its
+time is that of train() alone. --baseline also runs another checkout of morphemb, and --avx2 restricts Numba's target.
 """
 
 import json
 import statistics
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from harness import HERE, MORPHEMB, Results, argument_parser, run
 
 import morphemb
+from morphemb.runtime.threads import thread_count
 
-THREADS = 2
+MODELS = ("word2vec", "morph", "fasttext", "hybrid")
+TEXTS = {"wikipedia": "mono/wikipedia.txt.xz", "mono": "mono"}
 SIMILARITY_FILES = {"ws353": "WS353.csv", "multisimlex": "multisimlex-ar.tsv"}
-OUR_TRAINING = """
-import sys, time, morphemb
-model, corpus, output, threads, seed = sys.argv[1:]
-train = morphemb.train
-started = time.perf_counter()
-vectors = train(model, corpus, threads=int(threads), seed=int(seed))
-print(time.perf_counter() - started)
-vectors.save(output, force=True)
-"""
-SKIPGRAM_KERNELS = """
-import morphemb
-morphemb.train("fasttext", [["a", "b", "c"]] * 99, sample=0, dim=8)
-"""
-ALL_KERNELS = """
-import morphemb
-text = morphemb.Sentences(["a b c"] * 99)
-morphemb.train_bilbowa(text, text, source_model="fasttext", target_model="fasttext", sample=0, pair_sample=0, dim=8)
+PAPER = ["--epochs", 5, "--sample", 1e-4, "--min-count", 5]
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c"}
+FIRST_RUN = """
+import sys, morphemb
+text, options = morphemb.Sentences(["a b c"] * 99), {"dim": 8, "sample": 0, "epochs": 1}
+morphemb.train("fasttext", text, lang="en", **options)
+if "bilbowa" in sys.argv:
+    english = morphemb.Pipeline("en")
+    morphemb.train_bilbowa(text, text, source_pipeline=english, target_pipeline=english, pair_sample=0, **options)
 """
 
 
@@ -45,17 +39,30 @@ def scores(vectors, data):
     }
 
 
-def ours(arguments, model, seed):
-    output = arguments.work / model
-    result = run([sys.executable, "-c", OUR_TRAINING, model, arguments.work / "wikipedia", output, THREADS, seed])
-    figures = {"seconds": round(float(result.stdout), 1), "peak_mb": round(result.peak_mb)}
-    return figures | scores(morphemb.load(output), arguments.data)
+@cache
+def corpus_of(text, data, work):
+    return morphemb.build_corpus(data / TEXTS[text], work / text, force=True).folder
 
 
-def peer(arguments, name, seed):
+def ours(arguments, text, model, seed, env):
+    corpus = corpus_of(text, arguments.data, arguments.work)
+    with tempfile.TemporaryDirectory(dir=arguments.work) as folder:
+        output = f"{folder}/model"
+        # -P keeps the current folder's morphemb from hiding a baseline.
+        command = [sys.executable, "-P", "-m", "morphemb", "train", model, corpus, "-o", output, "--seed", seed]
+        run([sys.executable, "-P", "-c", FIRST_RUN], env)
+        result = run([*command, *PAPER], env)
+        figures = {"seconds": round(result.seconds, 1), "peak_mb": round(result.peak_mb)}
+        return figures | scores(morphemb.load(output), arguments.data)
+
+
+def peer(arguments, name):
     python = arguments.fasttext_python if name.startswith("facebook") else sys.executable
     output, tokens = arguments.work / "peer", arguments.work / "wikipedia.tokens"
-    result = run([python, HERE / "embedding_peers.py", name, tokens, output, "--threads", THREADS, "--seed", seed])
+    corpus = morphemb.Corpus.load(corpus_of("wikipedia", arguments.data, arguments.work))
+    with tokens.open("w", encoding="utf-8") as file:
+        file.writelines(" ".join(sentence) + "\n" for sentence in corpus.sentences())
+    result = run([python, HERE / "embedding_peers.py", name, tokens, output, "--threads", thread_count(None)])
     words = json.loads((output / "words.json").read_text())
     matrix = np.load(output / "vectors.npy")
     vectors = morphemb.Vectors(
@@ -69,51 +76,41 @@ def command_seconds(*arguments, repeats=1):
     return round(statistics.median(run([*MORPHEMB, *arguments]).seconds for _ in range(repeats)), 2)
 
 
-def morph_over_word2vec(arguments):
-    """Five more runs of each in turn, since the machine drifts by more than the two differ."""
-    pairs = [[ours(arguments, model, seed)["seconds"] for model in ("morph", "word2vec")] for seed in range(1, 6)]
-    return {"seconds": pairs, "median": round(statistics.median(morph / plain for morph, plain in pairs), 2)}
-
-
-def compile_seconds(script):
-    with tempfile.TemporaryDirectory() as cache:
-        cold, warm = (run([sys.executable, "-c", script], {"NUMBA_CACHE_DIR": cache}).seconds for _ in range(2))
+def compile_seconds(*arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", FIRST_RUN, *arguments]
+        cold, warm = (run(command, {"NUMBA_CACHE_DIR": folder}).seconds for _ in range(2))
     return round(cold - warm, 1)
 
 
 def main():
     parser = argument_parser(__doc__)
-    parser.add_argument(
-        "--fasttext-python", help="a Python with Facebook's fasttext; without it, that peer is left out"
-    )
-    parser.add_argument("--peer-seeds", type=int, default=1, help="runs of each gensim model; ours always get three")
+    parser.add_argument("--baseline", metavar="DIR", help="a checkout of another release, to run beside this one")
+    parser.add_argument("--avx2", action="store_true", help="on a processor with AVX-512, compile for AVX2")
+    parser.add_argument("--fasttext-python", help="a Python with Facebook's fasttext, to run that too")
     arguments = parser.parse_args()
-    work, text = arguments.work, arguments.data / "mono" / "wikipedia.txt.xz"
-    work.mkdir(parents=True, exist_ok=True)
-    corpus = morphemb.build_corpus(text, work / "wikipedia", force=True)
-    with (work / "wikipedia.tokens").open("w", encoding="utf-8") as tokens:
-        tokens.writelines(" ".join(sentence) + "\n" for sentence in corpus.sentences())
-    run([sys.executable, "-c", ALL_KERNELS])
-
-    results = Results("embeddings", arguments.resume)
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    results = Results("embeddings_avx2" if arguments.avx2 else "embeddings", arguments.resume, arguments.only)
+    target = AVX2 if arguments.avx2 else {}
+    releases = {"": target} | (
+        {"baseline-": {**target, "PYTHONPATH": arguments.baseline}} if arguments.baseline else {}
+    )
     peers = ["gensim-word2vec", "gensim-fasttext", *["facebook-fasttext"] * bool(arguments.fasttext_python)]
-    # Our runs lie between the peers' runs, so that a drift in the machine's speed reaches both.
-    for seed in (1, 2, 3):
-        for model in ("word2vec", "morph", "fasttext"):
-            results.cell(f"{model} {seed}", partial(ours, arguments, model, seed))
-        for name in peers[seed - 1 : seed]:
-            results.cell(f"{name} 1", partial(peer, arguments, name, 1))
-    for seed in range(2, arguments.peer_seeds + 1):
-        for name in peers[:2]:
-            results.cell(f"{name} {seed}", partial(peer, arguments, name, seed))
 
-    whole = ["train", "word2vec", text, "-o", work / "word2vec", "--force", "--threads", THREADS]
-    results.cell("raw text to saved word2vec, seconds", lambda: command_seconds(*whole, repeats=3))
-    results.cell("--help, seconds", lambda: command_seconds("--help", repeats=5))
-    results.cell("neighbors, seconds", lambda: command_seconds("neighbors", work / "morph", "المفاتيح", repeats=5))
-    results.cell("morph over word2vec", partial(morph_over_word2vec, arguments))
-    results.cell("compiling for train, seconds", partial(compile_seconds, SKIPGRAM_KERNELS))
-    results.cell("compiling for train and bilbowa, seconds", partial(compile_seconds, ALL_KERNELS))
+    # The runs take turns, so that a drift in the machine's speed reaches them all.
+    for text in TEXTS:
+        for seed in (1, 2, 3):
+            for model in MODELS:
+                for prefix, env in releases.items():
+                    results.cell(f"{text} {prefix}{model} {seed}", partial(ours, arguments, text, model, seed, env))
+            for name in peers[seed - 1 : seed] if text == "wikipedia" else ():
+                results.cell(f"{text} {name} 1", partial(peer, arguments, name))
+
+    whole = ["train", "word2vec", arguments.data / TEXTS["wikipedia"], "-o", arguments.work / "model", "--force"]
+    results.cell("seconds from raw text to saved word2vec", partial(command_seconds, *whole))
+    results.cell("seconds for --help", partial(command_seconds, "--help", repeats=5))
+    results.cell("seconds compiling for train", compile_seconds)
+    results.cell("seconds compiling for train and bilbowa", partial(compile_seconds, "bilbowa"))
 
 
 if __name__ == "__main__":

@@ -27,9 +27,7 @@ _VECTOR_UNITS = {"avx512f": "AVX-512", "avx2": "AVX2", "sve": "SVE", "neon": "NE
 
 
 def argument_parser(description: str | None, cells: bool = True) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter, conflict_handler="resolve"
-    )
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder that docs/data.md describes")
     parser.add_argument("--work", type=Path, default=HERE / "work", help="scratch folder")
     if cells:
@@ -114,6 +112,6 @@ class Results:
             print(key, json.dumps(self.cells[key], ensure_ascii=False), flush=True)
         return self.cells.get(key)
 
-    def measure(self, cells: Mapping[str, Callable[[], Any]], only: Sequence[str] | None = None) -> None:
-        for name in only or cells:
-            self.cell(name, cells[name])
+    def measure(self, cells: Mapping[str, Callable[[], Any]]) -> None:
+        for name, measure in cells.items():
+            self.cell(name, measure)

@@ -1,7 +1,7 @@
 """Time and memory on mono/ and on ten times as much: `morphemb corpus`, then one epoch of word2vec.
 
 In `10x`, every copy but the first spells one letter differently, so the vocabulary grows as well. `10x_same_words`
-repeats the text as it is, with ten times the --min-count. `threads` times an epoch on 1, 2, 4... of the host's cores.
+repeats the text as it is, with ten times the --min-count.
 It needs 8 GB in --work. Memory is anonymous memory: mapped files are left out, as the system can drop their pages.
 """
 
@@ -15,7 +15,6 @@ import psutil
 from harness import MORPHEMB, Results, argument_parser, run
 
 from morphemb.runtime.outputs import staged_file
-from morphemb.runtime.threads import thread_count
 
 RESPELT_LETTERS = "بترسدنهكع"
 NEW_LETTER = "ڤ"
@@ -69,20 +68,8 @@ def build_and_train(work, texts, min_count=MIN_COUNT):
     return {**sizes, "corpus": building, "epoch": training}
 
 
-def thread_sweep(work, text):
-    """An epoch is half the difference between three epochs and one, which leaves out starting and saving."""
-    tokens, cores = build(work, [text])[0]["tokens"], thread_count(None)
-    speeds = {}
-    for threads in sorted({cores, *(2**power for power in range(cores.bit_length()))}):
-        one, three = (train(work, "--epochs", epochs, "--threads", threads)[0]["seconds"] for epochs in (1, 3))
-        speeds[threads] = round(2 * tokens / (three - one))
-    return {"tokens_per_second": speeds}
-
-
 def main():
-    parser = argument_parser(__doc__)
-    parser.add_argument("--only", nargs="+", metavar="CELL", help="measure just these")
-    arguments = parser.parse_args()
+    arguments = argument_parser(__doc__).parse_args()
     work = arguments.work
     work.mkdir(parents=True, exist_ok=True)
     text = plain_text(arguments.data, work)
@@ -94,9 +81,8 @@ def main():
         "1x": lambda: build_and_train(work, [text]),
         "10x": lambda: build_and_train(work, [text, *(respelt(text, letter) for letter in RESPELT_LETTERS)]),
         "10x_same_words": lambda: build_and_train(work, [text] * 10, 10 * MIN_COUNT),
-        "threads": lambda: thread_sweep(work, text),
     }
-    Results("scale", arguments.resume).measure(cells, arguments.only)
+    Results("scale", arguments.resume, arguments.only).measure(cells)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ class FastText(NgramSettings, Model):
 
     def lay_out(self, corpus: Corpus, settings: SkipgramSettings) -> Layout:
         size, words = vocabulary(corpus, settings.min_count)
-        index, ngrams, counts = index_ngrams(self, corpus.words[:size], size)
+        index, ngrams, counts = index_ngrams(self, corpus.first_words(size), size)
         shares = 1 / (counts + 1)
         tables = [
             InputTable(size, settings.dim, one_row_each(np.arange(size)), shares),
@@ -41,7 +41,7 @@ class FastText(NgramSettings, Model):
             return TrainedArrays(matrix, TrainingRows(weights.tables[0], weights.output_rows()), ngrams=index)
 
         def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
-            start_words(weights, corpus.words[:size], earlier, rows)
+            start_words(weights, corpus.first_words(size), earlier, rows)
             if earlier.ngrams is not None:
                 copy_rows(weights.tables[1], index.rows_of(earlier.ngrams.bucket_ids), earlier.ngrams.matrix)
 

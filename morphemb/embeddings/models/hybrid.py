@@ -4,6 +4,7 @@ A form under min-count has no row of its own, but still trains its lemma and n-g
 """
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -47,7 +48,9 @@ class Hybrid(HybridSettings, Model):
         trained = lemmas >= 0
         input_words = corpus.entry_words[trained]
         has_input = np.bincount(input_words) > 0
-        index, ngrams, counts = index_ngrams(self, [corpus.words[i] for i in np.flatnonzero(has_input).tolist()], size)
+        index, ngrams, counts = index_ngrams(
+            self, list(compress(corpus.first_words(len(has_input)), has_input.tolist())), size
+        )
         spellings = number_chosen(has_input)[input_words]
         dim, shares, nothing = settings.dim, self._shares, np.full(len(input_words), -1)
         ngram_rows = ngrams.take(spellings if self.ngram_weight else nothing)
@@ -75,7 +78,7 @@ class Hybrid(HybridSettings, Model):
             if rows.undo is None or earlier.lemmas is None or earlier.ngrams is None:
                 raise MorphembError("The model to continue is damaged: it lacks one of a hybrid's tables.")
             places = (
-                WordIndex.of(corpus.words[:size]).rows(earlier.words),
+                WordIndex.of(corpus.first_words(size)).rows(earlier.words),
                 lemma_places(corpus, used_lemmas, earlier.lemmas),
                 index.rows_of(earlier.ngrams.bucket_ids),
             )

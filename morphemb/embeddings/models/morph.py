@@ -48,7 +48,7 @@ class Morph(MorphSettings, Model):
         size, words = vocabulary(corpus, settings.min_count)
         word_dim, lemma_dim = self._widths(settings.dim)
         # A rare word is dropped with its lemma, so a lemma seen only on rare words would keep its random row.
-        is_used = np.bincount(corpus.entry_lemmas[words >= 0], minlength=len(corpus.lemmas)) > 0
+        is_used = np.bincount(corpus.entry_lemmas[words >= 0], minlength=len(corpus.lemma_counts)) > 0
         used = np.flatnonzero(is_used)
         lemmas = np.where(words >= 0, number_chosen(is_used)[corpus.entry_lemmas], -1)
         tables = [
@@ -65,7 +65,7 @@ class Morph(MorphSettings, Model):
             return TrainedArrays(matrix, TrainingRows(matrix[:, :word_dim], weights.output_rows()), lemmas=table)
 
         def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
-            start_words(weights, corpus.words[:size], earlier, rows)
+            start_words(weights, corpus.first_words(size), earlier, rows)
             if earlier.lemmas is not None:
                 copy_rows(weights.tables[-1], lemma_places(corpus, used, earlier.lemmas), earlier.lemmas.matrix)
 
@@ -73,7 +73,7 @@ class Morph(MorphSettings, Model):
 
 
 def lemma_places(corpus: Corpus, used: np.ndarray, earlier: LemmaTable) -> np.ndarray:
-    return WordIndex.of([corpus.lemmas[lemma] for lemma in used.tolist()]).rows(earlier.lemmas)
+    return WordIndex.of(list(map(corpus.lemmas.__getitem__, used.tolist()))).rows(earlier.lemmas)
 
 
 def lemma_table(
@@ -82,7 +82,7 @@ def lemma_table(
     """The lemmas `used` of the corpus, given each entry's word row and lemma row. Pairs are sorted by word."""
     pairs = np.flatnonzero((words >= 0) & (lemmas >= 0))
     pairs = pairs[np.argsort(words[pairs], kind="stable")]
-    names = [corpus.lemmas[lemma] for lemma in used.tolist()]
+    names = list(map(corpus.lemmas.__getitem__, used.tolist()))
     return LemmaTable(names, corpus.lemma_counts[used], rows, words[pairs], lemmas[pairs], corpus.entry_counts[pairs])
 
 

@@ -1,11 +1,12 @@
 """The weights that training changes, laid out for the kernels."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from morphemb.kernels.halves import HALF_BYTES, fill_uniform, widen
+from morphemb.kernels.halves import HALF_BYTES, fill_uniform, narrow, widen
 from morphemb.kernels.inputs import ALWAYS, NOT_CACHED, Inputs, compose_inputs, refresh_inputs, scratch_vectors
 from morphemb.kernels.sampling import CERTAIN
 from morphemb.kernels.simd import FLOAT_BYTES, aligned_zeros, padded
@@ -66,7 +67,9 @@ class Weights:
         outputs: int,
         rng: np.random.Generator,
         spare_rows: int = 0,
+        threads: int = 1,
     ) -> None:
+        self._threads = threads
         self.dim = max(table.column + table.width for table in tables)
         width = padded(self.dim)
         self._cached, refresh_chances = _choose_cached(tables, epoch_uses)
@@ -97,7 +100,13 @@ class Weights:
         )
         for table, rows in zip(tables, self.padded_tables, strict=True):
             fill_uniform(rows, table.width, table.spread / table.width, rng)
-        self.refresh()
+        self.fill_cache()
+
+    def fill_cache(self) -> None:
+        """Compose the cached vectors afresh, dropping any changes to them."""
+        refreshed = self.inputs.refreshed.view(np.float16)
+        narrow(self.compose(self._cached), refreshed)
+        self.inputs.cache[:] = widen(refreshed)
 
     def refresh(self) -> None:
         """Pass the cached vectors' changes to the tables, and take in the tables' own."""
@@ -110,14 +119,16 @@ class Weights:
         Passing all the last changes to the shared rows at once would disturb every word, with no training left.
         """
         inputs, first_table = self.inputs, self.padded_tables[0]
-        for block in row_blocks(inputs.cache):
-            # Inputs are in order of frequency, so where two have one first row, the commoner comes last and prevails.
-            slots = np.arange(len(inputs.cache))[::-1][block]
-            slots = slots[np.diff(inputs.starts[0])[self._cached[slots]] > 0]
-            ids = self._cached[slots]
-            rows = inputs.rows[inputs.starts[0, ids]]
-            gaps = inputs.cache[slots] - self.compose(ids)
-            first_table[rows] = widen(first_table[rows]) + gaps / inputs.weights[0, ids, None]
+        gaps = self.compose(self._cached)
+        np.subtract(inputs.cache, gaps, out=gaps)
+        # Inputs are in order of frequency, so of two with the same first row, the commoner one has it.
+        slots = np.flatnonzero(np.diff(inputs.starts[0])[self._cached])
+        rows, firsts = np.unique(inputs.rows[inputs.starts[0, self._cached[slots]]], return_index=True)
+        for block in row_blocks(gaps[: len(rows)]):
+            chosen = slots[firsts[block]]
+            halves = first_table[rows[block]]
+            narrow(widen(halves) + gaps[chosen] / inputs.weights[0, self._cached[chosen], None], halves)
+            first_table[rows[block]] = halves
 
     def compose(self, input_ids: np.ndarray, without: int | None = None) -> np.ndarray:
         """These input vectors, from the tables, or from all but the one numbered `without`."""
@@ -125,7 +136,12 @@ class Weights:
         if without is not None:
             inputs = inputs._replace(starts=inputs.starts * (np.arange(len(self.tables)) != without)[:, None])
         vectors = aligned_zeros(len(input_ids), padded(self.dim))
-        compose_inputs(inputs, input_ids, vectors, scratch_vectors(inputs))
+
+        def compose_block(block: slice) -> None:
+            compose_inputs(inputs, input_ids[block], vectors[block], scratch_vectors(inputs))
+
+        with ThreadPoolExecutor(self._threads) as pool:
+            list(pool.map(compose_block, row_blocks(vectors)))
         return vectors
 
     def output_rows(self) -> np.ndarray:

@@ -32,7 +32,7 @@ class Word2Vec(Model):
             return TrainedArrays(matrix, TrainingRows(matrix, weights.tables[0]))
 
         def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
-            start_words(weights, corpus.words[:size], earlier, rows)
+            start_words(weights, corpus.first_words(size), earlier, rows)
 
         table = InputTable(size, settings.dim, one_row_each(np.arange(size)), spread=0.5)
         return Layout([table], words, words, finish, start_from)

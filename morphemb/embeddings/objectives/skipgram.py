@@ -79,7 +79,7 @@ class Skipgram(Objective):
         is_large = uses.sum() >= _LARGE_EPOCH * settings.epochs
         self._sampling = Sampling(settings.window, settings.negative, 2 if is_large else 1)
         self._weights = weights = Weights(
-            layout.tables, uses, uses * is_large / settings.epochs, len(target_counts), rng, spare_rows=size
+            layout.tables, uses, uses * is_large / settings.epochs, len(target_counts), rng, size, threads
         )
         self.inputs, self.tables = weights.inputs, [*weights.padded_tables, weights.outputs]
         self.weights = [*self.tables, self.inputs.cache, self.inputs.refreshed.view(np.float16)]
@@ -115,7 +115,7 @@ class Skipgram(Objective):
     def start_from(self, earlier: Vectors, rows: TrainingRows) -> None:
         """Put an earlier model's rows in place of the random ones."""
         self._start_from(self._weights, earlier, rows)
-        self.refresh()
+        self._weights.fill_cache()
 
     def run(self, jobs: Jobs, threads: int) -> np.ndarray:
         return train_jobs(self.text, self.inputs, self._outputs, self._sampling, jobs, self._workspace)
@@ -128,10 +128,11 @@ class Skipgram(Objective):
         self._weights.end_cache()
         arrays = self._finish(self._weights)
         size = len(arrays.matrix)
+        words = self.corpus.first_words(size)
         return Vectors(
-            self.corpus.words[:size],
+            words,
             np.array(self.corpus.word_counts[:size]),
-            spellings=self.corpus.spellings[:size],
+            spellings=self.corpus.spellings_of(words),
             pipeline=self.corpus.pipeline,
             model=self.model.name,
             settings={**asdict(self.settings), **vars(self.model)},
