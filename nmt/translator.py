@@ -14,6 +14,7 @@ from morphemb.runtime.errors import MorphembError, check_range
 from morphemb.runtime.outputs import read_consistently
 from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath
+from morphemb.text.normalization import clean
 from nmt.batches import bounded_batches
 from nmt.devices import choose_device, computing
 from nmt.folder import ModelSpec, read_spec
@@ -121,12 +122,21 @@ class Translator:
         if read_ahead is None:
             read_ahead = isinstance(lines, Sized) or (isinstance(lines, io.TextIOBase) and lines.seekable())
         strings = each_string(lines.split("\n") if isinstance(lines, str) else lines, "the text to translate")
-        detokenize = self.spec.target.pipeline.detokenize
-        return (
-            [Translation(detokenize(tokens), score) for tokens, score in best]
-            for block in _blocks(strings, _BLOCK_CHARACTERS if read_ahead else 0)
-            for best in self._translate_segments(self._segments(block, settings), settings, n)
-        )
+        blocks = _blocks(strings, _BLOCK_CHARACTERS if read_ahead else 0)
+        return (best for block in blocks for best in self._translate_lines(block, settings, n))
+
+    def _translate_lines(self, lines: list[str], search: Search, n: int) -> Iterator[list[Translation]]:
+        source, target = self.spec.source.pipeline, self.spec.target.pipeline
+        found = self._translate_segments(self._segments(lines, search), search, n)
+        for line, best in zip(lines, found, strict=True):
+            if self._is_copied(line):
+                yield [Translation(" ".join(source.language.standardize(clean([line])).split()), 0.0)]
+            else:
+                yield [Translation(target.detokenize(tokens), score) for tokens, score in best]
+
+    def _is_copied(self, line: str) -> bool:
+        """For a line with no letters, such as a page number or a rule, the model would make up a sentence."""
+        return not self.spec.source.pipeline.pretokenized and not any(map(str.isalpha, line))
 
     def align(self, line: str, **search: Unpack[SearchKeywords]) -> Alignment:
         """Translate a line, and tell where the decoder looked as it wrote each unit."""
@@ -155,6 +165,7 @@ class Translator:
         return self._translate_segments(segments, search, n)
 
     def _segments(self, lines: list[str], search: Search) -> list[list[Segment]]:
+        lines = ["" if self._is_copied(line) else line for line in lines]
         split = [[line] if search.whole_lines else sentences_of(self.spec, line) for line in lines]
         if any(len(sentences) > 1 for sentences in split):
             self._sentences_together = self._sentences_together or self._probe_sentences_together()

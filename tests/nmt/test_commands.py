@@ -31,6 +31,13 @@ def test_one_line_out_for_each_line_in(toy_model, cli):
     assert cli("nmt", "translate", toy_model, stdin="").stdout == ""
 
 
+def test_a_line_with_no_letters_is_copied_and_nothing_is_made_up(toy_model):
+    translator = nmt.Translator.load(toy_model)
+    lines = ["١٢٣", "كتاب", " * * * ", "😀", "12/03/2020"]
+    assert translator.translate(lines) == ["123", "book", "* * *", "😀", "12/03/2020"]
+    assert translator.align("123").target == []
+
+
 def test_batch_size_changes_nothing(toy_model, toy_text):
     translator, (sources, targets) = nmt.Translator.load(toy_model), toy_text(40, seed=5)
     assert translator.translate(sources) == translator.translate(sources, batch_size=1) == targets
