@@ -30,8 +30,10 @@ BLOCK_BYTES = 1 << 20
 
 # Text this long with carriage returns and no line feed has the line ends of the old Mac OS.
 _CR_ONLY_LENGTH = 1 << 23
-# A writer that is silent for this long is taken to be waiting for an answer. The first lines also show the format.
-_PAUSE_SECONDS, _FIRST_PAUSE_SECONDS = 0.002, 0.05
+# A writer that is silent for this long is taken to be waiting for an answer. It gets longer at first, as the first
+# lines show the format, and after a write as large as a buffer, as more then tends to follow.
+_PAUSE_SECONDS, _LONG_PAUSE_SECONDS = 0.002, 0.05
+_BUFFERED_BYTES = 4096
 _PEEKED_CHARACTERS = 1 << 22
 _SPACE = re.compile(rb"\s")
 _OTHER_ARCHIVES = rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|PAR1\x15|\xd0\xcf\x11\xe0|%PDF-\d"
@@ -106,10 +108,10 @@ def _stored_blocks(stream: BinaryIO, live: bool) -> Iterator[bytes]:
     if not live:
         yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
         return
-    arrived, patience = bytearray(), _FIRST_PAUSE_SECONDS
+    arrived, patience = bytearray(), _LONG_PAUSE_SECONDS
     while piece := cast(io.BufferedReader, stream).read1(BLOCK_BYTES):
         arrived += piece
-        paused = _has_paused(stream, patience)
+        paused = _has_paused(stream, patience if len(piece) < _BUFFERED_BYTES else _LONG_PAUSE_SECONDS)
         if paused or len(arrived) >= BLOCK_BYTES:
             yield bytes(arrived)
             arrived, patience = bytearray(), _PAUSE_SECONDS

@@ -23,6 +23,14 @@ _SIGNATURES = {
     "vtt": r"WEBVTT(?:[ \t][^\n]*)?\n",
     "srt": r"(?:\d+\s*\n)?[ \t]*[\d:]+[,.]\d+[ \t]*-->[ \t]*[\d:]+[,.]\d+",
 }
+# Formats that would pass for text, markup and all: how each begins, and what it is.
+_REFUSED = {
+    _PROLOG + "<mediawiki ": "a MediaWiki dump. Run wikiextractor on it, and give the folder that it writes",
+    r"\{\\rtf\d": "an RTF document. Save it as plain text",
+    r"\[Script Info\]\s|[\d:]+\.\d+,[\d:]+\.\d+(?<=:\d\d\.\d{3})\n|(?:\{\d+\}){2}": (
+        "in a subtitle format that cannot be read. Save it as SRT or WebVTT"
+    ),
+}
 _SUFFIXES = {".tab": "tsv", ".ndjson": "jsonl"} | {f".{name}": name for name in (*TABLE_FORMATS, "srt", "vtt", "tmx")}
 # <s> and <unk> are tokens in the training text of language models.
 _TAG = re.compile(r"<(/?)(?!(?:s|unk)>)[A-Za-z][\w:.-]*(?:\s[^<>]*)?/?>")
@@ -71,8 +79,9 @@ def detect_format(head: str, name: str) -> str:
     """The format of a text that begins so. A table that only its content reveals is called text here."""
     is_cut = len(head) >= HEAD_LENGTH // 4 and not head[:HEAD_LENGTH].endswith("\n")
     head = head[:HEAD_LENGTH].lstrip()
-    if re.match(_PROLOG + "<mediawiki ", head):
-        raise MorphembError(f"{name} is a MediaWiki dump. Run wikiextractor on it, and give the folder that it writes.")
+    for signature, cause in _REFUSED.items():
+        if re.match(signature, head):
+            raise MorphembError(f"{name} is {cause}.")
     for input_format, signature in _SIGNATURES.items():
         if re.match(signature, head):
             return input_format

@@ -129,6 +129,20 @@ def test_a_wikipedia_dump_is_sent_to_wikiextractor(saved):
         list(read_sentences(saved('<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">\n')))
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[Script Info]\nTitle: x\n\n[Events]\n", "Save it as SRT"),
+        ("0:00:01.000,0:00:02.500\nوصل القطار\n", "Save it as SRT"),
+        ("{25}{60}وصل القطار\n", "Save it as SRT"),
+        ("{\\rtf1\\ansi \\u1575?}", "an RTF document"),
+    ],
+)
+def test_formats_that_would_pass_for_prose_are_refused(saved, text, cause):
+    with pytest.raises(MorphembError, match=cause):
+        list(read_sentences(saved(text)))
+
+
 def test_wikiextractor_in_both_forms(saved):
     assert list(read_sentences(saved(WIKI * 2))) == WIKI_LINES * 2
     article = {"id": "7", "url": "u", "title": "ماء", "text": "\n".join(WIKI.split("\n")[1:4])}
