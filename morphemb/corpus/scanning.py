@@ -29,7 +29,7 @@ _MAX_STREAMS = 1 << 21
 
 
 @dataclass
-class _Scanner:
+class _Cursor:
     blocks: Iterator[bytes]
     place: int
 
@@ -47,7 +47,7 @@ class _Dispatcher:
 
     def __init__(self, streams: Sequence[BlockStream]) -> None:
         largest_first = sorted(enumerate(streams), key=lambda numbered: -(numbered[1].size or 0))
-        self._free = deque(_Scanner(stream.blocks, number << _STREAM_SHIFT) for number, stream in largest_first)
+        self._free = deque(_Cursor(stream.blocks, number << _STREAM_SHIFT) for number, stream in largest_first)
         self._unfinished = len(streams)
         self._changed = threading.Condition()
 
@@ -116,12 +116,9 @@ class Scan:
         self._workers = workers
         self._ranks = [rank[ids] for ids in merged_ids]
 
-    def replay(
-        self, offsets: np.ndarray, values: np.ndarray, line_end: Sequence[int] = ()
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def replay(self, offsets: np.ndarray, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The text in blocks, with string i replaced by `values[offsets[i]:offsets[i + 1]]`, and where lines end."""
-        values = np.concatenate([np.array(line_end, values.dtype), values])
-        bounds = np.concatenate([[0], offsets + len(line_end)]).astype(np.int64)
+        bounds = np.concatenate([[0], offsets]).astype(np.int64)
         runs = [np.stack([bounds[ranks], bounds[ranks + 1]], axis=1) for ranks in self._ranks]
 
         def replace(block: _Block) -> tuple[np.ndarray, np.ndarray]:

@@ -104,15 +104,17 @@ def detokenize(tokens: Sequence[str], language: Language) -> str:
     for index, side in quote_sides(padded, language).items():
         sides[index] = _NEITHER if padded[index] in language.spaced_punctuation else side
 
-    pieces = []
+    pieces, ellipses = [], ("…",) if language.right_to_left else ("…", "...")
     for index in range(1, len(padded) - 1):
-        before, token = padded[index - 1 : index + 1]
+        before, token, after = padded[index - 1 : index + 2]
         opens = sides[index] == _RIGHT and (token in QUOTES or token in _OPENING)
-        if token == "/" and padded[index + 1] in _ROOT_FOLDERS and padded[index - 2] != "/":
+        if token == "/" and after in _ROOT_FOLDERS and padded[index - 2] != "/":
             sides[index] = _RIGHT
         follows_opening = index == 1 or sides[index - 1] == _RIGHT
         if token in ("...", "…") and follows_opening:
             sides[index] = _RIGHT
+        elif token in ellipses and before[-1].isalnum() and after[:1].isalnum() and not after[0].isupper():
+            sides[index] = _NEITHER  # it stands for words left out, and is spaced as they would be
         joined = (
             index == 1
             or sides[index - 1] & _RIGHT

@@ -54,6 +54,8 @@ def _quote_costs(tokens: Sequence[str], index: int, language: Language) -> tuple
         opening += _NEVER
     elif before == ":" or (language.is_prefix(before) and tokens[index - 2] not in QUOTES):
         closing += 4
+    elif before in ("’", "'") and tokens[index - 2] in _SENTENCE_ENDS:
+        opening += 2  # two quotations end together
     elif before in (",", "،") or before in _SENTENCE_ENDS:
         # The words that say who spoke stand outside the quotation.
         reported_before, reported_after = (_is_reported(tokens, index, step, language) for step in (-1, 1))

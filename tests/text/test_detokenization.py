@@ -12,6 +12,8 @@ LINES = {
 "That is all."
 The numbers 'drop' again, by 3-4% (or 1/2).
 He said, "It's Mr. Smith's (old) dog, for $3.50!"
+He told us, 'Go home.'" So we went.
+He wrote that “the door … was shut”, and then ... nothing.
 I don’t know… O’Brien’s and the workers’ cars weren’t there.
 It was too late," the minister declared.
 She told the paper, "We will not go back.
