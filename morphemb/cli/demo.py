@@ -81,7 +81,7 @@ def command(output: str, sample_only: bool, force: bool) -> None:
         # Windows cannot rename a folder while a model in it is still mapped.
         gc.collect()
         record_files(folder)
-        write_manifest(folder, _KIND, 1, {"checksums": _checksums(folder)})
+        write_manifest(folder, _KIND, 1, {"files_crc32": _checksums(folder)})
     click.echo(f"\nThe sample and the models are in {output}, where the commands above were run.")
     click.echo(f"Open the report in a browser: {Path(output).absolute() / 'comparison' / 'similarity.html'}")
 
@@ -97,7 +97,7 @@ def _check_unchanged(folder: Path) -> None:
     """People put text of their own in the sample's place, and train again under the demo's names."""
     from morphemb.runtime.storage import MANIFEST, read_manifest
 
-    recorded, ended = read_manifest(folder, _KIND, 1).get("checksums"), (folder / MANIFEST).stat().st_mtime
+    recorded, ended = read_manifest(folder, _KIND, 1).get("files_crc32"), (folder / MANIFEST).stat().st_mtime
     for name, checksum in _checksums(folder).items():
         # Release 0.1.0 recorded no checksums.
         is_changed = recorded.get(name) != checksum if recorded else (folder / name).stat().st_mtime > ended

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, cast
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 
 def load_view(model: str, view: ViewSettings) -> Vectors:
+    # Imports make many objects and no garbage. Searching them for some would take a fifteenth of a short query.
+    gc.set_threshold(50_000)
     from morphemb.vectors.vectors import Vectors
 
     vectors = Vectors.load(model)

@@ -43,11 +43,11 @@ class VectorSteps:
         self.dim = self.overrides.get("dim", SkipgramSettings.dim)
         self.corpus = corpus_step(text, self.pipeline)
 
-    def step(self, name: str, seed: int, **overrides: Any) -> Step:
+    def step(self, name: str, seed: int, overrides: Mapping[str, Any] | None = None) -> Step:
         kind = model_class(name)
         if kind.needs_lemmas and not self.pipeline.has_lemmas:
             raise MorphembError(f"{name} needs lemmas, and {self.pipeline.lang} has no analyser. Choose other --rows.")
-        given = with_preset(PRESETS, self.preset, {**self.overrides, **overrides, "seed": seed})
+        given = with_preset(PRESETS, self.preset, {**self.overrides, **(overrides or {}), "seed": seed})
         common, own, *_ = sort_settings(given, SkipgramSettings, kind, *MODELS.values())
         model = kind(**own)
         settings = model.settings(common)

@@ -122,15 +122,10 @@ def _words(value: Any) -> tuple[str, ...] | None:
 def _typed(item: Setting, value: Any) -> Any:
     """Text is read as the setting's type, and stays text if it is not one, for the check to refuse."""
     if isinstance(value, str):
+        if item.optional and value.lower() in ("none", "null"):
+            return None
         with suppress(KeyError, ValueError):
-            is_none = item.optional and value.lower() in ("none", "null")
-            value = (
-                None
-                if is_none
-                else ConfigParser.BOOLEAN_STATES[value.lower()]
-                if item.type is bool
-                else item.type(value)
-            )
+            value = ConfigParser.BOOLEAN_STATES[value.lower()] if item.type is bool else item.type(value)
     return item.checked(value)
 
 

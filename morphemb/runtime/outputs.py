@@ -6,7 +6,6 @@ paths and open files that the job reads, in lists at any depth. `size` is the nu
 
 import glob
 import os
-import secrets
 import shutil
 import stat
 import sys
@@ -37,7 +36,7 @@ def _hidden(final: Path, ending: str) -> Path:
 
 
 def _temporary(final: Path, role: str) -> Path:
-    return _hidden(final, f"{os.getpid()}.{secrets.token_hex(4)}.{role}")
+    return _hidden(final, f"{os.getpid()}.{os.urandom(4).hex()}.{role}")
 
 
 def _leftovers(final: Path, role: str) -> list[Path]:
@@ -95,9 +94,9 @@ def claim_output(
 
 
 @contextmanager
-def staged_file(path: StrPath, force: bool = False, *, inputs: object = (), size: int = 0) -> Iterator[Path]:
+def staged_file(path: StrPath, force: bool = False, *, inputs: object = ()) -> Iterator[Path]:
     """Yield a temporary path, which becomes the user's file `path` only if the block succeeds."""
-    with claim_output(path, force, inputs=inputs, size=size) as final, replacing_file(final) as staging:
+    with claim_output(path, force, inputs=inputs) as final, replacing_file(final) as staging:
         yield staging
         # Someone may have taken the name since the work began.
         check_replacing(path, force, None, ())

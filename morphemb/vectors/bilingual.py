@@ -170,12 +170,8 @@ def _is_dictionary_word(token: str) -> bool:
 
 def load(folder: StrPath) -> Any:
     """Open a saved model: Vectors, or BilingualVectors if it has two languages."""
+    return read_consistently(folder, lambda: _read_either(Path(folder)))
 
-    def read() -> Vectors | BilingualVectors:
-        return (
-            BilingualVectors._read(Path(folder))
-            if artefact_kind(folder) == KIND
-            else read_folder(Vectors, Path(folder))
-        )
 
-    return read_consistently(folder, read)
+def _read_either(folder: Path) -> Vectors | BilingualVectors:
+    return BilingualVectors._read(folder) if artefact_kind(folder) == KIND else read_folder(Vectors, folder)

@@ -43,8 +43,9 @@ class _RowsBySpelling(dict[str, int]):
         super().__init__(rows)
         self._spelled = spelled
 
-    def __missing__(self, word: str) -> int:
-        return self._spelled[word]
+    # With __missing__ in its place, pandas' Series.map would raise on an unknown word, where a dict gives NaN.
+    def __getitem__(self, word: str) -> int:
+        return self._spelled[word] if word in self._spelled else dict.__getitem__(self, word)
 
     def __contains__(self, word: object) -> bool:
         return word in self._spelled or dict.__contains__(self, word)

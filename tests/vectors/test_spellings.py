@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -29,6 +30,10 @@ def test_searches_give_spellings_and_the_vocabulary_keeps_tokens(arabic, tmp_pat
         assert (vectors.index.get("عيسى"), "عيسى" in vectors.index) == (None, False)
         vectors.export(tmp_path / "model.vec", force=True)
         assert import_vectors(tmp_path / "model.vec").words == TOKENS
+
+
+def test_pandas_maps_words_to_rows_as_with_any_dict(arabic):
+    assert_array_equal(pd.Series(["كتاب", "عيسى"]).map(arabic.index), [2, np.nan])
 
 
 def test_the_lexicon_is_written_as_people_write(arabic, make_vectors, cli, tmp_path):

@@ -81,7 +81,7 @@ class SimilarityExperiment(Experiment[SimilarityResults]):
         overrides: dict[str, Any] = {"dim": max(1, vectors.dim // 2)} if half else {}
         if lemmas_alone:
             overrides |= {"word_dim": 0, "lemma_dim": overrides["dim"]}
-        return vectors.step(model, seed, **overrides)
+        return vectors.step(model, seed, overrides)
 
     def score_step(self, row: str, normalization: str, seed: int, pairs: RatedPairs) -> Step:
         trained = self.vectors_step(row, normalization, seed)
