@@ -35,7 +35,7 @@ class _Cursor:
 
 
 @dataclass(frozen=True, order=True)
-class _Block:
+class _ScannedBlock:
     place: int
     worker: int
     offset: int
@@ -76,7 +76,7 @@ class _Dispatcher:
 class _Worker:
     def __init__(self, number: int, scratch: IO[bytes]) -> None:
         self.number = number
-        self.blocks: list[_Block] = []
+        self.blocks: list[_ScannedBlock] = []
         self._scratch = scratch
         self._reading = threading.Lock()
 
@@ -86,13 +86,13 @@ class _Worker:
             while (taken := dispatcher.next_block()) is not None:
                 text, place = taken
                 ids = table.add(text, place)
-                self.blocks.append(_Block(place, self.number, self._scratch.tell(), ids.nbytes))
+                self.blocks.append(_ScannedBlock(place, self.number, self._scratch.tell(), ids.nbytes))
                 self._scratch.write(ids.data)
             return table
         finally:
             dispatcher.stop()
 
-    def read(self, block: _Block) -> np.ndarray:
+    def read(self, block: _ScannedBlock) -> np.ndarray:
         ids = np.empty(block.size // 4, np.int32)
         with self._reading:
             self._scratch.seek(block.offset)
@@ -121,7 +121,7 @@ class Scan:
         bounds = np.concatenate([[0], offsets]).astype(np.int64)
         runs = [np.stack([bounds[ranks], bounds[ranks + 1]], axis=1) for ranks in self._ranks]
 
-        def replace(block: _Block) -> tuple[np.ndarray, np.ndarray]:
+        def replace(block: _ScannedBlock) -> tuple[np.ndarray, np.ndarray]:
             return gather(self._workers[block.worker].read(block), runs[block.worker], values)
 
         with ThreadPoolExecutor(len(self._workers)) as pool:

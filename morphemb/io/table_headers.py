@@ -29,6 +29,11 @@ _NAMES = {
     "ru": "ru russian русский روسي روسية",
     "tr": "tr turkish türkçe تركي تركية",
 }
+# How far down a file its header is looked for.
+MAX_TITLE_ROWS = 30
+# A comment, or the fence of a table that was copied out of Markdown.
+COMMENT = re.compile(r"#+ +(?=[\w=*-])|```\w*$")
+
 _NUMBERED = re.compile(r"(\D*)(\d{1,3})")
 _SCRIPT_SHARE = 0.8
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from morphemb.io.formats.delimited import NumberedRow, read_rows
-from morphemb.io.table_headers import is_header, is_numbering, script, usual_script
+from morphemb.io.table_headers import COMMENT, MAX_TITLE_ROWS, is_header, is_numbering, script, usual_script
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note
 
@@ -17,14 +17,12 @@ MAX_ROW_CHARACTERS = 100_000
 # In order of preference: cells often hold spaces or commas, and hardly ever tabs.
 _SEPARATORS = "\t;؛,،|: "
 _SAMPLE_ROWS = 40
-_MAX_TITLE_ROWS = 30
 _MAX_TAGS = 12
 # Editors of right-to-left text leave direction marks around cells.
 _PADDING = " \t\r\xa0\u200e\u200f\u061c\u202a\u202b\u202c\ufeff"
 _NUMBER_SIGNS = str.maketrans(",٫\uff0e\u2212", "...-")
 _NOT_A_SEPARATOR = re.compile(r'"[^"\t]*"|(?<=\d),(?=\d)')
 _SPACED_CELL = re.compile(r'"((?!["\s])(?:[^"]|"")*+)"(?![^ \t])|([^ \t]+)')
-_COMMENT = re.compile(r"#+ +(?=\w)|```\w*$")
 _FAULTY_NUMBER = re.compile(r"n/?a|nan|null|none|[-+]?inf(inity)?|#[A-Z/0]+[!?]?|[-?]+|\D*\d+[.,]\d+\D*", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(r"(.*[ ._-])?(id|key|uuid)", re.IGNORECASE)
 
@@ -98,7 +96,7 @@ def parse_number(cell: str) -> float | None:
 def parse_table(text: Iterable[str], name: str) -> WordTable:
     """Lines separated by tabs, semicolons, commas, bars, colons or spaces. Blank rows and titles are left out."""
     lines = list(_bounded(text, name))
-    uncommented = ["" if _COMMENT.match(line) else line for line in lines]
+    uncommented = ["" if COMMENT.match(line) else line for line in lines]
     filled = [line for line in uncommented if line.strip(_PADDING + _SEPARATORS + '"')]
     separator = _find_separator(name, [filled[index] for index in _middle(len(filled))])
     rows = _split(uncommented if filled else [], separator, name)
@@ -113,7 +111,7 @@ def parse_table(text: Iterable[str], name: str) -> WordTable:
         note(f"Skipped as titles: line {', '.join(titles)} of {name}.")
     if header is None and numeric and rows[0].line > 1 and '"' not in (above := lines[rows[0].line - 2]):
         # As in "# Word 1<TAB>Word 2<TAB>Human (mean)".
-        commented = _split([_COMMENT.sub("", above, count=1)], separator, name)
+        commented = _split([COMMENT.sub("", above, count=1)], separator, name)
         header = next((row.cells for row in commented if len(row.cells) == width), None)
     return make_table(name, header, rows[start:], width, numeric)
 
@@ -214,7 +212,7 @@ def _find_header(
 
     A row that might be faulty data counts as data, so that the caller reports it.
     """
-    top = [row.cells for row in rows[:_MAX_TITLE_ROWS]]
+    top = [row.cells for row in rows[:MAX_TITLE_ROWS]]
     sample = [cells for index in _middle(len(rows)) if len(cells := rows[index].cells) == width]
     scripts = [usual_script(column) for column in zip(*sample, strict=True)] or [None]
 

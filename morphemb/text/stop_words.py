@@ -1,7 +1,6 @@
 """A Pipeline's stop words: the language's own, a collection from Python, or a file as people save such lists."""
 
 import ast
-import csv
 import json
 import os
 import re
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from morphemb.io.lines import read_lines
+from morphemb.io.tables import parse_table
 from morphemb.languages.language import Language
 from morphemb.runtime.arguments import each_string
 from morphemb.runtime.errors import MorphembError
@@ -23,8 +23,7 @@ _QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|#.*""")
 _COMMENT = re.compile(r"(?:^|\s)[#|]")  # | is the Snowball lists' mark
 _SEPARATORS = re.compile(r"[\s,;،؛]+")
 _HEADER = re.compile(r"(stop[ _-]?)?words?|tokens?|terms?|text|(ال)?كلم(ة|ات)( التوقف)?", re.IGNORECASE)
-_TITLE_LINES = 5
-_NUMBER = re.compile(r"-?[\d.]+(e-?\d+)?%?")
+_FIRST_LINES = 5
 
 
 def stop_word_list(source: StopWordSource | None, language: Language) -> tuple[str, ...] | None:
@@ -48,37 +47,29 @@ def _read(path: Path, language: Language) -> list[str]:
     listed = [text for line in lines if (text := _COMMENT.split(line)[0]).strip()]
     if _CODE.match(text := "\n".join(listed)) or text.strip() in ("[]", "{}"):
         return _from_code("\n".join(lines), path, language)
-    items = (item for line in _word_column(listed) for item in _SEPARATORS.split(line))
+    items = (item for line in _word_column(listed, path) for item in _SEPARATORS.split(line))
     return [word for item in items if (word := re.sub(r"^'(.+)'$", r"\1", item.strip('"')))]
 
 
-def _cells(lines: list[str]) -> list[list[str]]:
-    """Split at the separator that the first line has. No table has lines as long as those that are cut here."""
-    separator = next((mark for mark in "\t,; " if lines and mark in lines[0]), "\t")
-    return [[cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=separator))] for line in lines]
-
-
-def _word_column(lines: list[str]) -> list[str]:
+def _word_column(lines: list[str], path: Path) -> list[str]:
     """The words of a table, without its header, row numbers and counts. Lines that are no table stay as they are."""
-    # Titles may stand above a header of several columns.
-    for start in range(min(_TITLE_LINES, len(lines))):
-        (header,) = _cells(lines[start : start + 1])
-        named = [column for column, name in enumerate(header) if _HEADER.fullmatch(name)]
-        if named and (start == 0 or len(header) > 1):
-            body = _cells(lines[start:])[1:]
-            words = [row[named[0]] for row in body if len(row) == len(header)]
-            if 2 * len(words) > len(body):
-                return words[:-1] if words[-1] == "Total" else words
-    rows = _cells(lines)
-    if len(rows) < 2 or len(set(map(len, rows))) > 1:
-        return lines
-    columns = list(zip(*rows, strict=True))
-    textual = [column for column in columns if not all(map(_NUMBER.fullmatch, column[1:]))]
-    if len(textual) != 1:
-        return lines
+    first = lines[0].strip('" ') if lines else ""
     # pandas names a column 0 unless it has a name.
-    has_header = textual[0][0] == "0" or sum(not _NUMBER.fullmatch(cell) for cell in rows[0]) > 1
-    return list(textual[0][has_header:]) if has_header or len(columns) > 1 else lines
+    if first == "0" or _HEADER.fullmatch(first):
+        return lines[1:]
+    if not any(_HEADER.search(line) or re.search(r"\d", line) for line in lines[:_FIRST_LINES]):
+        return lines
+    try:
+        table = parse_table((re.sub(r"(?<=\d)%", "", line) for line in lines), str(path))
+    except MorphembError:
+        return lines
+    names = table.header or table.rows[0].cells[: table.width * (len(table.rows) > 1)]
+    named = [column for column, name in enumerate(names) if _HEADER.fullmatch(name)]
+    textual = [column for column in range(table.width) if column not in table.numeric_columns]
+    if not named and not len(textual) == 1 < table.width:
+        return lines
+    words = table.cells((named or textual)[0])[bool(named and not table.header) :]
+    return words[:-1] if words[-1] == "Total" else words
 
 
 def _from_code(text: str, path: Path, language: Language) -> list[str]:

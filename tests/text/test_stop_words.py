@@ -36,6 +36,11 @@ def test_a_users_list_is_stored_with_the_pipeline(tmp_path, text, encoding):
     assert Pipeline.load(tmp_path, record).tokens("إلى الى قلم في THE pen list") == ["في", "pen", "list"]
 
 
+def test_a_listed_word_is_not_taken_for_the_header(tmp_path):
+    (tmp_path / "stop.csv").write_text("the,5\nword,3\nof,2\n")
+    assert Pipeline("en", stop_words=tmp_path / "stop.csv").stop_words == ("of", "the", "word")
+
+
 def test_an_empty_list_is_refused(tmp_path):
     (tmp_path / "stop.txt").write_text("\n# nothing\n")
     with pytest.raises(MorphembError, match="no stop words"):
@@ -64,6 +69,8 @@ def test_an_empty_list_is_refused(tmp_path):
         '"الكلمة";"التكرار"\n"في";12\n"من";7',
         "form\tcount\nفي\t12\nمن\t7",
         "في 12\nمن 7",
+        "في\t12%\nمن\t7%",
+        "pos,word\nprep,في\nprep,من",
     ],
 )
 def test_a_list_as_people_save_it(tmp_path, text):

@@ -10,18 +10,16 @@ from morphemb.io.columns import ColumnSample, TextTable, main_script
 from morphemb.io.formats.delimited import PLAIN_NUMBER, QUOTED_CELL, NumberedRow, read_rows
 from morphemb.io.lines import LineQueue
 from morphemb.io.options import Column
-from morphemb.io.table_headers import column_roles, is_header, is_numbering
+from morphemb.io.table_headers import COMMENT, MAX_TITLE_ROWS, column_roles, is_header, is_numbering
 from morphemb.runtime.errors import MorphembError
 
 # In order of preference: cells often hold commas, and hardly ever tabs.
 _SEPARATORS = "\t,;|"
-_MAX_TITLE_ROWS = 30
 _PROSE_MARK = r"(?<=\S){0} |(?<=\d){0}\d{{3}}(?!\d)(?!{0})"
 # Beside the names that `table_headers` knows: identifiers, and what data sets call their columns.
 _COLUMN_NAME = re.compile(
     r"[a-z]+(_\w+|\d)|id|index|text|sentence|content|body|title|review|tweet|comment|question|answer|label|class|date|url"
 )
-_COMMENT = re.compile(r"#+ |```\w*$")
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?')
 
 
@@ -81,14 +79,14 @@ def _width(rows: Sequence[NumberedRow]) -> int:
 def _is_title(cells: Sequence[str]) -> bool:
     texts = _filled(cells)
     is_detail = len(texts) == 2 and texts[0].endswith(":") and not texts[1].endswith(":") and len(texts[0]) < 20
-    return is_detail or bool(_COMMENT.match(cells[0])) or (len(texts) == 1 and not PLAIN_NUMBER.fullmatch(texts[0]))
+    return is_detail or bool(COMMENT.match(cells[0])) or (len(texts) == 1 and not PLAIN_NUMBER.fullmatch(texts[0]))
 
 
 def _layout(head: Sequence[str], separator: str, columns: Sequence[Column]) -> TableLayout:
     rows = _sample_rows(head, separator)
     cells, width = [row.cells for row in rows], _width(rows)
     wanted = {column.strip().casefold() for column in columns if isinstance(column, str) and not column.isdecimal()}
-    top = range(min(len(rows), _MAX_TITLE_ROWS))
+    top = range(min(len(rows), MAX_TITLE_ROWS))
     first = next((index for index in top if width == 1 or not _is_title(cells[index])), 0)
     # An export's details, such as its date, may stand above the header, with a blank row after them.
     set_apart = [
@@ -173,7 +171,7 @@ def delimited_table(lines: LineQueue, name: str, layout: TableLayout) -> TextTab
             if len(cells) != width:
                 if width == 1:
                     cells = [layout.separator.join(cells)]
-                elif _COMMENT.match(cells[0]):
+                elif COMMENT.match(cells[0]):
                     continue
                 elif len(cells) == 1 or _filled(cells[width:]):
                     raise MorphembError(

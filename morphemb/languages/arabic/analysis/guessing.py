@@ -76,7 +76,7 @@ _UNKNOWN = -2.6
 _SHORTNESS = np.array([0, 0, 0, -1.4, -0.7, -0.2, 0])
 
 
-class _Columns:
+class _AffixArrays:
     def __init__(self, affixes: list[Affix]) -> None:
         written, endings = encode_words([a.written for a in affixes]), encode_words([a.lemma_ending for a in affixes])
         self.lengths, self.hashes, self.marks = written.lengths, written.whole_hashes(), written.marks
@@ -97,7 +97,7 @@ class _Columns:
         return np.asarray(fits)
 
 
-_PREFIXES, _SUFFIXES = _Columns(PREFIXES), _Columns(SUFFIXES)
+_PREFIXES, _SUFFIXES = _AffixArrays(PREFIXES), _AffixArrays(SUFFIXES)
 _ARTICLE_HASH = encode_words(["ال"]).whole_hashes()
 # By prefix and suffix. A word with the article has no pronoun.
 _FITS = ~(_PREFIXES.articles[:, None] & _SUFFIXES.clitics)

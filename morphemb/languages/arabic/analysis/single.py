@@ -35,7 +35,7 @@ _CACHED = 200_000
 _SLACK = 1e-3
 
 
-class _Affix(NamedTuple):
+class _AffixRow(NamedTuple):
     row: int
     category: int
     marks: int
@@ -46,7 +46,7 @@ class _Affix(NamedTuple):
 class _AffixKey:
     """The prefixes or suffixes that have the same folded letters."""
 
-    affixes: list[_Affix]
+    affixes: list[_AffixRow]
     highest: float
     # Bit c says whether any of them fits stems of category c.
     fits: int
@@ -55,7 +55,9 @@ class _AffixKey:
 def _by_key(table: MorphemeTable, fits: np.ndarray) -> dict[str, _AffixKey]:
     """`fits` says which of the table's categories go with which of the stems'."""
     rows, starts = range(len(table.categories)), table.offsets[:-1]
-    affixes = list(map(_Affix, rows, table.categories.tolist(), map(table.packed_marks, rows), table.scores.tolist()))
+    affixes = list(
+        map(_AffixRow, rows, table.categories.tolist(), map(table.packed_marks, rows), table.scores.tolist())
+    )
     highest = np.maximum.reduceat(table.scores.max(axis=1), starts) + _SLACK
     masks = np.packbits(np.logical_or.reduceat(fits[table.categories], starts), axis=1, bitorder="little")
     columns = zip(table.keys, pairwise(table.offsets.tolist()), highest.tolist(), masks, strict=True)
