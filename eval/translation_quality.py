@@ -22,7 +22,7 @@ from nmt.data import Pairs, learn_sides, tokenize
 from nmt.devices import computing
 from nmt.folder import METRICS, ModelSpec
 from nmt.pretrained import fill_table
-from nmt.trainer import Trainer
+from nmt.trainer import TranslatorTrainer
 from nmt.vocabulary import RESERVED, UnitVocabulary
 from nmt.weights import build_network
 
@@ -104,7 +104,7 @@ def same_steps(options, preset, steps=30):
     network.initialize()
     start = "-train_from", peer_checkpoint(options, folder, spec, network), "-reset_optim", "all"
     theirs = run_peer(options, "train", write_config(folder, settings, sides, pairs, steps, False), *start)["losses"]
-    trainer = Trainer(spec, network)
+    trainer = TranslatorTrainer(spec, network)
     with computing(options.threads), trainer.optimizer.keeping_rows_current():
         ours = [float(trainer.step(pairs.sources, pairs.targets)) for _ in range(steps)]
     difference = max(abs(first / second - 1) for first, second in zip(ours, theirs, strict=True))

@@ -25,7 +25,7 @@ from nmt.data import Pairs, learn_sides, tokenize
 from nmt.embeddings import RowTable
 from nmt.folder import ModelSpec, read_spec, write_spec
 from nmt.pretrained import coverage, fill_table, for_translation
-from nmt.trainer import Trainer
+from nmt.trainer import TranslatorTrainer
 from nmt.vocabulary import Side, UnitVocabulary
 from nmt.weights import build_network
 
@@ -42,7 +42,7 @@ def time_training(folder, precision):
     pairs = Pairs(*([line.split() for line in read_strings(folder / f"train.{lang}")] for lang in ("ar", "en")))
     network = build_network(spec)
     network.initialize()
-    trainer = Trainer(spec, network)
+    trainer = TranslatorTrainer(spec, network)
     batches, steps = np.arange(len(pairs)).reshape(-1, spec.settings.batch_size), []
     with trainer.optimizer.keeping_rows_current():
         for batch in np.random.default_rng(0).permutation(batches):

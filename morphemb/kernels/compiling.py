@@ -33,14 +33,18 @@ def _load(cache: Any, signature: Any, context: Any) -> Any:
         return cache._load_overload(signature, context)
 
 
+# Counting references would make threads contend for the arrays' counters. If fastmath were not set, a function would
+# inherit it from whichever caller compiled it first.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+
+
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """For a function that Python calls. Counting references would make threads contend for the arrays' counters."""
-    compile_ = njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
-    return lambda function: cached(compile_(function))
+    """For a function that Python may call."""
+    return lambda function: cached(njit(nogil=True, **_OPTIONS | options)(function))
 
 
 # For a function that only compiled code calls.
-inlined = njit(_nrt=False, error_model="numpy", forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inlined = njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
 class _FirstCompilation(event.Listener):  # type: ignore[misc]

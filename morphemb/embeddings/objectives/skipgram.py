@@ -59,22 +59,13 @@ class Skipgram(Objective):
     ) -> None:
         self.name, self.model, self.corpus, self.settings = name, model, corpus, settings
         layout = model.lay_out(corpus, settings)
-        self._targets, self._finish, self._start_from = (
-            layout.targets.astype(np.int32),
-            layout.finish,
-            layout.start_from,
-        )
+        # The layout's lists of rows are large, and are not kept once the weights have their own copy.
+        self._finish, self._start_from = layout.finish, layout.start_from
+        self._targets, input_ids = layout.targets.astype(np.int32), layout.input_ids.astype(np.int32)
         target_counts = self.count_targets(corpus.entry_counts)
         keep = self.keep_chances(target_counts, settings.sample)
-        input_ids = layout.input_ids.astype(np.int32)
         self.text = TokenStream(read_only(corpus.tokens), read_only(corpus.sentence_starts), keep, input_ids)
-        trained = input_ids >= 0
-        uses = np.bincount(input_ids[trained], corpus.entry_counts[trained])
-        input_targets = np.empty(len(uses), np.int32)
-        input_targets[input_ids[trained]] = self._targets[trained]
-        # A continued model's counts include its earlier text, which this run does not read.
-        passes = settings.epochs * len(corpus.tokens) / corpus.entry_counts.sum()
-        uses *= passes * keep_probabilities(target_counts, settings.sample)[input_targets]
+        uses, target_uses = self._expected_uses(keep_probabilities(target_counts, settings.sample))
         size = int(np.count_nonzero(corpus.word_counts >= settings.min_count))
         is_large = uses.sum() >= _LARGE_EPOCH * settings.epochs
         self._sampling = Sampling(settings.window, settings.negative, 2 if is_large else 1)
@@ -85,7 +76,7 @@ class Skipgram(Objective):
         self.weights = [*self.tables, self.inputs.cache, self.inputs.refreshed.view(np.float16)]
         stored = sum(table.size for table in weights.tables) + (size + len(target_counts)) * settings.dim
         self.saved_bytes = stored * FLOAT_BYTES
-        self._outputs = self._choose_outputs(target_counts**settings.noise_exponent, np.bincount(input_targets, uses))
+        self._outputs = self._choose_outputs(target_counts**settings.noise_exponent, target_uses)
         self.untrained_loss = (1 + settings.negative) * math.log(2)
 
         tokens = len(corpus.tokens)
@@ -94,6 +85,17 @@ class Skipgram(Objective):
         self.jobs = schedule(np.append(np.arange(0, tokens, job_size), tokens), settings.epochs, settings.lr, rng)
         self.job_tokens = self.jobs.stops - self.jobs.starts
         self._workspace = make_workspace(threads, self.inputs, self._sampling, job_size)
+
+    def _expected_uses(self, kept_shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How often the run will train each input vector, and a token of each target."""
+        counts, input_ids = self.corpus.entry_counts, self.text.input_ids
+        trained = input_ids >= 0
+        uses = np.bincount(input_ids[trained], counts[trained])
+        targets = np.empty(len(uses), np.int32)
+        targets[input_ids[trained]] = self._targets[trained]
+        # A continued model's counts include its earlier text, which this run does not read.
+        uses *= self.settings.epochs * len(self.corpus.tokens) / counts.sum() * kept_shares[targets]
+        return uses, np.bincount(targets, uses)
 
     def _choose_outputs(self, noise: np.ndarray, uses: np.ndarray) -> Outputs:
         blocks, contexts = uses.sum() / BLOCK, self.settings.window + 1
