@@ -188,8 +188,8 @@ class Corpus:
     def spellings_of(self, words: list[str]) -> list[str]:
         """As in `spellings`, for these words only."""
         written = dict(zip(words, words, strict=True))
-        pairs = map(re.Match.groups, re.finditer(r"(\S+) (\S+)", self._spellings))
-        written.update(pair for pair in pairs if pair[0] in written)
+        pairs = re.finditer(r"(\S+) (\S+)", self._spellings)
+        written.update((pair[1], pair[2]) for pair in pairs if pair[1] in written)
         return list(map(written.__getitem__, words))
 
     @cached_property

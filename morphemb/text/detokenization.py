@@ -100,7 +100,7 @@ def detokenize(tokens: Sequence[str], language: Language) -> str:
     sides = [_NEITHER] * len(padded)
     for index in range(1, len(padded) - 1):
         if padded[index] not in QUOTES:
-            sides[index] = _sides(*padded[index - 1 : index + 2], language)
+            sides[index] = _sides(padded[index - 1], padded[index], padded[index + 1], language)
     for index, side in quote_sides(padded, language).items():
         sides[index] = _NEITHER if padded[index] in language.spaced_punctuation else side
 

@@ -7,6 +7,7 @@ depends on its neighbours, and the Viterbi algorithm finds the cheapest readings
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from typing import Any
 
 from morphemb.languages.language import Language
 
@@ -109,11 +110,11 @@ def _readings(
 
 def quote_sides(tokens: Sequence[str], language: Language) -> dict[int, Sticks]:
     """The spacing of each quotation mark, by position. The tokens have an empty one at each end."""
-    found = {}
+    found: dict[int, Sticks] = {}
     positions = [index for index, token in enumerate(tokens) if token in QUOTES]
     for kind in _KINDS:
         # For each state, the cheapest way to it: its cost, and its readings as a linked list from the last.
-        paths: dict[bool, tuple[float, tuple[object, ...]]] = {False: (0.0, ())}
+        paths: dict[bool, tuple[float, tuple[Any, ...]]] = {False: (0.0, ())}
         for count, index in enumerate(index for index in positions if tokens[index] in kind):
             earlier, paths = paths, {}
             for inside, (total, path) in earlier.items():
