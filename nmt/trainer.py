@@ -243,6 +243,3 @@ def _epoch_note(epoch: dict[str, Any], epochs: int) -> str:
         f"accuracy {epoch['dev_accuracy']:.1f}, BLEU {epoch['dev_bleu']:.2f}; "
         f"{epoch['tokens_per_second']:,.0f} tokens/s{'; best so far' * epoch['improved']}"
     )
-
-
-Trainer = TranslatorTrainer  # until eval/ has moved
