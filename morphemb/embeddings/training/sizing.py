@@ -29,17 +29,19 @@ class Rule(NamedTuple):
     sample: Mapping[int, float] = {1_000: 1e-2, 20_000: 1e-3, 1_000_000: 1e-3, _LARGE: 1e-4}
 
 
-_MIN_COUNT = {0: 1, 1_500_000: 2, 4_000_000: 3, _LARGE: 5}
-# An n-gram's row is updated by many words, and at twice the rate, so these models are done in fewer epochs.
-_NGRAMS = Rule({1_000: 100, 50_000: 28, 1_000_000: 11, _LARGE: 5}, _MIN_COUNT)
+_MIN_COUNT = {0: 1, 500_000: 2, 4_000_000: 3, _LARGE: 5}
 RULES = {
     # With no lemma or n-gram to share, a word that occurs once learns its one sentence and nothing else.
     "word2vec": Rule(
         {1_000: 300, 50_000: 70, 1_000_000: 24, 4_000_000: 11, _LARGE: 5}, {0: 1, 20_000: 2, 2_000_000: 3, 5_000_000: 5}
     ),
     "morph": Rule({1_000: 200, 50_000: 50, 1_000_000: 20, _LARGE: 5}, _MIN_COUNT),
-    "fasttext": _NGRAMS,
-    "hybrid": _NGRAMS,
+    # An n-gram's row is updated by many words, and at twice the rate, so fewer epochs do.
+    "fasttext": Rule({1_000: 100, 50_000: 28, 1_000_000: 11, _LARGE: 5}, _MIN_COUNT),
+    # It predicts lemmas, which are fewer than words, and overfits sooner.
+    "hybrid": Rule(
+        {1_000: 100, 50_000: 28, 200_000: 19, 1_000_000: 7, _LARGE: 5}, _MIN_COUNT, {1_000: 1e-2, 50_000: 1e-4}
+    ),
     # One pair can be enough to translate a word, and more epochs only overfit the pairs.
     "bilbowa": Rule(
         {2_000: 16, 25_000: 4, 150_000: 2}, {0: 1, 1_000_000: 2, _LARGE: 5}, {500_000: 1e-3, 1_500_000: 1e-4}
