@@ -11,7 +11,8 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	@# Two processes share the cores, so idle threads must sleep and not spin.
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q -n 2 --dist loadfile
 	$(MAKE) docs
 
 docs: install

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[1]
 PICTURE = ROOT / "docs" / "results.svg"
 SECTIONS = (
     training.training_speed,
+    training.scaling,
     training.hybrid,
     training.defaults,
     training.large_runs,

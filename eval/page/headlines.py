@@ -26,7 +26,6 @@ def headlines():
     lemmas = {name: cells["second half"]["lemmas"] for name, cells in analysis["wikinews"].items()}
     similarity = {name: f"{name}: {score['spearman']:.2f}" for name, score in _ws353().items()}
     lemma_speed = analysis["speed"]["lemmas"]["times the peer with a cache"]
-    avx2 = load("unscripted")["speed-ups with AVX2"]
 
     def training(model, name):
         ours = f"{seconds_of(model):.1f} s, {speed_up(model):.1f}x as fast at equal quality"
@@ -63,9 +62,9 @@ def headlines():
     ]
     return blocks(
         table(["job", "morphemb", "compared with"], rows),
-        f"""Training was timed on {load("embeddings")["machine"]}, and the speed-ups are for that vector unit. With
-        AVX2 they were {avx2["word2vec"]}x and {avx2["fasttext"]}x. [Measurements]({PAGE}) gives each figure's
-        command, hardware and version.""",
+        f"""Training was timed on {load("embeddings")["machine"]}, and the speed-ups are for that vector unit;
+        the kernel has not been timed with AVX-512.
+        [Measurements]({PAGE}) gives each figure's command, hardware and version.""",
     )
 
 

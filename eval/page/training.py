@@ -2,71 +2,94 @@
 
 from statistics import mean, median
 
-from page.markup import RESULTS, blocks, load, millions, source, table, where
+from page.markup import blocks, load, millions, source, table, where
 
 TRAINERS = {
     "gensim-word2vec": "gensim Word2Vec",
     "word2vec": "`word2vec`",
+    "baseline-word2vec": "`word2vec` of the previous release",
     "morph": "`morph`",
+    "baseline-morph": "`morph` of the previous release",
     "facebook-fasttext": "Facebook's fastText",
     "gensim-fasttext": "gensim FastText",
     "fasttext": "`fasttext`",
+    "baseline-fasttext": "`fasttext` of the previous release",
     "hybrid": "`hybrid`",
+    "baseline-hybrid": "`hybrid` of the previous release",
 }
 
 
-def runs_of(trainer):
-    """The cells are named `TRAINER SEED`."""
-    cells = load("embeddings").items()
-    return [cell for name, cell in cells if name.rpartition(" ")[0] == trainer and name[-1].isdigit()]
+def runs_of(trainer, text="wikipedia"):
+    """The cells are named `TEXT TRAINER SEED`."""
+    return [cell for name, cell in load("embeddings").items() if name.rpartition(" ")[0] == f"{text} {trainer}"]
 
 
-def seconds_of(trainer):
-    return median(run["seconds"] for run in runs_of(trainer))
+def seconds_of(trainer, text="wikipedia"):
+    return median(run["seconds"] for run in runs_of(trainer, text))
 
 
 def speed_up(model):
     return seconds_of(f"gensim-{model}") / seconds_of(model)
 
 
-def training_speed():
-    results, avx2 = load("embeddings"), load("unscripted")["speed-ups with AVX2"]
-
+def _trainers(text):
     def row(trainer, label):
-        runs = runs_of(trainer)
+        runs = runs_of(trainer, text)
         times = sorted(run["seconds"] for run in runs)
         return [
             label,
+            len(runs),
             f"{median(times):.1f}" + (f" ({times[0]:.1f} to {times[-1]:.1f})" if len(runs) > 1 else ""),
-            f"{speed_up(trainer):.1f}x" if runs_of(f"gensim-{trainer}") else "",
+            f"{median(times) / seconds_of('word2vec', text):.2f}",
             f"{mean(run['peak_mb'] for run in runs):,.0f}",
             *(f"{mean(run[test] for run in runs):.3f}" for test in ("ws353", "multisimlex")),
         ]
 
+    header = ["trainer", "runs", "seconds", "over `word2vec`'s", "peak MB", "WS353", "Multi-SimLex"]
+    return table(header, [row(trainer, label) for trainer, label in TRAINERS.items() if runs_of(trainer, text)])
+
+
+def training_speed():
+    results = load("embeddings")
     return blocks(
         "## Training speed",
-        source(results, "python eval/embeddings.py --data DIR --fasttext-python PYTHON"),
-        """Every trainer reads 9.2M tokens of Wikipedia, with the paper's settings and two threads. gensim 4.4 runs in
-        its `corpus_file` mode, and its time leaves out its pass for the vocabulary. Our rows give the median time, with
-        its range, and the mean Spearman correlation of three seeds. Each peer ran once. Unseen words score zero.""",
-        table(
-            ["trainer", "seconds", "times gensim's speed", "peak MB", "WS353", "Multi-SimLex"],
-            [row(trainer, label) for trainer, label in TRAINERS.items() if runs_of(trainer)],
-        ),
-        f"""The speed-ups depend on the vector unit. On {where(avx2)}, they were {avx2["word2vec"]}x for word2vec and
-        {avx2["fasttext"]}x for fastText.""",
-        f"""Over five runs of each in turn, morph takes {results["morph over word2vec"]["median"]} times as long as
-        word2vec, because it reads and writes two input rows for each token, and each of its halves is padded.""",
+        source(results, "python eval/embeddings.py --data DIR --baseline CHECKOUT"),
+        """Every trainer has the paper's settings and all the cores. Our time is that of the whole command on a stored
+        corpus, with saving. gensim 4.4 runs in its `corpus_file` mode, and its time is that of training alone. A row
+        gives the median time, with its range, and the mean Spearman correlation of its runs, each with another seed.
+        Unseen words score zero. Runs of one trainer differ by up to 0.03 on WS353, and 0.01 on Multi-SimLex.""",
+        f"""On 9.2M tokens of Wikipedia, word2vec is {speed_up("word2vec"):.1f} times as fast as gensim's, and fastText
+        {speed_up("fasttext"):.1f} times. The speed-ups depend on the processor's vector unit. The machine is a shared
+        virtual one, whose speed drifted by a third between runs, so small ratios are uncertain.""",
+        _trainers("wikipedia"),
+        *(["On the 38.7M tokens of `mono/`:", _trainers("mono")] if runs_of("word2vec", "mono") else []),
         table(
             ["job", "seconds"],
             [
-                ["from compressed raw text to a saved word2vec model", results["raw text to saved word2vec, seconds"]],
+                ["from compressed Wikipedia to a saved word2vec", results["seconds from raw text to saved word2vec"]],
                 ["gensim's whole run, on ready-made tokens", runs_of("gensim-word2vec")[0]["whole_seconds"]],
-                ["compiling the kernels, once", results["compiling for train, seconds"]],
-                ["the same, with those of `bilbowa`", results["compiling for train and bilbowa, seconds"]],
-                ["`morphemb --help`", results["--help, seconds"]],
+                ["compiling the kernels, once", results["seconds compiling for train"]],
+                ["the same, with those of `bilbowa`", results["seconds compiling for train and bilbowa"]],
+                ["`morphemb --help`", results["seconds for --help"]],
             ],
         ),
+    )
+
+
+def scaling():
+    results = load("scaling")
+    # Three products of 304 floats for each output. A pair has one context, as much again that a block computes but
+    # does not count, and half of its five negatives.
+    share = results["word2vec threads 1"]["pairs"] * 3 * 304 * (2 + 5 / 2) / results["peak multiply-adds"]
+    rows = [[*name.split(), millions(cell["tokens"])] for name, cell in results.items() if isinstance(cell, dict)]
+    return blocks(
+        "## Threads",
+        source(results, "python eval/scaling.py --data DIR"),
+        """These are the kernel's speeds on Wikipedia, in tokens before subsampling. Separate processes share nothing,
+        so they show what the cores can give.""",
+        table(["model", "run on", "how many", "tokens a second"], rows),
+        f"""One thread of word2vec does about {share:.0%} of the {results["peak multiply-adds"] / 1e9:.0f} billion
+        multiply-adds a second that the core manages in registers.""",
     )
 
 
@@ -114,12 +137,6 @@ def hybrid():
 
 
 def defaults():
-    if not (RESULTS / "defaults.json").exists():
-        return blocks(
-            "## Defaults",
-            """`python eval/defaults.py --data DIR` checks the [settings that follow the size of the text](training.md)
-            against a small grid. It has not been run to its end, so there are no figures.""",
-        )
     results = load("defaults")
 
     def row(name):
@@ -137,7 +154,8 @@ def defaults():
         source(results, "python eval/defaults.py --data DIR"),
         """This checks the [settings that follow the size of the text](training.md), on the first words of Wikipedia.
         The grid holds the defaults, `--preset paper`, and the defaults with one of epochs, min-count and sample
-        changed. Each run has one seed. The cosine is the median over random pairs of words: near 1, the vectors have
+        changed. Each run has one seed, and on so little text, chance moves a score by 0.02 or more.
+        The cosine is the median over random pairs of words: near 1, the vectors have
         learnt nothing. For hybrid it is taken before centring, which would hide that.""",
         table(header, [row(key.removesuffix(" default")) for key in results if key.endswith(" default")]),
     )
@@ -151,7 +169,6 @@ def large_runs():
         steps = [f"{cell[step][figure]:,}" for step in ("corpus", "epoch") for figure in ("seconds", "anonymous_mb")]
         return [millions(cell["tokens"]), f"{cell['words']:,}", *steps]
 
-    speeds = results["threads"]["tokens_per_second"]
     spans = ["{} to {}".format(*span) for span in workers["one process"].values()]
     return blocks(
         "## Large runs",
@@ -162,7 +179,6 @@ def large_runs():
             ["text", "tokens", "words trained", "`corpus`, seconds", "peak MB", "an epoch, seconds", "peak MB"],
             [[name, *row(results[key])] for key, name in texts.items()],
         ),
-        table(["threads", "tokens a second"], [[threads, millions(speed)] for threads, speed in speeds.items()]),
         f"""Workers cost vectors a little quality, and more so on a small corpus with many workers. On the text of the
         [first table](#training-speed), `torchrun --nproc-per-node 2 -m morphemb train word2vec` scores
         {workers["ws353"]} on WS353 and {workers["multisimlex"]} on Multi-SimLex, where the seeds of one process span
