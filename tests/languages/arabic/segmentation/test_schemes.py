@@ -44,7 +44,7 @@ def test_the_papers_sentence(scheme):
     assert to_buckwalter(" ".join(join_clitics(from_buckwalter(TABLE_3[scheme]).split()))) == TABLE_3["D0"]
 
 
-@pytest.mark.parametrize("scheme", SCHEMES.keys() - {"DIAC"})
+@pytest.mark.parametrize("scheme", sorted(SCHEMES.keys() - {"DIAC"}))
 def test_each_scheme_splits_what_it_names_and_joins_again(scheme):
     assert segmented(BY_SCHEME["D0"], scheme=scheme) == BY_SCHEME[scheme]
     assert Pipeline(scheme=scheme).detokenize(from_buckwalter(BY_SCHEME[scheme]).split()) == from_buckwalter(
