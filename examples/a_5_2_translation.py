@@ -23,6 +23,8 @@ args = parser.parse_args()
 text = [*args.mono, args.train[0]]
 vectors = morphemb.train(args.model, text, **vector_settings(text))
 tiny = {"hidden": 64, "layers": 1, "source_dim": vectors.dim, "target_dim": 32, "lr": 0.02, "epochs": 4, "threads": 1}
+# So short a run may never recover from the saturation of the paper's unscaled attention.
+tiny |= {"scaled_attention": True, "batch_size": 40}
 settings = {"preset": args.preset, **(tiny if is_sample(args.train) else {})}
 
 sources, references = morphemb.read_parallel(*args.test)
