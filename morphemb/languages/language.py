@@ -102,6 +102,10 @@ class Language:
         """Reduce the ways of encoding a letter to one. The analyser reads the result."""
         return text
 
+    def split_words(self, text: str) -> str:
+        """Add the spaces that a writer left out between words. It is not applied to pretokenized text."""
+        return text
+
     def strip_marks(self, text: str, scheme: str) -> str:
         """Drop the marks that writers usually leave out, unless the scheme is one that adds them."""
         return text

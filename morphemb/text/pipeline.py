@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from morphemb.languages.analyzer import Analyses, AnalyzerState, Evidence
+from morphemb.languages.analyzer import AnalyzerState, Evidence
 from morphemb.languages.language import GIVEN, SIMPLEMMA, UNSEGMENTED
 from morphemb.runtime.arguments import check_string, each_string, string_list
 from morphemb.runtime.errors import MorphembError
@@ -153,10 +153,6 @@ class Pipeline(PipelineSettings):
         if "\n" in "".join(tokens):
             raise MorphembError("A word holds a line break. Strip it, or use analyze_lines() for lines of text.")
         return self._lemmatizer.analyze_words(tokens)
-
-    def describe_words(self, words: Sequence[str]) -> Analyses:
-        """`analyze_words` as columns, with tags and patterns."""
-        return self._lemmatizer.describe_words(list(words))
 
     def detokenize(self, tokens: Iterable[str]) -> str:
         """Join tokens into a line: clitics to their words, and punctuation with its usual spacing."""

@@ -92,6 +92,7 @@ class Processor:
         text = clean(strings) if exact else self._language.standardize(clean(strings))
         if settings.pretokenized:
             return text
+        text = self._language.split_words(text)
         if settings.keep_contractions:
             return self._language.rejoin_contractions(self._moses.split(text if exact else _straighten(text)))
         return self._moses.split(text)
@@ -179,17 +180,13 @@ class Processor:
             groups[owner].append(token)
         return groups
 
-    def describe_words(self, words: list[str]) -> Analyses:
+    def analyze_words(self, words: list[str]) -> list[Token]:
         """For a Pipeline's own tokens, which are not split, dropped or changed again."""
         found = (
             self._analyzer.analyze_tokens(self._recognizable(words)) if self._analyzes else Analyses.blank(len(words))
         )
-        found.lemmas = [lemma or word for lemma, word in zip(self._lemmas(found), words, strict=True)]
-        return found
-
-    def analyze_words(self, words: list[str]) -> list[Token]:
-        found = self.describe_words(words)
-        return list(map(Token, words, found.lemmas, found.roots, found.analyzed))
+        lemmas = [lemma or word for lemma, word in zip(self._lemmas(found), words, strict=True)]
+        return list(map(Token, words, lemmas, found.roots, found.analyzed))
 
     def _lemmas(self, analyses: Analyses) -> list[str]:
         """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""
