@@ -11,7 +11,7 @@ import numpy as np
 
 from morphemb.languages.arabic.analysis.costs import OmissionCosts
 from morphemb.languages.arabic.analysis.evidence import HashCounts
-from morphemb.languages.arabic.analysis.matching import candidates
+from morphemb.languages.arabic.analysis.matching import Pairs, matches
 from morphemb.languages.arabic.database.compiled import CompiledDatabase
 from morphemb.languages.arabic.database.encoding import encode_words
 from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA
@@ -36,7 +36,7 @@ def count_lemmas(
 ) -> HashCounts:
     rows = np.argsort(-counts, kind="stable")[:_COMMONEST_WORDS]
     typed = encode_words([strip_diacritics(words[row]) for row in rows.tolist()])
-    found = candidates(database, typed, np.flatnonzero(typed.arabic), omissions, vocalized=False)
+    found = matches(database, typed, np.flatnonzero(typed.arabic), omissions, Pairs.BEST)
     lemma_hashes, lemmas = np.unique(database.lemma_hashes[found.stems], return_inverse=True)
     weights = counts[rows][found.words] * _BILLION / (counts.sum() + _PRIOR_WORDS)
     per_billion = np.zeros(len(lemma_hashes))

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from morphemb.languages.arabic.analysis.evidence import HashCounts
+from morphemb.languages.arabic.database.calima import Morpheme
 from morphemb.languages.arabic.database.compiled import CompiledDatabase
 from morphemb.languages.arabic.database.encoding import (
     LETTER_CODES,
@@ -27,6 +28,8 @@ from morphemb.languages.arabic.database.encoding import (
     packed_bits,
     word_hash,
 )
+from morphemb.languages.arabic.database.tags import affix_label, stem_label, tag_of
+from morphemb.languages.candidates import Tag
 
 
 class Affix(NamedTuple):
@@ -74,6 +77,27 @@ _SHORTEST_STEM = 3
 _UNKNOWN = -2.6
 # By a stem's length. Most short strings that look like words are words that the database has.
 _SHORTNESS = np.array([0, 0, 0, -1.4, -0.7, -0.2, 0])
+
+
+def guessed_tag(prefix: int, suffix: int, rank: int) -> Tag:
+    """The tag of a guess, with its likeliest part of speech (rank 0) or another."""
+    before, after = PREFIXES[prefix].segments, SUFFIXES[suffix].segments
+    if after.startswith("ي"):
+        order = "adj", "noun", "noun_prop"
+    else:
+        order = ("noun", "adj", "noun_prop") if after or "ال+" in before else ("noun_prop", "noun", "adj")
+    ending = {
+        "d3tok": after,
+        "form_gen": "f" if after.startswith(("ة", "ية", "ات")) else "m",
+        "form_num": "p" if after.startswith(("يين", "ات")) else "s",
+        "enc0": "3_poss" if "+" in after else "",
+        "cas": "a" if after in ("ا", "يين") else "",
+    }
+    return tag_of(
+        affix_label(Morpheme("", "", {"d3tok": before, "prc0": "Al_det" if "ال+" in before else ""})),
+        stem_label(Morpheme("", "", {"pos": order[rank]})),
+        affix_label(Morpheme(after, "", ending)),
+    )
 
 
 class _AffixArrays:
@@ -200,12 +224,12 @@ class WordGuesser:
         codes = [0, 0, *map(LETTER_CODES.__getitem__, stem), 0]
         return sum(map(self._model.__getitem__, zip(codes, codes[1:], codes[2:], strict=False)))
 
-    def beating(self, word: EncodedWord, rival: float) -> tuple[int, int] | None:
-        """The prefix and suffix of the best guess, if it scores more than the rival."""
+    def best(self, word: EncodedWord) -> tuple[int, int, float] | None:
+        """The prefix, suffix and score of the best guess, if the word is long enough for one."""
         letters = word.letters.replace("ٱ", "ا")
         suffixes = _suffixes_of(letters[-_LONGEST_SUFFIX:], word.marks & _TANWIN_BITS != 0)
         whole = word_hash(letters) if self._hashes else 0
-        highest, best_score, best = -np.inf, -np.inf, None
+        highest, best = -np.inf, None
         for prefix, suffix, affix_score, optional in _affix_pairs(_prefixes_of(letters[:_LONGEST_PREFIX]), suffixes):
             stem = letters[len(PREFIXES[prefix].written) : len(letters) - len(SUFFIXES[suffix].written)]
             if (size := len(stem)) < _SHORTEST_STEM:
@@ -216,5 +240,5 @@ class WordGuesser:
                 others = sum(self._count(form) for form in map(word_hash, (stem, f"ال{stem}")) if form != whole)
                 total += _one_support(self._count(whole), others, size, optional)
             if total > highest:
-                highest, best_score, best = total, score, (prefix, suffix)
-        return best if best_score > rival else None
+                highest, best = total, (prefix, suffix, score)
+        return best

@@ -1,6 +1,7 @@
 """Every way to read each word as prefix + stem + suffix, with a score, for many words at once."""
 
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
 import numpy as np
 
@@ -17,9 +18,20 @@ from morphemb.languages.arabic.database.encoding import (
 from morphemb.languages.arabic.database.priors import StemKind
 from morphemb.runtime.ragged import ranges
 
+# An analysis is listed only if it is within this many powers of ten of the best, and only so many are.
+BEAM, MOST_ANALYSES = 3.0, 8
+
+
+class Pairs(IntEnum):
+    """Which are kept of the prefix and suffix pairs that look the same without diacritics."""
+
+    BEST = auto()
+    BEST_OF_EACH_TAG = auto()
+    ALL = auto()
+
 
 @dataclass(frozen=True)
-class Candidates:
+class Matches:
     """One row for each analysis. The stem is letters start:stop."""
 
     words: np.ndarray
@@ -30,8 +42,8 @@ class Candidates:
     suffixes: np.ndarray
     scores: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Candidates":
-        return Candidates(*(column[rows] for column in vars(self).values()))
+    def take(self, rows: np.ndarray) -> "Matches":
+        return Matches(*(column[rows] for column in vars(self).values()))
 
 
 def _rows(offsets: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,11 +79,10 @@ def _cuts(database: CompiledDatabase, typed: EncodedWords, words: np.ndarray) ->
     return words[owners], starts, stops[found], affix_keys[0], stem_keys[found], affix_keys[1]
 
 
-def _affix_pairs(database: CompiledDatabase, frames: np.ndarray, every: bool) -> tuple[np.ndarray, ...]:
+def _affix_pairs(database: CompiledDatabase, frames: np.ndarray, wanted: Pairs) -> tuple[np.ndarray, ...]:
     """For each frame (prefix key, suffix key, stem category, kind), the prefix and suffix rows that fit it.
 
-    Returns offsets by frame, prefix rows, suffix rows and scores. Without `every`, only the best of the pairs that
-    look the same without diacritics is kept.
+    Returns offsets by frame, prefix rows, suffix rows and scores.
     """
     prefix_keys, suffix_keys, categories, kinds = np.unravel_index(frames, _frame_shape(database))
     prefixes, suffixes = database.prefixes, database.suffixes
@@ -87,12 +98,18 @@ def _affix_pairs(database: CompiledDatabase, frames: np.ndarray, every: bool) ->
     scores = prefixes.scores[prefix_rows, kinds[owners]] + suffixes.scores[suffix_rows, kinds[owners]]
 
     kept = np.arange(len(owners))
-    if not every:
+    if wanted != Pairs.ALL:
         looks = (owners << 32) | (_variants(prefixes)[prefix_rows] << 16) | _variants(suffixes)[suffix_rows]
-        order = np.lexsort((-scores, looks))
-        kept = np.sort(order[np.diff(looks[order], prepend=-1) != 0])
+        labels = prefixes.label_ids[prefix_rows].astype(np.int64) << 32 | suffixes.label_ids[suffix_rows]
+        kept = _best_of_each(scores, looks, labels * (wanted == Pairs.BEST_OF_EACH_TAG))
     offsets = np.searchsorted(owners[kept], np.arange(len(frames) + 1))
     return offsets, prefix_rows[kept], suffix_rows[kept], scores[kept]
+
+
+def _best_of_each(scores: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """In order, the highest-scoring row of each that share both keys."""
+    order = np.lexsort((-scores, second, first))
+    return np.sort(order[(np.diff(first[order], prepend=-1) | np.diff(second[order], prepend=-1)) != 0])
 
 
 def _variants(affixes: MorphemeTable) -> np.ndarray:
@@ -103,7 +120,7 @@ def _frame_shape(database: CompiledDatabase) -> tuple[int, ...]:
     return len(database.prefixes.hashes), len(database.suffixes.hashes), len(database.stem_suffix), len(StemKind)
 
 
-def _expected(database: CompiledDatabase, found: Candidates, mask: int) -> np.ndarray:
+def _expected(database: CompiledDatabase, found: Matches, mask: int) -> np.ndarray:
     """One mask of the whole word, as each analysis would write it."""
     prefix = database.prefixes.marks[mask][found.prefixes]
     stem = database.stems.marks[mask][found.stems] << found.starts
@@ -111,7 +128,7 @@ def _expected(database: CompiledDatabase, found: Candidates, mask: int) -> np.nd
 
 
 def _subtract_costs(
-    database: CompiledDatabase, typed: EncodedWords, found: Candidates, omissions: OmissionCosts, vocalized: bool
+    database: CompiledDatabase, typed: EncodedWords, found: Matches, omissions: OmissionCosts, vocalized: bool
 ) -> None:
     scores, count = found.scores, np.bitwise_count
     own = [typed.marks[mask][found.words] for mask in (VARIANT_A, VARIANT_B, ALEF)]
@@ -127,31 +144,49 @@ def _subtract_costs(
         scores -= diacritic_costs(own, expected, np.uint32(1) << found.starts, last, count).astype(np.float32)
 
 
-def candidates(
-    database: CompiledDatabase, typed: EncodedWords, words: np.ndarray, omissions: OmissionCosts, vocalized: bool
-) -> Candidates:
-    """The analyses of these words. Diacritics are read only if `vocalized`, which is several times the work."""
+def matches(
+    database: CompiledDatabase, typed: EncodedWords, words: np.ndarray, omissions: OmissionCosts, wanted: Pairs
+) -> Matches:
+    """The analyses of these words. Diacritics are read only with all pairs, which is several times the work."""
     words, starts, stops, prefix_keys, stem_keys, suffix_keys = _cuts(database, typed, words)
     cuts, stems = _rows(database.stems.offsets, stem_keys)
     frame_parts = prefix_keys[cuts], suffix_keys[cuts], database.stems.categories[stems], database.kinds[stems]
     frames, frame_of = np.unique(np.ravel_multi_index(frame_parts, _frame_shape(database)), return_inverse=True)
-    offsets, prefixes, suffixes, affix_scores = _affix_pairs(database, frames, every=vocalized)
+    offsets, prefixes, suffixes, affix_scores = _affix_pairs(database, frames, wanted)
 
     owners, pairs = _rows(offsets, frame_of)
     cuts, stems = cuts[owners], stems[owners]
     span = starts[cuts].astype(np.uint32), stops[cuts].astype(np.uint32)
     scores = database.stems.scores[stems] + affix_scores[pairs]
-    found = Candidates(words[cuts], *span, prefixes[pairs], stems, suffixes[pairs], scores)
-    _subtract_costs(database, typed, found, omissions, vocalized)
+    found = Matches(words[cuts], *span, prefixes[pairs], stems, suffixes[pairs], scores)
+    _subtract_costs(database, typed, found, omissions, wanted == Pairs.ALL)
     return found
 
 
-def best_analyses(database: CompiledDatabase, typed: EncodedWords, omissions: OmissionCosts) -> Candidates:
-    """The highest-scoring analysis of each word that has any."""
+def _likeliest(database: CompiledDatabase, found: Matches) -> Matches:
+    """Each word's analyses that differ in lemma or tag and are within the beam, likeliest first."""
+    best = best_rows(found.words, found.scores)
+    highest = found.scores[best][np.searchsorted(found.words[best], found.words)]
+    found = found.take(np.flatnonzero(found.scores >= highest.astype(float) - BEAM))
+    labels = database.stems.label_ids[found.stems].astype(np.int64) << 40
+    labels |= database.prefixes.label_ids[found.prefixes].astype(np.int64) << 20
+    labels |= database.suffixes.label_ids[found.suffixes]
+    kept = _best_of_each(found.scores, found.words.astype(np.int64) << 32 | database.lemma_ids[found.stems], labels)
+    kept = kept[np.lexsort((-found.scores[kept], found.words[kept]))]
+    words = found.words[kept]
+    return found.take(kept[np.arange(len(kept)) - np.searchsorted(words, words) < MOST_ANALYSES])
+
+
+def best_matches(database: CompiledDatabase, typed: EncodedWords, omissions: OmissionCosts, several: bool) -> Matches:
+    """The highest-scoring analysis of each word that has any, or `several` of them. A word's rows are consecutive."""
     parts, has_marks = [], typed.vocalized
     for vocalized in (False, True):
         words = np.flatnonzero(typed.arabic & (has_marks == vocalized))
         if len(words) or not vocalized:
-            found = candidates(database, typed, words, omissions, vocalized)
-            parts.append(found.take(best_rows(found.words, found.scores)))
-    return Candidates(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+            found = matches(database, typed, words, omissions, pairs_for(vocalized, several))
+            parts.append(_likeliest(database, found) if several else found.take(best_rows(found.words, found.scores)))
+    return Matches(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def pairs_for(vocalized: bool, several: bool) -> Pairs:
+    return Pairs.ALL if vocalized else Pairs.BEST_OF_EACH_TAG if several else Pairs.BEST

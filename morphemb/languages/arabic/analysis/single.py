@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morphemb.languages.arabic.analysis.costs import OmissionCosts, diacritic_costs, letter_costs
+from morphemb.languages.arabic.analysis.matching import BEAM, MOST_ANALYSES, Pairs, pairs_for
 from morphemb.languages.arabic.database.compiled import CompiledDatabase, MorphemeTable
 from morphemb.languages.arabic.database.encoding import (
     ALEF,
@@ -35,10 +36,14 @@ _CACHED = 200_000
 _SLACK = 1e-3
 
 
+_Pair = tuple[float, int, int, int, int, tuple[int, int]]
+
+
 class _AffixRow(NamedTuple):
     row: int
     category: int
     marks: int
+    label: int
     scores: list[float]  # by kind of stem
 
 
@@ -56,7 +61,14 @@ def _by_key(table: MorphemeTable, fits: np.ndarray) -> dict[str, _AffixKey]:
     """`fits` says which of the table's categories go with which of the stems'."""
     rows, starts = range(len(table.categories)), table.offsets[:-1]
     affixes = list(
-        map(_AffixRow, rows, table.categories.tolist(), map(table.packed_marks, rows), table.scores.tolist())
+        map(
+            _AffixRow,
+            rows,
+            table.categories.tolist(),
+            map(table.packed_marks, rows),
+            table.label_ids.tolist(),
+            table.scores.tolist(),
+        )
     )
     highest = np.maximum.reduceat(table.scores.max(axis=1), starts) + _SLACK
     masks = np.packbits(np.logical_or.reduceat(fits[table.categories], starts), axis=1, bitorder="little")
@@ -96,6 +108,7 @@ class WordMatcher:
         self._stem_keys, self._stem_marks = stems.keys, stems.packed_marks
         self._columns = [column.data for column in (stems.offsets, stems.scores, stems.categories, database.kinds)]
         self._stems: list[tuple[tuple[float, int, int, int, int], ...]] = [()] * len(stems.hashes)
+        self._identities = database.lemma_ids.data, stems.label_ids.data
         self._pairs = lru_cache(_CACHED)(self._pairs_of)
 
     def _load_stems(self, key: int) -> tuple[tuple[float, int, int, int, int], ...]:
@@ -106,26 +119,23 @@ class WordMatcher:
         self._stems[key] = found = tuple(sorted(stems, reverse=True))
         return found
 
-    def _pairs_of(
-        self, prefix_key: str, suffix_key: str, category: int, kind: int, every: bool
-    ) -> tuple[tuple[float, int, int, int, int], ...]:
-        """The score, rows and marks of each prefix and suffix that fit such a stem and each other, likeliest first.
-
-        Without `every`, only the best of the pairs that look the same without diacritics is kept.
-        """
+    def _pairs_of(self, prefix_key: str, suffix_key: str, category: int, kind: int, wanted: Pairs) -> tuple[_Pair, ...]:
+        """The score, rows, marks and labels of each prefix and suffix that fit such a stem, likeliest first."""
         before, after = self._prefix_stem[category], self._stem_suffix[category]
         prefixes = [prefix for prefix in self._prefixes[prefix_key].affixes if before[prefix.category]]
         suffixes = [suffix for suffix in self._suffixes[suffix_key].affixes if after[suffix.category]]
         pairs = [(p, s) for p in prefixes for s in suffixes if self._prefix_suffix[p.category][s.category]]
         scores = array("f", [p.scores[kind] + s.scores[kind] for p, s in pairs])
-        kept: dict[object, tuple[float, int, int, int, int]] = {}
+        kept: dict[object, _Pair] = {}
         for score, (prefix, suffix) in sorted(zip(scores, pairs, strict=True), key=itemgetter(0), reverse=True):
-            look = len(kept) if every else (prefix.marks & _VARIANT_BITS, suffix.marks & _VARIANT_BITS)
-            kept.setdefault(look, (score, prefix.row, suffix.row, prefix.marks, suffix.marks))
+            labels = prefix.label, suffix.label
+            look = prefix.marks & _VARIANT_BITS, suffix.marks & _VARIANT_BITS, wanted != Pairs.BEST and labels
+            pair = score, prefix.row, suffix.row, prefix.marks, suffix.marks, labels
+            kept.setdefault(len(kept) if wanted == Pairs.ALL else look, pair)
         return tuple(kept.values())
 
-    def best(self, word: EncodedWord, omissions: OmissionCosts) -> tuple[float, tuple[int, ...]]:
-        """The highest score, and its stem, prefix and suffix rows. With no analysis, minus infinity and no rows."""
+    def best(self, word: EncodedWord, omissions: OmissionCosts, several: bool) -> list[tuple[int, int, int, float]]:
+        """The stem, prefix and suffix rows and the score of the best analysis, or of `several`, likeliest first."""
         _, folded, marks, vocalized = word
         length, stem_keys = len(folded), self._stem_keys
         endings = []
@@ -135,8 +145,8 @@ class WordMatcher:
             if suffix := self._suffixes.get(suffix_key):
                 endings.append((stop, suffix_key, suffix))
 
-        highest = -inf
-        best: tuple[int, ...] = ()
+        lowest, beam, wanted = -inf, BEAM * several, pairs_for(vocalized, several)
+        found = []
         # Storing a number here rounds it to single precision.
         rounded = array("f", (0,))
         for start in range(length):
@@ -150,13 +160,13 @@ class WordMatcher:
                 fits, bound = prefix.fits & suffix.fits, prefix.highest + suffix.highest
                 for stem_score, category, kind, stem, stem_marks in self._stems[key] or self._load_stems(key):
                     # Costs only lower a score, so what is skipped here and below cannot win.
-                    if stem_score + bound < highest:
+                    if stem_score + bound < lowest:
                         break
                     if not fits >> category & 1:
                         continue
-                    for pair in self._pairs(prefix_key, suffix_key, category, kind, vocalized):
+                    for pair in self._pairs(prefix_key, suffix_key, category, kind, wanted):
                         rounded[0] = stem_score + pair[0]
-                        if rounded[0] < highest:
+                        if rounded[0] < lowest:
                             break
                         expected = pair[3] | stem_marks << start | pair[4] << (stop - 1)
                         if (expected ^ marks) & _VARIANT_BITS:
@@ -164,11 +174,20 @@ class WordMatcher:
                             rounded[0] -= _letter_cost(*letters, omissions.missing_hamza, omissions.missing_final)
                         if vocalized:
                             rounded[0] -= _diacritic_cost(marks, expected, start, length)
-                        # Of equals, the one that matching.py lists first wins.
-                        found = start, -stop, stem, pair[1], pair[2]
-                        if rounded[0] > highest or (rounded[0] == highest and found < best):
-                            highest, best = rounded[0], found
-        return highest, best[2:]
+                        if (score := rounded[0]) >= lowest:
+                            # Of equals, the one that matching.py lists first wins.
+                            found.append((-score, start, -stop, stem, pair[1], pair[2], pair[5]))
+                            if score - beam > lowest:
+                                lowest = score - beam
+        if not several:
+            return [(*(best := min(found))[3:6], -best[0])] if found else []
+        lemma_ids, label_ids = self._identities
+        distinct: dict[object, tuple[int, int, int, float]] = {}
+        for cost, _, _, stem, prefix_row, suffix_row, labels in sorted(found):
+            if -cost < lowest or len(distinct) == MOST_ANALYSES:
+                break
+            distinct.setdefault((lemma_ids[stem], label_ids[stem], labels), (stem, prefix_row, suffix_row, -cost))
+        return list(distinct.values())
 
 
 @lru_cache(maxsize=4)

@@ -15,6 +15,7 @@ from morphemb.runtime.errors import MorphembError
 _SECTIONS = ("PREFIXES", "SUFFIXES", "STEMS", "TABLE AB", "TABLE BC", "TABLE AC")
 _FEATURES = frozenset(
     {"diac", "lex", "root", "pos", "d3tok", "d3seg", "asp", "vox", "per", "form_gen", "form_num", "stt", "cas", "enc0"}
+    | {"mod", "gen", "num", "rat", "gloss"}
     | {"prc0", "prc1", "prc2", "prc3", "pos_lex_logprob", "lex_logprob", "pos_lex_freq", "lex_freq"}
 )
 _NUMBER = re.compile(r"-?\d+(\.\d*)?(e-?\d+)?")

@@ -15,6 +15,7 @@ from morphemb.languages.arabic.database.corrections import corrected_stems
 from morphemb.languages.arabic.database.encoding import ALPHABET_SIZE, encode_words
 from morphemb.languages.arabic.database.hash_index import HashIndex
 from morphemb.languages.arabic.database.priors import StemKind
+from morphemb.languages.arabic.database.tags import affix_label, d3_of, stem_label
 from morphemb.languages.arabic.script import bare, fold_letters
 
 # Carries the diacritics that a suffix puts on the stem's last letter.
@@ -43,6 +44,16 @@ class MorphemeTable:
     packed_keys: np.ndarray
     packed_spellings: np.ndarray
     packed_segments: np.ndarray
+    label_ids: np.ndarray
+    packed_labels: np.ndarray
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """See tags.py."""
+        return _unpack(self.packed_labels)
+
+    def label_of(self, row: int) -> str:
+        return self.labels[self.label_ids[row]]
 
     @cached_property
     def spellings(self) -> list[str]:
@@ -148,12 +159,10 @@ def _spelling(morpheme: Morpheme) -> str:
     return spelling if fold_letters(bare(spelling)) == fold_letters(morpheme.key) else morpheme.key
 
 
-def _segments(morpheme: Morpheme) -> str:
-    features = morpheme.features
-    return bare(features.get("d3tok") or features.get("d3seg") or features.get("diac", "")).replace("#", "")
-
-
-def _table(morphemes: list[Morpheme], scores: Sequence[object], carrier: str = "") -> MorphemeTable:
+def _table(
+    morphemes: list[Morpheme], scores: Sequence[object], label: Callable[[Morpheme], str], carrier: str = ""
+) -> MorphemeTable:
+    labels: dict[str, int] = {}
     keys = encode_words([morpheme.key for morpheme in morphemes])
     hashes, starts = np.unique(keys.whole_hashes(), return_index=True)
     numbers, spellings = _category_numbers(morphemes), [_spelling(morpheme) for morpheme in morphemes]
@@ -166,14 +175,16 @@ def _table(morphemes: list[Morpheme], scores: Sequence[object], carrier: str = "
         scores=np.array(scores, np.float32),
         packed_keys=_pack([fold_letters(bare(morphemes[row].key)) for row in starts]),
         packed_spellings=_pack(spellings),
-        packed_segments=_pack([_segments(morpheme) for morpheme in morphemes]),
+        packed_segments=_pack([d3_of(morpheme) for morpheme in morphemes]),
+        label_ids=np.array([labels.setdefault(label(morpheme), len(labels)) for morpheme in morphemes], np.int32),
+        packed_labels=_pack(list(labels)),
     )
 
 
 def _affix_table(
     affixes: list[Morpheme], score: Callable[[Morpheme, StemKind], float], carrier: str = ""
 ) -> MorphemeTable:
-    return _table(affixes, [[score(affix, kind) for kind in StemKind] for affix in affixes], carrier)
+    return _table(affixes, [[score(affix, kind) for kind in StemKind] for affix in affixes], affix_label, carrier)
 
 
 def _like_unknown_words(stems: list[Morpheme]) -> list[str]:
@@ -220,7 +231,7 @@ def compile_database(database: Database) -> CompiledDatabase:
     return CompiledDatabase(
         prefixes=_affix_table(prefixes, priors.prefix_score),
         suffixes=_affix_table(suffixes, priors.suffix_score, _CARRIER),
-        stems=_table(stems, scores),
+        stems=_table(stems, scores, stem_label),
         prefix_stem=_compatible(database.prefix_stem, prefixes, stems),
         stem_suffix=_compatible(database.stem_suffix, stems, suffixes),
         prefix_suffix=_compatible(database.prefix_suffix, prefixes, suffixes),
@@ -230,5 +241,5 @@ def compile_database(database: Database) -> CompiledDatabase:
         packed_lemmas=_pack([lemma for lemma, _ in lemmas]),
         packed_roots=_pack([root for _, root in lemmas]),
         letter_model=_letter_model(_like_unknown_words(stems)),
-        can_segment=np.array(any("+_" in _segments(prefix) for prefix in prefixes)),
+        can_segment=np.array(any("+_" in d3_of(prefix) for prefix in prefixes)),
     )

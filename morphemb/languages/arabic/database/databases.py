@@ -22,7 +22,7 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import replacing_file
 
 # A change to any of these makes compiled databases stale.
-_COMPILER = "calima.py compiled.py corrections.py corrections.txt encoding.py priors.py ../script.py"
+_COMPILER = "calima.py compiled.py corrections.py corrections.txt encoding.py priors.py tags.py ../script.py"
 
 
 def camel_dataset(component: str, name: str) -> Path | None:

@@ -5,7 +5,7 @@ import pytest
 from oracles.camel import load_analyzer
 
 from morphemb.languages.arabic.analysis.costs import OmissionCosts
-from morphemb.languages.arabic.analysis.matching import candidates
+from morphemb.languages.arabic.analysis.matching import Pairs, matches
 from morphemb.languages.arabic.database import compiled as compiler
 from morphemb.languages.arabic.database import corrections, priors
 from morphemb.languages.arabic.database.calima import read_database
@@ -21,15 +21,15 @@ def uncorrected(almor):
         return compiler.compile_database(read_database(almor))
 
 
-def found(compiled, words, vocalized):
-    analyses = candidates(compiled, encode_words(words), np.arange(len(words)), OmissionCosts(), vocalized)
+def found(compiled, words, wanted):
+    analyses = matches(compiled, encode_words(words), np.arange(len(words)), OmissionCosts(), wanted)
     return zip(analyses.words, analyses.prefixes, analyses.stems, analyses.suffixes, analyses.scores, strict=True)
 
 
 def test_analyses_are_those_of_camel_tools(almor, uncorrected, sample_words, tmp_path):
     oracle, words = load_analyzer(almor, tmp_path), random.Random(1).sample(sample_words, 600)
     ours = [set() for _ in words]
-    for word, prefix, stem, suffix, _ in found(uncorrected, words, vocalized=True):
+    for word, prefix, stem, suffix, _ in found(uncorrected, words, Pairs.ALL):
         d3 = (
             uncorrected.prefixes.segments[prefix]
             + uncorrected.stems.segments[stem]
@@ -42,10 +42,10 @@ def test_analyses_are_those_of_camel_tools(almor, uncorrected, sample_words, tmp
 
 
 def test_the_shortcut_for_unvocalised_words_keeps_every_lemma(uncorrected, sample_words):
-    def pairs(vocalized):
-        return {(word, stem) for word, _, stem, _, _ in found(uncorrected, sample_words, vocalized)}
+    def pairs(wanted):
+        return {(word, stem) for word, _, stem, _, _ in found(uncorrected, sample_words, wanted)}
 
-    assert pairs(False) == pairs(True)
+    assert pairs(Pairs.BEST) == pairs(Pairs.ALL)
 
 
 def test_every_kind_has_a_score_in_every_row():
