@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from morphemb.languages.candidates import Analyses, Candidates, only_candidates
+
 if TYPE_CHECKING:
     import numpy as np
+
+__all__ = ["Analyses", "Analyzer", "AnalyzerState", "Evidence"]
 
 
 class Evidence(Protocol):
@@ -24,21 +27,6 @@ class AnalyzerState(NamedTuple):
     name: str
     fingerprint: str
     evidence: Evidence | None = None
-
-
-@dataclass
-class Analyses:
-    """Columns with one item for each word."""
-
-    lemmas: list[str]  # empty for a word that is its own lemma
-    roots: list[str]
-    analyzed: list[bool]
-    # If the scheme or the normalisation rewrites words: each word's tokens, joined by spaces.
-    forms: list[str] | None = None
-
-    @classmethod
-    def blank(cls, count: int, forms: list[str] | None = None) -> "Analyses":
-        return cls([""] * count, [""] * count, [False] * count, forms)
 
 
 class Analyzer(ABC):
@@ -59,3 +47,15 @@ class Analyzer(ABC):
     def learn(self, words: Sequence[str], counts: "np.ndarray", threads: int) -> tuple[Analyses, Evidence | None]:
         """Learn from a text's words and their counts, and analyse the words with what was learnt."""
         return self.analyze(words, threads), None
+
+    def candidates(self, words: Sequence[str], threads: int | None = None) -> Candidates:
+        """The likely analyses of each word, among which its context can choose."""
+        return only_candidates(words, self.analyze(words, threads))
+
+    def token_candidates(self, tokens: Sequence[str]) -> Candidates:
+        return only_candidates(tokens, self.analyze_tokens(tokens))
+
+    def learn_candidates(
+        self, words: Sequence[str], counts: "np.ndarray", threads: int
+    ) -> tuple[Candidates, Evidence | None]:
+        return self.candidates(words, threads), None

@@ -3,11 +3,29 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
-from morphemb.languages.analyzer import Analyses
+
+@dataclass
+class Analyses:
+    """Columns with one item for each word."""
+
+    lemmas: list[str]  # empty for a word that is its own lemma
+    roots: list[str]
+    analyzed: list[bool]
+    # If the scheme or the normalisation rewrites words: each word's tokens, joined by spaces.
+    forms: list[str] | None = None
+
+    @classmethod
+    def blank(cls, count: int, forms: list[str] | None = None) -> "Analyses":
+        return cls([""] * count, [""] * count, [False] * count, forms)
+
+    def take(self, rows: Sequence[int]) -> "Analyses":
+        columns: list[Any] = [column and list(map(column.__getitem__, rows)) for column in vars(self).values()]
+        return Analyses(*columns)
 
 
 class Clitic(NamedTuple):
@@ -41,13 +59,13 @@ class Details(NamedTuple):
 class Candidates(ABC):
     """Rows offsets[i]:offsets[i + 1] are the analyses of word i. It has at least one, and the likeliest is first."""
 
-    offsets: np.ndarray
+    offsets: "np.ndarray"
     # For each row.
-    costs: np.ndarray  # float32: how many powers of ten less likely it is than the word's first
+    costs: "np.ndarray"  # float32: how many powers of ten less likely it is than the word's first
     lemmas: list[str]  # empty for a word that is its own lemma
     lexemes: list[str]  # the same with their diacritics, whatever the settings
-    analyzed: np.ndarray  # false for a guess
-    tag_ids: np.ndarray
+    analyzed: "np.ndarray"  # false for a guess
+    tag_ids: "np.ndarray"
     # An analyser only ever appends to this list, so an id keeps its meaning from call to call.
     tags: Sequence[Tag]
 
@@ -57,3 +75,29 @@ class Candidates(ABC):
 
     @abstractmethod
     def details(self, rows: Sequence[int]) -> list[Details]: ...
+
+
+@dataclass(frozen=True)
+class _OnlyCandidates(Candidates):
+    words: Sequence[str]
+    found: Analyses
+
+    def analyses(self, rows: Sequence[int]) -> Analyses:
+        return self.found.take(rows)
+
+    def details(self, rows: Sequence[int]) -> list[Details]:
+        return [Details("", "", (self.words[row],)) for row in rows]
+
+
+def only_candidates(words: Sequence[str], found: Analyses) -> Candidates:
+    """For an analyser that has one analysis of a word, and no tags."""
+    import numpy as np
+
+    count, analyzed = len(words), np.array(found.analyzed, bool)
+    numbers = np.arange(count + 1), np.zeros(count, np.float32)
+    return _OnlyCandidates(
+        *numbers, found.lemmas, found.lemmas, analyzed, np.zeros(count, np.int32), _UNTAGGED, words, found
+    )
+
+
+_UNTAGGED = (Tag(""),)

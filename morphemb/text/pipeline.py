@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from morphemb.languages.analyzer import AnalyzerState, Evidence
+from morphemb.languages.candidates import Candidates
 from morphemb.languages.language import GIVEN, SIMPLEMMA, UNSEGMENTED
 from morphemb.runtime.arguments import check_string, each_string, string_list
 from morphemb.runtime.errors import MorphembError
@@ -153,6 +154,10 @@ class Pipeline(PipelineSettings):
         if "\n" in "".join(tokens):
             raise MorphembError("A word holds a line break. Strip it, or use analyze_lines() for lines of text.")
         return self._lemmatizer.analyze_words(tokens)
+
+    def word_candidates(self, words: Sequence[str]) -> Candidates:
+        """The likely analyses of tokens that are already this Pipeline's output, as columns."""
+        return self._lemmatizer.word_candidates(list(words))
 
     def detokenize(self, tokens: Iterable[str]) -> str:
         """Join tokens into a line: clitics to their words, and punctuation with its usual spacing."""

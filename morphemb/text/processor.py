@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morphemb.languages.analyzer import Analyses, Analyzer, AnalyzerState, Evidence
+from morphemb.languages.candidates import Candidates, only_candidates
 from morphemb.languages.language import GIVEN
 from morphemb.runtime.ragged import Ragged
 from morphemb.text.expansion import Entries, chunks, commonest_spellings, hash_words, number_hashes, number_tokens
@@ -187,6 +188,11 @@ class Processor:
         )
         lemmas = [lemma or word for lemma, word in zip(self._lemmas(found), words, strict=True)]
         return list(map(Token, words, lemmas, found.roots, found.analyzed))
+
+    def word_candidates(self, words: list[str]) -> Candidates:
+        if self._analyzes:
+            return self._analyzer.token_candidates(self._recognizable(words))
+        return only_candidates(words, Analyses.blank(len(words)))
 
     def _lemmas(self, analyses: Analyses) -> list[str]:
         """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""
