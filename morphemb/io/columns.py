@@ -85,6 +85,13 @@ def names_language(name: str, lang: str | None) -> bool:
     return language.code in {*column_roles(name), *(language.aliases.get(word, word) for word in words)}
 
 
+@dataclass
+class Position:
+    """Where the row that a reader last gave begins: its line, or its unit of a TMX file, counted from 1."""
+
+    number: int = 0
+
+
 @dataclass(frozen=True)
 class TextTable:
     """A table that is being read. `rows` yields all of them once, `sample` included, each with `width` cells."""
@@ -96,6 +103,7 @@ class TextTable:
     rows: Iterator[list[str]]
     # A DataFrame's columns may be labelled by numbers, which then mean those columns.
     numbered: Mapping[int, int] = field(default_factory=dict)
+    position: Position = field(default_factory=Position)
 
     @cached_property
     def _columns(self) -> list[ColumnSample]:

@@ -1,18 +1,19 @@
 """Parallel text: loading it from whatever holds it, checking its sides and filtering it by length."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack, cast
 
-from morphemb.io.columns import TextTable, one_line
+from morphemb.io.columns import Position, TextTable, one_line
 from morphemb.io.formats.tmx import tmx_segments
 from morphemb.io.lines import display_name
 from morphemb.io.memory import Sentences, is_table, memory_table
 from morphemb.io.options import TABLE_FORMATS, Column, ParallelKeywords, ParallelOptions
 from morphemb.io.reading import OpenFile
+from morphemb.io.records import Records
 from morphemb.languages.registry import DEFAULT_SOURCE, DEFAULT_TARGET, get_language
 from morphemb.runtime.arguments import each_item
 from morphemb.runtime.errors import MorphembError
@@ -31,6 +32,7 @@ Languages: TypeAlias = tuple[str | None, str | None]
 # Text with less than this share of its letters in its language's script is in another language.
 LEAST_SCRIPT_SHARE = 0.05
 
+_PAIRS_PER_BATCH = 8192
 _SIDES = ("source", "target")
 _DEFAULT_LANGUAGES = DEFAULT_SOURCE, DEFAULT_TARGET
 _COLUMN_OPTIONS = ("--src-column", "--tgt-column")
@@ -66,19 +68,34 @@ def read_parallel(
     `languages`, such as ("ar", "en"), finds each side among a table's columns, and refuses sides that look swapped,
     or, unless `any_script` is set, a side with almost no letters of its language. `role` names the text.
     """
-    settings = ParallelOptions.given(options)
-    langs = languages or (None, None)
+    langs, lines = languages or (None, None), ParallelLines([], [])
+    for batch in stream_parallel(source, target, ParallelOptions.given(options), langs, role).batches:
+        lines.source.extend(batch.source)
+        lines.target.extend(batch.target)
+    check_scripts(lines, langs, role, any_script)
+    return lines
+
+
+@dataclass(frozen=True)
+class ParallelStream:
+    """`records` has an item for each file: one if it holds both sides. They are filled as `batches` is read."""
+
+    batches: Iterator[ParallelLines]
+    records: list[Records]
+
+
+def stream_parallel(
+    source: ParallelInput, target: ParallelInput | None, options: ParallelOptions, langs: Languages, role: str
+) -> ParallelStream:
+    """`read_parallel`, a batch at a time and with no check of the scripts. Unequal sides are refused at their end."""
     if target is None and not isinstance(source, str | os.PathLike) and not is_table(source):
         source, target = _sides(source, role)
+    records: list[Records] = []
     if target is None or is_one_file(source, target) or (source is target and is_table(source)):
-        lines = _both_sides(source, settings, langs, role)
-    else:
-        given = zip(_SIDES, (source, target), _columns(settings), langs, strict=True)
-        sides = [_one_side(text, settings, column, lang, f"the {role} {side}") for side, text, column, lang in given]
-        _align(sides)
-        lines = ParallelLines(sides[0][1], sides[1][1])
-    _check_scripts(lines, langs, role, any_script)
-    return lines
+        return ParallelStream(_batched(_both_sides(source, options, langs, role, records)), records)
+    given = zip(_SIDES, (source, target), _columns(options), langs, strict=True)
+    sides = [one_side(text, options, column, lang, f"the {role} {side}", records) for side, text, column, lang in given]
+    return ParallelStream(_side_by_side(sides), records)
 
 
 def _columns(options: ParallelOptions) -> tuple[Column, Column]:
@@ -99,23 +116,30 @@ def _sides(text: Any, role: str) -> tuple[Any, Any]:
     )
 
 
-def _one_side(
-    text: Any, options: ParallelOptions, column: Column, lang: str | None, role: str
-) -> tuple[str, list[str]]:
-    """What messages call the side, and its lines."""
+def one_side(
+    text: Any, options: ParallelOptions, column: Column, lang: str | None, role: str, records: list[Records]
+) -> tuple[str, Iterator[str]]:
+    """What messages call the side, and its lines. A file's records are added to the list."""
     own = replace(options, column=options.column if column is None else column)
     if is_table(text):
         table = memory_table(text, role)
         index = table.choose(own.column, lang)
-        return role, [one_line(row[index]) for row in table.rows]
+        return role, (one_line(row[index]) for row in table.rows)
     if not isinstance(text, str | os.PathLike):
-        return role, list((text if isinstance(text, Sentences) else Sentences(text)).lines(role))
+        return role, (text if isinstance(text, Sentences) else Sentences(text)).lines(role)
     # A plain file stays plain, since the columns may be meant for another text, such as the training set's.
     opened = OpenFile.open(text, own, [own.column])
-    return opened.name, list(chain.from_iterable(opened.batches(own, lang)))
+    if opened.table is not None:
+        records.append(Records(text, "rows"))
+        opened.table = replace(opened.table, rows=records[-1].noting(opened.table.rows, opened.table.position))
+    else:
+        records.append(Records(text, "lines" if opened.format == "text" else "markup"))
+    return opened.name, chain.from_iterable(opened.batches(own, lang))
 
 
-def _both_sides(text: Any, options: ParallelOptions, langs: Languages, role: str) -> ParallelLines:
+def _both_sides(
+    text: Any, options: ParallelOptions, langs: Languages, role: str, records: list[Records]
+) -> Iterator[Sequence[str]]:
     columns = _columns(options)
     table: TextTable | None
     if is_table(text):
@@ -125,25 +149,46 @@ def _both_sides(text: Any, options: ParallelOptions, langs: Languages, role: str
         table = opened.table
         if opened.format == "tmx":
             codes = [str(c or lang or d) for c, lang, d in zip(columns, langs, _DEFAULT_LANGUAGES, strict=True)]
-            return _from_pairs(tmx_segments(opened.blocks, opened.name, codes))
+            position = Position()
+            records.append(Records(text, "units"))
+            return records[0].noting(tmx_segments(opened.blocks, opened.name, codes, position), position)
         if table is None or (table.width < 2 and table.sample):
             found = "has one column" if opened.format in TABLE_FORMATS else f"is read as {opened.format}"
             raise MorphembError(
                 f"{opened.name} {found}, so it cannot hold both sides. Give two files, or a table or TMX with both."
             )
+        records.append(Records(text, "rows"))
     if not table.sample:
-        return ParallelLines([], [])
+        return iter(())
     source, target = _choose_columns(table, options, langs)
-    return _from_pairs((one_line(row[source]), one_line(row[target])) for row in table.rows)
+    pairs = filter(any, ((one_line(row[source]), one_line(row[target])) for row in table.rows))
+    return records[0].noting(pairs, table.position) if records else pairs
 
 
-def _from_pairs(pairs: Iterable[Sequence[str]]) -> ParallelLines:
-    lines = ParallelLines([], [])
-    for source, target in pairs:
-        if source or target:
-            lines.source.append(source)
-            lines.target.append(target)
-    return lines
+def _batched(pairs: Iterator[Sequence[str]]) -> Iterator[ParallelLines]:
+    while batch := list(islice(pairs, _PAIRS_PER_BATCH)):
+        yield ParallelLines([pair[0] for pair in batch], [pair[1] for pair in batch])
+
+
+def _side_by_side(sides: Sequence[tuple[str, Iterator[str]]]) -> Iterator[ParallelLines]:
+    done = 0
+    while True:
+        batch = ParallelLines(*(list(islice(lines, _PAIRS_PER_BATCH)) for _, lines in sides))
+        shortest = min(map(len, batch))
+        if shortest < _PAIRS_PER_BATCH:
+            break
+        yield batch
+        done += shortest
+    extras = [_count_unless_blank(chain(own[shortest:], rest)) for own, (_, rest) in zip(batch, sides, strict=True)]
+    _check_lengths([(name, done + shortest + extra) for (name, _), extra in zip(sides, extras, strict=True)])
+    if shortest:
+        yield ParallelLines(batch.source[:shortest], batch.target[:shortest])
+
+
+def _count_unless_blank(lines: Iterable[str]) -> int:
+    """Editors leave blank lines at a file's end, which count for nothing."""
+    blanks = bytes(not line.strip() for line in lines)
+    return 0 if all(blanks) else len(blanks)
 
 
 def _choose_columns(table: TextTable, options: ParallelOptions, langs: Languages) -> tuple[int, int]:
@@ -181,23 +226,22 @@ def _choose_columns(table: TextTable, options: ParallelOptions, langs: Languages
     return source, target
 
 
-def _align(texts: Sequence[tuple[str, list[str]]]) -> None:
-    shortest = min(len(lines) for _, lines in texts)
-    for _, lines in texts:
-        if not "".join(lines[shortest:]).strip():
-            del lines[shortest:]
-    (first, first_lines), *others = texts
-    for other, lines in others:
-        if len(lines) != len(first_lines):
+def _check_lengths(lengths: Sequence[tuple[str, int]]) -> None:
+    (first, first_length), *others = lengths
+    for other, length in others:
+        if length != first_length:
             raise MorphembError(
-                f"{first} has {len(first_lines):,} lines but {other} has {len(lines):,}. "
+                f"{first} has {first_length:,} lines but {other} has {length:,}. "
                 "Parallel text needs one line on each side for every pair."
             )
 
 
 def align_lines(texts: Mapping[StrPath, list[str]]) -> None:
     """Drop, in place, the blank lines that editors leave at a file's end; then refuse texts of unequal length."""
-    _align([(display_name(path), lines) for path, lines in texts.items()])
+    shortest = min(map(len, texts.values()))
+    for lines in texts.values():
+        del lines[shortest + _count_unless_blank(lines[shortest:]) :]
+    _check_lengths([(display_name(path), len(lines)) for path, lines in texts.items()])
 
 
 def _script_share(lines: Sequence[str], lang: str | None) -> float | None:
@@ -205,20 +249,22 @@ def _script_share(lines: Sequence[str], lang: str | None) -> float | None:
     return get_language(lang).script_share(sample) if lang else None
 
 
-def _check_scripts(lines: ParallelLines, langs: Languages, role: str, any_script: bool) -> None:
+def check_scripts(lines: ParallelLines, langs: Languages, role: str, any_script: bool, model: bool = False) -> None:
+    """Refuse sides that are not in their languages, which a `model` has fixed or else the user has named."""
     own = list(map(_script_share, lines, langs))
     others = map(_script_share, lines, langs[::-1])
     if all(a is not None and b is not None and a < 0.5 < b for a, b in zip(own, others, strict=True)):
         raise MorphembError(
-            f"The sides look swapped: the {role} source is in the script of {langs[1]}, but the languages are "
-            f"{langs[0]} to {langs[1]}. Swap the sides, or give --src-lang {langs[1]} --tgt-lang {langs[0]}."
+            f"The sides look swapped: the {role} source is in the script of {langs[1]}, but the "
+            f"{'model is' if model else 'languages are'} {langs[0]} to {langs[1]}. Swap the sides"
+            + ("." if model else f", or give --src-lang {langs[1]} --tgt-lang {langs[0]}.")
         )
     for side, share, lang, option in zip(_SIDES, own, langs, ("--src", "--tgt"), strict=True):
         if not any_script and share is not None and share < LEAST_SCRIPT_SHARE:
-            raise MorphembError(
-                f"There are almost no letters of the language {lang} in the {role} {side}. Name its language with "
-                f"{option}-lang, or give {option}-pretokenized to take it as it is."
-            )
+            fix = f"Name its language with {option}-lang, or give {option}-pretokenized to take it as it is."
+            if model:
+                fix = f"The model is {langs[0]} to {langs[1]}; use one that was trained on this text's languages."
+            raise MorphembError(f"There are almost no letters of the language {lang} in the {role} {side}. {fix}")
 
 
 def within_length(

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from morphemb.io.columns import SAMPLE_ROWS, TextTable
+from morphemb.io.columns import SAMPLE_ROWS, Position, TextTable
 from morphemb.io.lines import LineQueue
 from morphemb.runtime.errors import MorphembError
 
@@ -45,14 +45,16 @@ def record_cells(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[
             yield f"{prefix}{key}", " ".join(value)
 
 
-def _records(lines: Iterable[str], name: str) -> Iterator[dict[str, Any]]:
+def _records(lines: Iterable[str], name: str, position: Position) -> Iterator[dict[str, Any]]:
     for number, line in enumerate(lines, 1):
         if line and not line.isspace():
+            position.number = number
             yield parse_record(line.removeprefix("\ufeff"), name, number)
 
 
 def jsonl_table(lines: LineQueue, name: str) -> TextTable:
-    first = list(_records(lines.peek(SAMPLE_ROWS), name))
+    position = Position()
+    first = list(_records(lines.peek(SAMPLE_ROWS), name, position))
     try:
         header = list(dict.fromkeys(key for record in first for key, _ in record_cells(record)))
     except RecursionError:
@@ -67,7 +69,8 @@ def jsonl_table(lines: LineQueue, name: str) -> TextTable:
         cells = dict(record_cells(record))
         return [cells.get(key, "") for key in header]
 
-    return TextTable(name, header, len(header), list(map(row, first)), map(row, _records(lines, name)))
+    rows = map(row, _records(lines, name, position))
+    return TextTable(name, header, len(header), list(map(row, first)), rows, position=position)
 
 
 def not_lines(name: str) -> MorphembError:

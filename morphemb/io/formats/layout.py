@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from morphemb.io.columns import ColumnSample, TextTable, main_script
+from morphemb.io.columns import ColumnSample, Position, TextTable, main_script
 from morphemb.io.formats.delimited import PLAIN_NUMBER, QUOTED_CELL, NumberedRow, read_rows
 from morphemb.io.lines import LineQueue
 from morphemb.io.options import Column
@@ -162,7 +162,7 @@ def find_layout(head: Sequence[str], input_format: str, columns: Sequence[Column
 
 
 def delimited_table(lines: LineQueue, name: str, layout: TableLayout) -> TextTable:
-    width, header = layout.width, layout.header
+    width, header, position = layout.width, layout.header, Position()
 
     def rows() -> Iterator[list[str]]:
         for line, cells in read_rows(lines, layout.separator, name, prose=True):
@@ -182,6 +182,7 @@ def delimited_table(lines: LineQueue, name: str, layout: TableLayout) -> TextTab
                 cells = (cells + [""] * width)[:width]
             # Files that were joined with cat repeat their header.
             if not (header and cells[-1] == header[-1] and [cells[0].lstrip("\ufeff"), *cells[1:]] == header):
+                position.number = line
                 yield cells
 
-    return TextTable(name, header, width, layout.sample, rows())
+    return TextTable(name, header, width, layout.sample, rows(), position=position)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from morphemb.io.columns import names_language
+from morphemb.io.columns import Position, names_language
 from morphemb.runtime.errors import MorphembError
 
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -55,12 +55,14 @@ def _units(blocks: Iterable[bytes], name: str) -> Iterator[dict[str, str]]:
         raise MorphembError(f"{name} is not well-formed XML, or is truncated: {error.msg}.") from None
 
 
-def tmx_segments(blocks: Iterable[bytes], name: str, languages: Sequence[str]) -> Iterator[list[str]]:
+def tmx_segments(
+    blocks: Iterable[bytes], name: str, languages: Sequence[str], position: Position | None = None
+) -> Iterator[list[str]]:
     """The text in these languages, from each unit that has them all. A bare code such as ar stands for ar-EG too."""
     wanted = [lang.lower().replace("_", "-") for lang in languages]
     fits: dict[str, list[bool]] = {}
-    found = False
-    for texts in _units(blocks, name):
+    found, position = False, position or Position()
+    for number, texts in enumerate(_units(blocks, name), 1):
         for code in texts.keys() - fits.keys():
             tag = code.lower().replace("_", "-")
             fits[code] = [
@@ -69,7 +71,7 @@ def tmx_segments(blocks: Iterable[bytes], name: str, languages: Sequence[str]) -
             ]
         row = [next((text for code, text in texts.items() if fits[code][side]), None) for side in range(len(wanted))]
         if None not in row and any(row):
-            found = True
+            found, position.number = True, number
             yield [text or "" for text in row]
     if not found:
         present = f"Its languages are {', '.join(sorted(fits))}" if fits else "It has no units"
