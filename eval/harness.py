@@ -10,6 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,22 +53,30 @@ class Run:
 
 def run(command: Sequence[object], env: dict[str, str] | None = None) -> Run:
     """Time a command. Peak memory is the largest sampled sum over it and its children."""
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as output, ThreadPoolExecutor(1) as sampler:
         started = time.perf_counter()
-        process = psutil.Popen([str(part) for part in command], stdout=output, env={**os.environ, **(env or {})})
-        peak = 0
-        while True:
-            try:
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
-                status = process.wait(0.05)
-                break
-            except (psutil.TimeoutExpired, psutil.NoSuchProcess):
-                continue
-        seconds = time.perf_counter() - started
+        process = subprocess.Popen([str(part) for part in command], stdout=output, env={**os.environ, **(env or {})})
+        peak = sampler.submit(_peak_bytes, process.pid)
+        status, seconds = process.wait(), time.perf_counter() - started
         if status:
             raise subprocess.CalledProcessError(status, process.args)
         output.seek(0)
-        return Run(seconds, peak / 1e6, output.read().decode())
+        return Run(seconds, peak.result() / 1e6, output.read().decode())
+
+
+def _peak_bytes(pid: int) -> int:
+    peak = 0
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        while process.is_running():
+            # Listing children reads the whole process table, which would take time from the command if done often.
+            family = [process, *process.children(recursive=True)]
+            for _ in range(20):
+                family = [member for member in family if psutil.pid_exists(member.pid)]
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, sum(member.memory_info().rss for member in family))
+                time.sleep(0.025 * bool(family))
+    return peak
 
 
 def machine() -> str:

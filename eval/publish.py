@@ -15,6 +15,7 @@ SECTIONS = (
     training.defaults,
     training.large_runs,
     text.corpora,
+    text.round_trip,
     text.analysers,
     vectors.vectors,
     vectors.bilingual_vectors,

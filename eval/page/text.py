@@ -32,6 +32,19 @@ def corpora():
     )
 
 
+def round_trip():
+    rows = [[language, *shares] for language, shares in load("unscripted")["round trip"].items()]
+    return blocks(
+        "## Detokenising",
+        "<!-- not run: a benchmark on real data -->\n```sh\npython eval/round_trip.py --data DIR\n```",
+        """This is the share of NTREX's 1,997 lines that tokenising and then detokenising gives back exactly, under
+        `--normalize none`. The second column leaves out lines with invisible marks or odd spacing, such as a space
+        before a comma. The rules were written from other text, but with NTREX's errors known. What still fails is
+        mostly a straight quotation mark without its partner, and strings such as `C#` and `5&4`.""",
+        table(["language", "all lines, %", "regularly spaced lines, %"], rows),
+    )
+
+
 def analysers():
     results = load("morphology")
     speed, czech = results["speed"], results["czech pud"]

@@ -1,7 +1,10 @@
-"""How much more memory this process may take."""
+"""How much more memory this process may take, and giving some back."""
 
+import mmap
+import sys
 from collections.abc import Iterator
 
+import numpy as np
 import psutil
 
 from morphemb.runtime.cgroups import memory_limits
@@ -20,6 +23,15 @@ def require_memory(needed: int, what: str, advice: str, free: int | None = None)
         raise MorphembError(
             f"{what} needs {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free. {advice}"
         )
+
+
+def release_pages(array: np.ndarray) -> None:
+    """Stop holding a read-only mapped array in memory. It is read from its file again if it is used."""
+    owner: object = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and sys.platform != "win32":
+        owner.madvise(mmap.MADV_DONTNEED)
 
 
 def _room_in_address_space() -> Iterator[int]:

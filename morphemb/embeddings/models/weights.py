@@ -105,8 +105,9 @@ class Weights:
     def fill_cache(self) -> None:
         """Compose the cached vectors afresh, dropping any changes to them."""
         refreshed = self.inputs.refreshed.view(np.float16)
-        narrow(self.compose(self._cached), refreshed)
-        self.inputs.cache[:] = widen(refreshed)
+        for block in row_blocks(refreshed):
+            narrow(self.compose(self._cached[block]), refreshed[block])
+            self.inputs.cache[block] = widen(refreshed[block])
 
     def refresh(self) -> None:
         """Pass the cached vectors' changes to the tables, and take in the tables' own."""
@@ -114,21 +115,23 @@ class Weights:
             refresh_inputs(self.inputs, self._cached, scratch_vectors(self.inputs, 2), np.uint64(0))
 
     def end_cache(self) -> None:
-        """Make the cached inputs compose to the vectors that they were trained to, by moving their first rows.
+        """Free the cache, after moving its inputs' first rows so that they compose to what they were trained to.
 
         Passing all the last changes to the shared rows at once would disturb every word, with no training left.
         """
         inputs, first_table = self.inputs, self.padded_tables[0]
-        gaps = self.compose(self._cached)
-        np.subtract(inputs.cache, gaps, out=gaps)
         # Inputs are in order of frequency, so of two with the same first row, the commoner one has it.
         slots = np.flatnonzero(np.diff(inputs.starts[0])[self._cached])
         rows, firsts = np.unique(inputs.rows[inputs.starts[0, self._cached[slots]]], return_index=True)
-        for block in row_blocks(gaps[: len(rows)]):
+        for block in row_blocks(inputs.cache[: len(rows)]):
             chosen = slots[firsts[block]]
-            halves = first_table[rows[block]]
-            narrow(widen(halves) + gaps[chosen] / inputs.weights[0, self._cached[chosen], None], halves)
+            inputs.cache[chosen] -= self.compose(self._cached[chosen])
+        for block in row_blocks(inputs.cache[: len(rows)]):
+            chosen, halves = slots[firsts[block]], first_table[rows[block]]
+            narrow(widen(halves) + inputs.cache[chosen] / inputs.weights[0, self._cached[chosen], None], halves)
             first_table[rows[block]] = halves
+        self._cached, inputs.slots[:] = self._cached[:0], NOT_CACHED
+        self.inputs = inputs._replace(cache=inputs.cache[:0].copy(), refreshed=inputs.refreshed[:0].copy())
 
     def compose(self, input_ids: np.ndarray, without: int | None = None) -> np.ndarray:
         """These input vectors, from the tables, or from all but the one numbered `without`."""

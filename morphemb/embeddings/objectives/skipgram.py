@@ -16,6 +16,7 @@ from morphemb.kernels.jobs import Jobs
 from morphemb.kernels.sampling import CERTAIN, alias_table
 from morphemb.kernels.simd import FLOAT_BYTES
 from morphemb.kernels.skipgram import Outputs, make_workspace, train_jobs
+from morphemb.runtime.memory import release_pages
 from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
 
@@ -127,7 +128,9 @@ class Skipgram(Objective):
 
     def vectors(self, losses: Iterable[float]) -> Vectors:
         """The trained model. It takes over the tables, so this is called once, at the end."""
+        release_pages(self.corpus.tokens)
         self._weights.end_cache()
+        self.inputs, self.weights = self._weights.inputs, self.tables
         arrays = self._finish(self._weights)
         size = len(arrays.matrix)
         words = self.corpus.first_words(size)

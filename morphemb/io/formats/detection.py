@@ -23,9 +23,13 @@ _SIGNATURES = {
     "vtt": r"WEBVTT(?:[ \t][^\n]*)?\n",
     "srt": r"(?:\d+\s*\n)?[ \t]*[\d:]+[,.]\d+[ \t]*-->[ \t]*[\d:]+[,.]\d+",
 }
+_NUMBER = r"(?: -?\d(?:\.\d+)?(?:[eE][-+]?\d+)?(?!\S)| -?\d+\.\d+)"
 # Formats that would pass for text, markup and all: how each begins, and what it is.
 _REFUSED = {
     _PROLOG + "<mediawiki ": "a MediaWiki dump. Run wikiextractor on it, and give the folder that it writes",
+    rf"\d+ \d+\s*\n\S+{_NUMBER}{{2,}}+ ?\s*(?:\n|$)|(?:\S+{_NUMBER}{{8,}}+ ?\r?\n){{2}}": (
+        "a file of word vectors, and not text. Move it out of the input, or read it with `morphemb import`"
+    ),
     r"\{\\rtf\d": "an RTF document. Save it as plain text",
     r"\[Script Info\]\s|[\d:]+\.\d+,[\d:]+\.\d+(?<=:\d\d\.\d{3})\n|(?:\{\d+\}){2}": (
         "in a subtitle format that cannot be read. Save it as SRT or WebVTT"

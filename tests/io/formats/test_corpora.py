@@ -136,11 +136,20 @@ def test_a_wikipedia_dump_is_sent_to_wikiextractor(saved):
         ("0:00:01.000,0:00:02.500\nوصل القطار\n", "Save it as SRT"),
         ("{25}{60}وصل القطار\n", "Save it as SRT"),
         ("{\\rtf1\\ansi \\u1575?}", "an RTF document"),
+        ("2 3\nكتاب 0.25 -12.5 1e-05 \r\nقلم 0 1 -0.5 \r\n", "word vectors"),
+        (("كتاب" + " -0.418" * 50 + "\n") * 2, "word vectors"),
     ],
 )
 def test_formats_that_would_pass_for_prose_are_refused(saved, text, cause):
     with pytest.raises(MorphembError, match=cause):
         list(read_sentences(saved(text)))
+
+
+@pytest.mark.parametrize(
+    "text", ["2019 2020\nارتفع السعر 1.5 2.5 في المئة\n", "درجات 1.5 2.5 3.5\nأطوال 1.5 2.5 3.5\n"]
+)
+def test_prose_with_numbers_is_not_taken_for_vectors(saved, text):
+    assert list(read_sentences(saved(text))) == text.splitlines()
 
 
 def test_wikiextractor_in_both_forms(saved):
