@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import count
+from math import sqrt
 
 import numpy as np
 
@@ -13,12 +14,16 @@ from morphemb.vectors.search import float32_error, inverse_norms, top_k
 
 TopRows = tuple[list[int], list[float]]
 
-# In a narrower matrix, handling a row's score costs more than computing it, so no first pass helps.
-_MIN_DIM = 128
-# A smaller matrix stays in the cache.
-_MIN_QUANTIZED_VALUES = 1 << 23
+# In a smaller matrix, a second pass costs more than a quicker first one saves.
+_MIN_QUANTIZED_VALUES = 750_000
 # Making the 8-bit copy takes about as long as it saves on this many queries.
-_QUERIES_BEFORE_QUANTIZING = 24
+_QUERIES_BEFORE_QUANTIZING = 16
+# Scoring this many rows in full costs about as much as narrowing a shortlist does.
+_FEW_CONTENDERS = 64
+# From this many scores, the highest are quicker to find among the maxima of groups.
+_MIN_GROUPED_SCORES, _GROUPS = 8192, 1024
+# In a narrower matrix, handling a row's score costs more than computing it, so pruning does not help.
+_MIN_PRUNED_DIM = 128
 # A smaller job does not repay finding the principal directions, which takes time cubic in the dimension.
 _MIN_PRUNED_QUERIES, _MIN_PRUNED_ROWS, _MAX_PRUNED_DIM = 768, 4096, 512
 
@@ -56,10 +61,12 @@ class CosineIndex:
         k = min(k, len(matrix))
         if k == 0:
             return [], []
-        if matrix.size < _MIN_QUANTIZED_VALUES or len(query) < _MIN_DIM:
+        if matrix.size < _MIN_QUANTIZED_VALUES:
             scores = matrix @ query
             scores *= scale
-            rows = _leaders(scores, k, bias)
+            if bias is not None:
+                scores += bias[:limit]
+            rows = _leaders(scores, k)
             scores = scores.take(rows)
         else:
             rows = self._shortlist(query, k, len(matrix), bias)
@@ -69,14 +76,18 @@ class CosineIndex:
 
     @cached_property
     def _directions(self) -> np.ndarray | None:
-        is_suitable = _MIN_DIM <= self._matrix.shape[1] <= _MAX_PRUNED_DIM
+        is_suitable = _MIN_PRUNED_DIM <= self._matrix.shape[1] <= _MAX_PRUNED_DIM
         return principal_directions(self._matrix, self._inverse_norms) if is_suitable else None
 
     def _score(self, query: np.ndarray, rows: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
         """Each row is scored on its own, so that its score is the same whichever pass listed it."""
-        blocks = row_blocks(self._matrix[: len(rows)])
-        products = np.concatenate([np.vecdot(take_rows(self._matrix, rows[block]), query) for block in blocks])
-        return np.asarray(products * self._inverse_norms[rows] + (0 if bias is None else bias[rows]))
+        scores = np.empty(len(rows), np.float32)
+        for block in row_blocks(self._matrix[: len(rows)]):
+            np.vecdot(take_rows(self._matrix, rows[block]), query, out=scores[block])
+        scores *= self._inverse_norms[rows]
+        if bias is not None:
+            scores += bias[rows]
+        return scores
 
     def _shortlist(self, query: np.ndarray, k: int, size: int, bias: np.ndarray | None) -> np.ndarray:
         """Rows that are certain to include the best `k`."""
@@ -87,9 +98,16 @@ class CosineIndex:
             self._approximate = QuantizedRows(self._matrix, self._inverse_norms).products
 
         def contenders(scores: np.ndarray, error: float) -> np.ndarray:
-            # The worst exact score of any k rows is at most the k-th best.
-            floor = self._score(query, _leaders(scores, k, bias)[:k], bias).min()
-            return np.flatnonzero(scores >= floor - error - float32_error(len(query)) * np.linalg.norm(query))
+            if bias is not None:
+                scores += bias[:size]
+            error += float32_error(len(query)) * sqrt(query.dot(query))
+            rows = _leaders(scores, k, 2 * error)
+            if len(rows) <= k + _FEW_CONTENDERS:
+                return rows
+            # The worst exact score of any k rows is at most the k-th best, which halves the margin.
+            scores = scores[rows]
+            floor = self._score(query, rows[_leaders(scores, k)], bias).min()
+            return np.asarray(rows[scores >= floor - error])
 
         # Where many rows are nearly alike, reading all of them in order is quicker than gathering those.
         if self._approximate is not None and len(rows := contenders(*self._approximate(query, size))) < size // 8:
@@ -97,13 +115,14 @@ class CosineIndex:
         return contenders(self._matrix[:size] @ query * self._inverse_norms[:size], 0)
 
 
-def _leaders(scores: np.ndarray, k: int, bias: np.ndarray | None) -> np.ndarray:
-    """Add the bias to the scores, and return the rows of the `k` highest and of any that tie with them."""
-    if bias is not None:
-        scores += bias
-    ordered = scores.copy()
-    ordered.partition(-k)
-    rows: np.ndarray = (scores >= ordered[-k]).nonzero()[0]
+def _leaders(scores: np.ndarray, k: int, margin: float = 0) -> np.ndarray:
+    """Rows that include all whose score is within `margin` of the k-th highest, or above it."""
+    if len(scores) >= _MIN_GROUPED_SCORES and k <= _GROUPS // 4:
+        highest = scores[: len(scores) - len(scores) % _GROUPS].reshape(-1, _GROUPS).max(axis=0)
+    else:
+        highest = scores.copy()
+    highest.partition(-k)
+    rows: np.ndarray = (scores >= highest.item(-k) - margin).nonzero()[0]
     if len(rows) < k:
         raise MorphembError("The query holds NaN, infinite or huge values, so nothing can be ranked.")
     return rows

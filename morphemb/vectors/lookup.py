@@ -40,11 +40,11 @@ class VectorLookup(VectorData):
     def tokens(self, text: str) -> list[str]:
         """The tokens whose mean is the vector of a raw word or phrase."""
         token = self.vocabulary.token(check_string(text, "The text"))
-        return tokenize_unknown(text, self.pipeline, self.vocabulary) if token is None else [token]
+        return tokenize_unknown(text, self.pipeline.without_context, self.vocabulary) if token is None else [token]
 
     def tokens_of(self, texts: Iterable[str]) -> list[list[str]]:
         """`tokens` for each of many words or phrases."""
-        return tokenize_queries(string_list(texts, "texts"), self.pipeline, self.vocabulary)
+        return tokenize_queries(string_list(texts, "texts"), self.pipeline.without_context, self.vocabulary)
 
     def entry_vectors(self, texts: Iterable[str], compose: bool = True) -> tuple[np.ndarray, np.ndarray]:
         """Return (matrix, found) for raw words or phrases.
@@ -58,7 +58,7 @@ class VectorLookup(VectorData):
             return matrix, found
         others = np.flatnonzero(~found)
         unknown = [texts[index] for index in others.tolist()]
-        token_lists = tokenize_queries(unknown, self.pipeline, self.vocabulary)
+        token_lists = tokenize_queries(unknown, self.pipeline.without_context, self.vocabulary)
         vectors, has_vector, _ = self.typed_token_vectors(unknown, token_lists, compose)
         lengths = np.fromiter(map(len, token_lists), np.int64, len(unknown))
         if not (lengths == 1).all():
@@ -87,7 +87,10 @@ class VectorLookup(VectorData):
                 raise MorphembError(f"There are {len(lemmas):,} lemmas for {len(tokens):,} tokens.")
             lemmas = [lemmas[index] for index in unseen]
         elif unseen and self._analyzes:
-            lemmas = [token.lemma for token in self.pipeline.analyze_words([tokens[index] for index in unseen])]
+            lemmas = [
+                token.lemma
+                for token in self.pipeline.without_context.analyze_words([tokens[index] for index in unseen])
+            ]
         return self._gather(tokens, rows, unseen, lemmas)
 
     def typed_token_vectors(
@@ -104,7 +107,7 @@ class VectorLookup(VectorData):
         if unseen and self._analyzes:
             owners = offsets_of(list(map(len, token_lists))).searchsorted(unseen, "right") - 1
             counts = Counter(owners.tolist())
-            analyses = self.pipeline.analyze_lines([texts[owner] for owner in counts])
+            analyses = self.pipeline.without_context.analyze_lines([texts[owner] for owner in counts])
             words, lemmas = (tokens[index] for index in unseen), []
             for count, analysis in zip(counts.values(), map(iter, analyses), strict=True):
                 # A text's unseen tokens come in the order of its analysis, so each search goes on from the last.
@@ -155,7 +158,7 @@ class VectorLookup(VectorData):
 
     def _unknown_vector(self, text: str) -> np.ndarray | None:
         """`entry_vectors` for one text that is not in the vocabulary. A single token takes a tenth of the calls."""
-        tokens = tokenize_unknown(text, self.pipeline, self.vocabulary)
+        tokens = tokenize_unknown(text, self.pipeline.without_context, self.vocabulary)
         if len(tokens) != 1:
             matrix, found, _ = self.typed_token_vectors([text], [tokens], True)
             return matrix.mean(axis=0) if tokens and found.all() else None
@@ -165,7 +168,9 @@ class VectorLookup(VectorData):
         vector = np.zeros(self.dim, np.float32) if self.ngrams is None else self.ngrams.mean(word)
         if self.lemmas is not None:
             if self.pipeline.has_lemmas:
-                lemma = next((token.lemma for token in self.pipeline.analyze(text) if token.word == word), word)
+                lemma = next(
+                    (token.lemma for token in self.pipeline.without_context.analyze(text) if token.word == word), word
+                )
             if (row := self.lemmas.vocabulary.row(lemma)) is not None:
                 vector[self.word_dim :] += self.lemmas.matrix[row]
         return vector if vector.item(-1) or vector.any() else None

@@ -1,6 +1,7 @@
 """Work on the rows of large matrices, in pieces that stay in the cache."""
 
 from collections.abc import Iterator
+from math import prod
 
 import numpy as np
 
@@ -9,9 +10,9 @@ _GATHERED_VALUES = 1 << 17
 _BLOCK_VALUES = 1 << 19
 
 
-def row_blocks(array: np.ndarray) -> Iterator[slice]:
+def row_blocks(array: np.ndarray, values: int = _BLOCK_VALUES) -> Iterator[slice]:
     """Slices of a few megabytes each, for work that would otherwise copy a whole table."""
-    step = max(1, _BLOCK_VALUES // max(1, array[:1].size))
+    step = max(1, values // max(1, prod(array.shape[1:])))
     return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))
 
 

@@ -59,7 +59,7 @@ def unit_rows(matrix: np.ndarray) -> np.ndarray:
 
 def float32_error(dim: int) -> float:
     """The most that rounding can part two computations of a cosine, with a bias of at most a few units."""
-    return (dim + 16) * float(np.finfo(np.float32).eps)
+    return (dim + 16) * 2.0**-23
 
 
 def _keep_best(block: np.ndarray, left: int, indices: np.ndarray, scores: np.ndarray) -> None:

@@ -13,10 +13,8 @@ from morphemb.vectors.word_index import WordIndex
 
 # Below this many words, hashing them one at a time beats NumPy's cost per call.
 _FEW_WORDS = 8
-# Up to this many buckets, a table of all their rows (4 bytes each) replaces a binary search.
-_MAX_DIRECT_BUCKETS = 1 << 24
-# Comparing with an array takes half the time of comparing with Python's 0.
-_ZERO = np.array(0, np.int32)
+# Up to this many buckets, a table of all their rows (8 bytes each) replaces a binary search.
+_MAX_DIRECT_BUCKETS = 1 << 23
 
 
 @dataclass(eq=False)
@@ -32,8 +30,8 @@ class NgramTable:
     def sums(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Return the sum of each word's n-gram rows, and how many n-grams each word has."""
         offsets, ids = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
-        rows = self.rows_of(ids)
-        stored = Ragged(offsets, rows).where(rows >= 0)
+        rows = self._rows_from_end(ids)
+        stored = Ragged(offsets, rows).where(rows < 0)
         return sum_rows(self.matrix, stored.offsets, stored.values), np.diff(offsets)
 
     def means(self, words: Sequence[str]) -> np.ndarray:
@@ -46,23 +44,28 @@ class NgramTable:
     def mean(self, word: str) -> np.ndarray:
         """The mean of one word's n-gram rows; zeros if it has none."""
         ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
-        rows = self.rows_of(ids)
-        rows = rows[rows >= _ZERO]
+        rows = self._rows_from_end(ids)
+        rows = rows[rows.nonzero()]
         mean: np.ndarray = _shares(len(ids), len(rows)).dot(take_rows(self.matrix, rows))
         return mean
 
     def rows_of(self, ids: np.ndarray) -> np.ndarray:
         """The row of each bucket, or -1."""
+        rows = self._rows_from_end(ids)
+        return np.where(rows, rows + len(self.bucket_ids), -1).astype(np.int32)
+
+    def _rows_from_end(self, ids: np.ndarray) -> np.ndarray:
+        """Each bucket's row as a negative index. That leaves 0 for none, which is the quickest value to filter."""
         if self.buckets <= _MAX_DIRECT_BUCKETS:
             return self._bucket_rows[ids]  # type: ignore[no-any-return]
         ids = ids.astype(self.bucket_ids.dtype)
         rows = self.bucket_ids.searchsorted(ids)
-        return np.where(self.bucket_ids.searchsorted(ids, "right") > rows, rows, -1)
+        return np.where(self.bucket_ids.searchsorted(ids, "right") > rows, rows - len(self.bucket_ids), 0)
 
     @cached_property
     def _bucket_rows(self) -> np.ndarray:
-        rows = np.full(self.buckets, -1, np.int32)
-        rows[self.bucket_ids] = np.arange(len(self.bucket_ids), dtype=np.int32)
+        rows = np.zeros(self.buckets, np.intp)
+        rows[self.bucket_ids] = np.arange(-len(self.bucket_ids), 0)
         return rows
 
 

@@ -59,17 +59,21 @@ KINDS = ["even", "few directions", "one large value", "nearly alike"]
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_8_bit_copy_keeps_within_its_bound(kind, monkeypatch):
     monkeypatch.setattr(quantization, "_THREAD_COST", 1000)
+    monkeypatch.setattr(quantization, "_SHARD_VALUES", 20_000)
+    monkeypatch.setattr(quantization, "_BLOCK_VALUES", 3000)
     monkeypatch.setattr(quantization, "thread_count", lambda _: 3)
     matrix = awkward_rows(kind, 1000, 131, np.random.default_rng(0))
     quantized = quantization.QuantizedRows(matrix, inverse_norms(matrix))
-    for query in unit_rows(matrix[:20]):
-        products, error = quantized.products(query, 998)
-        assert np.abs(products - unit_rows(matrix[:998]) @ query).max() <= error < 0.06
+    for query, size in zip(unit_rows(matrix[:20]), [1, 160, 161, 998, 1000] * 4, strict=True):
+        products, error = quantized.products(query, size)
+        assert np.abs(products - unit_rows(matrix[:size]) @ query).max() <= error < 0.06
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_single_query_is_exact_and_the_same_once_there_is_an_8_bit_copy(kind, monkeypatch):
     monkeypatch.setattr(cosine_index, "_MIN_QUANTIZED_VALUES", 1000)
+    monkeypatch.setattr(cosine_index, "_MIN_GROUPED_SCORES", 2000)
+    monkeypatch.setattr(cosine_index, "_FEW_CONTENDERS", 3)
     generator = np.random.default_rng(1)
     matrix, bias = awkward_rows(kind, 3000, 131, generator), generator.normal(0, 0.02, 3000).astype(np.float32)
     index, queries = cosine_index.CosineIndex(matrix), unit_rows(matrix[:20])
