@@ -30,9 +30,12 @@ def command(
     their n-grams or lemma. A WORD of - reads one query a line from standard input. If a word has no vector, the others
     are still answered and the exit status is 1.
 
+    A model with lemmas lists one word for each lemma, other than the query's own, unless --forms is given.
+
     \b
     Examples:
       morphemb neighbors model المفاتيح -k 5
+      morphemb neighbors model المفاتيح --forms
       morphemb neighbors model ملك امرأة --minus رجل
     """
     from morphemb.runtime.output_checks import check_standard_output

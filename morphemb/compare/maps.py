@@ -38,7 +38,11 @@ def map_step(trained: Step, words: Sequence[str]) -> Step:
         source, target = model.direction(False) if bilingual else (model, model)
         neighbors, rows = {}, []
         for word in filter(source.__contains__, words):
-            nearest = model.translate(word, _NEIGHBORS) if bilingual else model.most_similar(word, topn=_NEIGHBORS)
+            nearest = (
+                model.translate(word, _NEIGHBORS)
+                if bilingual
+                else model.most_similar(word, topn=_NEIGHBORS, forms=True)
+            )
             neighbors[word] = [neighbor for neighbor, _ in nearest]
             rows += [source[word], *(target[neighbor] for neighbor in neighbors[word])]
         units = unit_rows(np.array(rows, np.float32).reshape(-1, source.dim)).astype(np.float64)

@@ -115,6 +115,11 @@ class VectorLookup(VectorData):
                     lemmas.append(next((token.lemma for token in analysis if token.word == word), word))
         return *self._gather(tokens, rows, unseen, lemmas), rows
 
+    def unseen_lemma(self, token: str, text: str) -> str:
+        """The lemma that training would give one of a raw text's tokens."""
+        analysis = self.pipeline.without_context.analyze(text) if self._analyzes else []
+        return next((found.lemma for found in analysis if found.word == token), token)
+
     def why_unknown(self, text: str) -> UnknownWordError:
         """The error to raise for a word or phrase that has no vector."""
         tokens = self.tokens(text)
@@ -162,15 +167,10 @@ class VectorLookup(VectorData):
         if len(tokens) != 1:
             matrix, found, _ = self.typed_token_vectors([text], [tokens], True)
             return matrix.mean(axis=0) if tokens and found.all() else None
-        word = lemma = tokens[0]
+        word = tokens[0]
         if word != text and (row := self.vocabulary.row(word)) is not None:
             return self.matrix[row]  # type: ignore[no-any-return]
         vector = np.zeros(self.dim, np.float32) if self.ngrams is None else self.ngrams.mean(word)
-        if self.lemmas is not None:
-            if self.pipeline.has_lemmas:
-                lemma = next(
-                    (token.lemma for token in self.pipeline.without_context.analyze(text) if token.word == word), word
-                )
-            if (row := self.lemmas.vocabulary.row(lemma)) is not None:
-                vector[self.word_dim :] += self.lemmas.matrix[row]
+        if self.lemmas is not None and (row := self.lemmas.vocabulary.row(self.unseen_lemma(word, text))) is not None:
+            vector[self.word_dim :] += self.lemmas.matrix[row]
         return vector if vector.item(-1) or vector.any() else None

@@ -1,6 +1,7 @@
 """Nearest words, for queries in any of the forms that gensim takes."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from math import isfinite, sqrt
 from numbers import Real
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from morphemb.runtime.arguments import check_string, each_item, string_list
 from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.cosine_index import CosineIndex, TopRows
+from morphemb.vectors.lemma_search import LemmaSearch, Query
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.search import unit_rows
 from morphemb.vectors.settings import NeighborSettings
@@ -33,64 +35,96 @@ def as_vector(vectors: VectorLookup, key: WordOrVector, name: str) -> np.ndarray
     return vector
 
 
-def nearest_to_sum(
-    vectors: VectorLookup,
-    index: CosineIndex,
-    positive: Terms,
-    negative: Terms,
-    topn: int,
-    limit: int | None,
-    written: bool,
-) -> Neighbors:
-    _check_sizes(topn, limit)
-    if isinstance(positive, str) and type(negative) is tuple and not negative:
-        query, own = vectors[positive], own_rows(vectors, positive)
-    else:
-        terms = [(key, weight, "positive") for key, weight in _weighted(positive, "positive")]
-        # gensim's users write the weights in `negative` with their sign, and others without.
-        terms += [(key, -abs(weight), "negative") for key, weight in _weighted(negative, "negative")]
-        if not terms:
-            raise MorphembError("Give at least one word or vector in positive or negative.")
-        query, own = np.zeros(vectors.dim, np.float32), set()
-        for key, weight, name in terms:
-            vector = as_vector(vectors, key, f"An item of {name}")
-            # As in gensim, a word counts as a unit vector, and a vector keeps its length.
-            if isinstance(key, str):
-                weight /= _length(vector)
-                own |= own_rows(vectors, key)
-            query += vector * weight
-    ranking = index.rank(query / _length(query), topn + len(own), limit)
-    return _without(vectors, ranking, own, topn, written)
+class NeighborSearch:
+    """Its indexes are made on first use."""
+
+    def __init__(self, vectors: VectorLookup) -> None:
+        self._vectors = vectors
+
+    @cached_property
+    def cosine_index(self) -> CosineIndex:
+        return CosineIndex(self._vectors.matrix)
+
+    @cached_property
+    def _by_lemma(self) -> LemmaSearch | None:
+        table = self._vectors.lemmas
+        return LemmaSearch(self._vectors, table) if table is not None and len(table.pair_words) else None
+
+    def nearest_to_sum(
+        self, positive: Terms, negative: Terms, topn: int, limit: int | None, written: bool, forms: bool
+    ) -> Neighbors:
+        _check_sizes(topn, limit)
+        vectors = self._vectors
+        if isinstance(positive, str) and type(negative) is tuple and not negative:
+            vector, words, subtracts = vectors[positive], [(positive, 1.0)], False
+        else:
+            vector, words, subtracts = _sum_of_terms(vectors, positive, negative)
+        vector = vector / _length(vector)
+        own = {row for word, _ in words for row in own_rows(vectors, word)}
+        if forms or self._by_lemma is None:
+            ranking = _without(self.cosine_index.rank(vector, topn + len(own), limit), own)
+        elif subtracts:
+            ranking = self._by_lemma.rank_analogy(Query(vector, words, own), self.cosine_index, topn, limit)
+        else:
+            [ranking] = self._by_lemma.rank_each([Query(vector, words, own)], topn, limit)
+        return self._named(ranking, topn, written)
+
+    def nearest_to_each(
+        self, keys: Iterable[str] | ArrayLike, topn: int, limit: int | None, written: bool, forms: bool
+    ) -> list[Neighbors]:
+        _check_sizes(topn, limit)
+        queries = _queries(self._vectors, keys)
+        if not queries:
+            return []
+        if forms or self._by_lemma is None:
+            depth = topn + max(len(query.own) for query in queries)
+            found = self.cosine_index.rank_each(np.array([query.vector for query in queries]), depth, limit)
+            rankings = [_without(ranking, query.own) for ranking, query in zip(found, queries, strict=True)]
+        else:
+            rankings = self._by_lemma.rank_each(queries, topn, limit)
+        return [self._named(ranking, topn, written) for ranking in rankings]
+
+    def _named(self, ranking: TopRows, topn: int, written: bool) -> Neighbors:
+        return list(zip(self._vectors.vocabulary.words_at(ranking[0][:topn], written), ranking[1], strict=False))
 
 
-def nearest_to_each(
-    vectors: VectorLookup,
-    index: CosineIndex,
-    keys: Iterable[str] | ArrayLike,
-    topn: int,
-    limit: int | None,
-    written: bool,
-) -> list[Neighbors]:
-    _check_sizes(topn, limit)
+def _sum_of_terms(
+    vectors: VectorLookup, positive: Terms, negative: Terms
+) -> tuple[np.ndarray, list[tuple[str, float]], bool]:
+    """The sum, the words in it with their weights, and whether anything is subtracted."""
+    terms = [(key, weight, "positive") for key, weight in _weighted(positive, "positive")]
+    # gensim's users write the weights in `negative` with their sign, and others without.
+    terms += [(key, -abs(weight), "negative") for key, weight in _weighted(negative, "negative")]
+    if not terms:
+        raise MorphembError("Give at least one word or vector in positive or negative.")
+    total = np.zeros(vectors.dim, np.float32)
+    for key, weight, name in terms:
+        vector = as_vector(vectors, key, f"An item of {name}")
+        # As in gensim, a word counts as a unit vector, and a vector keeps its length.
+        total += vector * (weight / _length(vector) if isinstance(key, str) else weight)
+    words = [(key, weight) for key, weight, _ in terms if isinstance(key, str)]
+    return total, words, any(weight < 0 for _, weight, _ in terms)
+
+
+def _queries(vectors: VectorLookup, keys: Iterable[str] | ArrayLike) -> list[Query]:
     if isinstance(keys, str):
         raise MorphembError("neighbors takes a list of words. For one word, use most_similar.")
-    queries = _numbers(keys)
-    if queries is None:
-        queries = _numbers(keys := list(each_item(keys, "words")))
-    if queries is None or queries.ndim != 2:
-        if queries is not None and queries.shape == (vectors.dim,):
+    matrix = _numbers(keys)
+    if matrix is None:
+        matrix = _numbers(keys := list(each_item(keys, "words")))
+    if matrix is None or matrix.ndim != 2:
+        if matrix is not None and matrix.shape == (vectors.dim,):
             raise MorphembError("neighbors takes a matrix with a query in each row. For one vector, use most_similar.")
         words = string_list(keys, "words")
-        queries, rows = vectors[words], vectors.vocabulary.row
-        owns = [{row for row in map(rows, tokens) if row is not None} for tokens in vectors.tokens_of(words)]
-    elif queries.shape[1] != vectors.dim:
-        raise MorphembError(f"The rows must have {vectors.dim} values each, not {queries.shape[1]}.")
-    elif not np.isfinite(queries).all():
-        raise MorphembError(f"Row {np.isfinite(queries).all(axis=1).argmin():,} holds NaN or infinite values.")
-    else:
-        owns = [set()] * len(queries)
-    rankings = index.rank_each(unit_rows(queries), topn + max(map(len, owns), default=0), limit)
-    return [_without(vectors, ranking, own, topn, written) for ranking, own in zip(rankings, owns, strict=True)]
+        return [
+            Query(vector, [(word, 1.0)], {row for row in map(vectors.vocabulary.row, tokens) if row is not None})
+            for vector, word, tokens in zip(unit_rows(vectors[words]), words, vectors.tokens_of(words), strict=True)
+        ]
+    if matrix.shape[1] != vectors.dim:
+        raise MorphembError(f"The rows must have {vectors.dim} values each, not {matrix.shape[1]}.")
+    if not np.isfinite(matrix).all():
+        raise MorphembError(f"Row {np.isfinite(matrix).all(axis=1).argmin():,} holds NaN or infinite values.")
+    return [Query(vector, [], set()) for vector in unit_rows(matrix)]
 
 
 def own_rows(vectors: VectorLookup, text: str) -> set[int]:
@@ -143,10 +177,9 @@ def _length(vector: np.ndarray) -> float:
     return sqrt(vector.dot(vector)) or 1.0
 
 
-def _without(vectors: VectorLookup, ranking: TopRows, own: set[int], topn: int, written: bool) -> Neighbors:
-    """The ranking as words, less those of the query."""
+def _without(ranking: TopRows, own: set[int]) -> TopRows:
     rows, cosines = ranking
     for row in own.intersection(rows):
         del cosines[rows.index(row)]
         rows.remove(row)
-    return list(zip(vectors.vocabulary.words_at(rows[:topn], written), cosines, strict=False))
+    return ranking

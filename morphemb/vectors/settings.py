@@ -34,6 +34,7 @@ class NeighborSettings(Validated):
     restrict_vocab: int | None = setting(
         None, "Search only the N most frequent words.", 1, _MOST_RESULTS, flag="restrict", metavar="N"
     )
+    forms: bool = setting(False, "For a model with lemmas: list every form, and numbers, not one word for each lemma.")
 
 
 @dataclass(frozen=True)

@@ -101,12 +101,25 @@ class LemmaTable:
     def lemmas(self) -> list[str]:
         return self.vocabulary.words
 
+    def commonest_forms(self) -> np.ndarray:
+        """The vocabulary row of each lemma's most frequent word, among those that mostly have that lemma."""
+        usual = _largest_of_each(self.pair_words, self.pair_counts)
+        return np.asarray(self.pair_words[usual[_largest_of_each(self.pair_lemmas[usual], self.pair_counts[usual])]])
+
     def of_word(self, row: int) -> dict[str, int]:
         """The lemmas of the vocabulary word in `row`, with their counts, most frequent first."""
         pairs = np.flatnonzero(self.pair_words == row)
         pairs = pairs[np.argsort(-self.pair_counts[pairs], kind="stable")]
         lemmas = self.vocabulary.words_at(self.pair_lemmas[pairs].tolist())
         return dict(zip(lemmas, self.pair_counts[pairs].tolist(), strict=True))
+
+
+def _largest_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The position of each group's largest value, and of equals the first."""
+    size = len(groups)
+    keys = np.full(int(groups.max(initial=0)) + 1, -1)
+    np.maximum.at(keys, groups, np.minimum(values.astype(np.int64), 2**62 // (size + 1)) * size + np.arange(size)[::-1])
+    return np.asarray(size - 1 - keys[keys >= 0] % size)
 
 
 @dataclass(eq=False)

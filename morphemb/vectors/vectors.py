@@ -18,15 +18,7 @@ from morphemb.runtime.storage import StrPath
 from morphemb.vectors.cosine_index import CosineIndex
 from morphemb.vectors.folder import KIND, read_folder, stored_size, write_folder
 from morphemb.vectors.lookup import VectorLookup
-from morphemb.vectors.neighbors import (
-    Neighbors,
-    Terms,
-    WordOrVector,
-    as_vector,
-    nearest_to_each,
-    nearest_to_sum,
-    own_rows,
-)
+from morphemb.vectors.neighbors import Neighbors, NeighborSearch, Terms, WordOrVector, as_vector, own_rows
 from morphemb.vectors.sentences import SentenceMethod, SifWeights, embed_sentences
 from morphemb.vectors.settings import FileFormat, NeighborSettings, VectorPart, ViewSettings
 from morphemb.vectors.tables import LemmaTable
@@ -100,14 +92,18 @@ class Vectors(VectorLookup):
         restrict_vocab: int | None = None,
         *,
         written: bool = True,
+        forms: bool = NeighborSettings.forms,
     ) -> Neighbors:
         """The words nearest, by cosine, to the unit vectors of `positive` less those of `negative`.
 
         Each is a word, a vector, a list of those or of (word, weight) pairs, or a dict of weights. The given words are
         left out. `restrict_vocab` searches only that many of the most frequent words. The results are `spellings`,
         or `words` if `written` is false.
+
+        A model with lemmas lists one word for each lemma, other than the query's, and no numbers or punctuation. With
+        `forms`, it lists the nearest rows whatever they are.
         """
-        return nearest_to_sum(self, self.cosine_index, positive, negative, topn, restrict_vocab, written)
+        return self._search.nearest_to_sum(positive, negative, topn, restrict_vocab, written, forms)
 
     def neighbors(
         self,
@@ -116,9 +112,10 @@ class Vectors(VectorLookup):
         restrict_vocab: int | None = None,
         *,
         written: bool = True,
+        forms: bool = NeighborSettings.forms,
     ) -> list[Neighbors]:
         """`most_similar` for each of many words, or each row of a matrix, in one pass over the vocabulary."""
-        return nearest_to_each(self, self.cosine_index, words, topn, restrict_vocab, written)
+        return self._search.nearest_to_each(words, topn, restrict_vocab, written, forms)
 
     def part(self, name: VectorPart) -> Vectors:
         """The word part or the lemma part of morph vectors, without a copy."""
@@ -160,10 +157,14 @@ class Vectors(VectorLookup):
         table, rows = self._lemma_table(), own_rows(self, check_string(word, "The word"))
         return {lemma: count for row in rows for lemma, count in table.of_word(row).items()}
 
-    @cached_property
+    @property
     def cosine_index(self) -> CosineIndex:
         """What searches the rows. It is made on first use."""
-        return CosineIndex(self.matrix)
+        return self._search.cosine_index
+
+    @cached_property
+    def _search(self) -> NeighborSearch:
+        return NeighborSearch(self)
 
     @cached_property
     def _sif(self) -> SifWeights:

@@ -141,7 +141,7 @@ def test_to_gensim_keeps_vectors_counts_and_unseen_words(fasttext, morph, tmp_pa
     assert_allclose(type(keyed).load(str(tmp_path / "keyed")).vectors, fasttext.matrix, atol=1e-6)
     keyed = morph.to_gensim()
     assert keyed.get_vecattr("كتاب", "count") == morph.counts[1]
-    assert keyed.most_similar("ملك")[0][0] == morph.most_similar("ملك")[0][0]
+    assert keyed.most_similar("ملك")[0][0] == morph.most_similar("ملك", forms=True)[0][0]
 
 
 def test_to_torch_is_a_copy(morph):
