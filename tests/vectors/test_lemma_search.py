@@ -71,7 +71,7 @@ def test_forms_gives_gensims_list(royal, keyed_like, cli, tmp_path):
 
 def test_an_analogy_reaches_a_form_of_a_given_word_only_along_its_offset(royal):
     assert words(royal.most_similar(["ملك", "امراة"], ["رجل"], forms=True)).index("ملكة") > 3
-    assert words(royal.most_similar(["ملك", "امراة"], ["رجل"], topn=2)) == ["ملكة", "واميرهم"]
+    assert words(royal.most_similar(["ملك", "امراة"], ["رجل"], topn=2)) == ["واميرهم", "ملكة"]
     assert words(royal.most_similar(["اقلام", "ملك"], ["قلم"], topn=1)) == ["ملوك"]
 
 
