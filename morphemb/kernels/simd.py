@@ -106,12 +106,12 @@ class Emitter:
             vectors = [self.shuffle(a, b, both) for a, b in zip(vectors[::2], vectors[1::2], strict=True)]
         return vectors[0]
 
-    def prefetch(self, address: Any, offset: Any, locality: int = 3) -> None:
+    def prefetch(self, address: Any, offset: Any, locality: int = 3, for_writing: bool = False) -> None:
         pointer = self.pointer(address, offset, ir.IntType(8))
         function_type = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
         function = cgutils.get_or_insert_function(self.builder.module, function_type, "llvm.prefetch.p0")
-        for_reading, data_cache = INT32(0), INT32(1)
-        self.builder.call(function, [pointer, for_reading, INT32(locality), data_cache])
+        data_cache = INT32(1)
+        self.builder.call(function, [pointer, INT32(int(for_writing)), INT32(locality), data_cache])
 
     @contextmanager
     def count_to(self, stop: Any, step: int = 1, start: Any = None) -> Iterator[Any]:

@@ -101,13 +101,16 @@ def logistic_steps(emit: Emitter, scores: Any, weights: Any, count: Any, rate: A
 
 
 def _prefetch_share(emit: Emitter, upcoming: Any, count: Any, offset: Any) -> None:
-    """This slice's share of fetching pieces half as long as a row, so that the requests are spread evenly in time."""
+    """This slice's share of fetching pieces half as long as a row, so that the requests are spread evenly in time.
+
+    A line that is fetched for reading stays shared with the core that last wrote it, and the store waits a second time.
+    """
     build, slice_bytes = emit.builder, emit.lanes * FLOAT_BYTES
     turns = 2 * LINE_BYTES // slice_bytes
     turn = build.urem(build.udiv(offset, INT64(slice_bytes)), INT64(turns))
     line = build.and_(build.lshr(offset, INT64(1)), INT64(-LINE_BYTES))
     with emit.count_to(count, turns, start=turn) as k:
-        emit.prefetch(emit.item(upcoming, k), line, 2)
+        emit.prefetch(emit.item(upcoming, k), line, 2, for_writing=True)
 
 
 @emitted(types.void(Address, Address, Count, Address, Count, Address, types.float32, Address, Count))
@@ -146,5 +149,6 @@ def update_tile(
         for row, moved_x in zip(held_rows, moved_xs, strict=True):
             emit.store(build.load(moved_x), row, offset)
     # The slices run out before every piece has had a turn for its last line.
+    last_byte = build.sub(build.mul(width, INT64(FLOAT_BYTES // 2)), INT64(1))
     with emit.count_to(ahead) as k:
-        emit.prefetch(emit.item(upcoming, k), build.sub(build.mul(width, INT64(FLOAT_BYTES // 2)), INT64(1)), 2)
+        emit.prefetch(emit.item(upcoming, k), last_byte, 2, for_writing=True)
