@@ -9,9 +9,8 @@ gradient is that of word2vec's random windows and negatives.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, prange
 
-from morphemb.kernels.compiling import cached, inlined, kernel
+from morphemb.kernels.compiling import inlined, kernel
 from morphemb.kernels.examples import (
     BLOCK,
     CHUNK,
@@ -202,25 +201,8 @@ def _run_thread(
             own.floats[_LOSSES, lane] = 0
 
 
-@cached
-@njit(parallel=True, nogil=True)
-def _run_threads(
-    threads: int,
-    jobs: Jobs,
-    ticket: np.ndarray,
-    results: np.ndarray,
-    text: TokenStream,
-    inputs: Inputs,
-    outputs: Outputs,
-    sampling: Sampling,
-    space: Workspace,
-) -> None:
-    for thread in prange(threads):
-        _run_thread(np.int64(thread), jobs, ticket, results, text, inputs, outputs, sampling, space)
-
-
 def train_jobs(
     text: TokenStream, inputs: Inputs, outputs: Outputs, sampling: Sampling, jobs: Jobs, space: Workspace
 ) -> np.ndarray:
     """Train, and return each job's summed loss and the summed weight of its (token, context) pairs."""
-    return run_jobs(_run_thread, _run_threads, len(space.kept), jobs, text, inputs, outputs, sampling, space)
+    return run_jobs(_run_thread, None, len(space.kept), jobs, text, inputs, outputs, sampling, space)
