@@ -89,6 +89,9 @@ class Arabic(Language):
 
         return is_stop_word
 
+    def spelling_variants(self, word: str) -> list[str]:
+        return [self.lowercase(word), word.capitalize(), *script.spelling_variants(word)]
+
     def default_normalization(self, scheme: str) -> str:
         return "none" if SCHEMES[scheme].diacritizes else "full"
 
@@ -141,6 +144,11 @@ class Arabic(Language):
         from morphemb.languages.arabic.analysis.analyzer import open_database_analyzer
 
         return open_database_analyzer(state, OutputStyle.of(scheme, normalization), normalization)
+
+    def context_folder(self, analyzer: str) -> Path | None:
+        """The model was learnt with the default database, but its classes of word hold for others too."""
+        folder = Path(__file__).with_name("context")
+        return folder if analyzer != SIMPLEMMA and analyzer not in _BERT_VARIETIES and folder.is_dir() else None
 
     def load_evidence(self, folder: Path, record: dict[str, Any]) -> Evidence:
         from morphemb.languages.arabic.analysis.evidence import TextEvidence

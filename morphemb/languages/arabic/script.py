@@ -82,3 +82,11 @@ def tidy_vocalization(word: str) -> str:
     """Mend the seams of a word put together from vocalised morphemes."""
     word = re.sub("\u0651+", "\u0651", word).replace("ا\u064e", "ا")
     return unicodedata.normalize("NFC", word)
+
+
+def spelling_variants(word: str) -> list[str]:
+    """Other common ways to write a word: another hamza or none, the other final ya, tanwin, or a joining stroke."""
+    forms = [word, word.replace("أ", "إ"), word.replace("إ", "أ"), word.replace("آ", "أ"), drop_hamzas(word)]
+    endings = {"ي": ["ى"], "ى": ["ي"], "ا": ["ا\u064b", "\u064bا"]}.get(word[-1], [])
+    forms += [form[:-1] + ending for form in forms for ending in endings]
+    return [*forms[1:], word + "ـ"] if word in ("ب", "ل", "ك", "ه", "ال", "لل", "بال") else forms[1:]

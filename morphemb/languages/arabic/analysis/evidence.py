@@ -1,6 +1,6 @@
 """What the analyser learns from unlabelled text, and how an artefact stores it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,8 @@ import numpy as np
 from morphemb.languages.arabic.analysis.costs import OmissionCosts
 from morphemb.languages.arabic.database.hash_index import HashIndex
 from morphemb.runtime.storage import damaged, load_array
+
+_BYTES_PER_WORD = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,11 @@ class TextEvidence:
     words: HashCounts = field(default_factory=HashCounts)
     # How often it had each lemma, in a billion words. Only for a database that does not say.
     lemmas: HashCounts = field(default_factory=HashCounts)
+
+    def pruned(self, size: int) -> "TextEvidence":
+        """A copy whose files take about `size` bytes at most, as it forgets the rarest words."""
+        kept = np.sort(np.argsort(-self.words.counts, kind="stable")[: max(size, 0) // _BYTES_PER_WORD])
+        return replace(self, words=HashCounts(self.words.hashes[kept], self.words.counts[kept]))
 
     def save(self, folder: Path) -> dict[str, Any]:
         record = {"habits": vars(self.omissions), "words": self.words.save(folder, "word")}

@@ -42,6 +42,7 @@ from morphemb.text.pipeline import Pipeline
 
 lines = ["كتب كتب ،", "", "وزيدان وكتبها Ali"]
 tokens = Pipeline(analyzer="bert", scheme="D3").analyze_lines(lines)
+tokens = [[token[:4] for token in line] for line in tokens]
 corpus = build_corpus(Sentences(lines), folder / "corpus", Pipeline(analyzer="bert"))
 pairs = [[corpus.words[w], corpus.lemmas[l]] for w, l in zip(corpus.entry_words, corpus.entry_lemmas)]
 many = Pipeline(analyzer="bert").analyze_lines([" ".join(["كتب"] * size) for size in [*range(70, 0, -1), 2100]])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from morphemb.text.pipeline import Pipeline, Token
+from morphemb.text.pipeline import Pipeline
 
 _PROCLITICS = {"": "", "وَ": "prc2:wa_conj"}
 _PARTICLES = {"": ("P0", ""), "بِ": ("PB", "prc1:bi_prep"), "ال": ("PAl", "prc0:Al_det")}
@@ -76,7 +76,7 @@ def test_lemmas_and_clitics(database, word, lemma, d3):
 
 
 def test_a_query_keeps_its_hamza_until_it_is_analysed(database):
-    assert Pipeline(analyzer=database).analyze("وأعلامهم") == [Token("واعلامهم", "علم", "ع.ل.م", True)]
+    assert Pipeline(analyzer=database).analyze("وأعلامهم")[0][:4] == ("واعلامهم", "علم", "ع.ل.م", True)
 
 
 @pytest.mark.parametrize(("common", "lemma"), [("كتبوا", "كتب"), ("الكتب", "كتاب")])
