@@ -33,9 +33,9 @@ def test_relatives_that_learnt_the_same_thing_do_not_add_it_up():
 def test_a_cached_word_ends_with_its_trained_vector_and_leaves_the_shared_rows():
     weights = relatives(20, uses=100)
     weights.inputs.cache[:] += np.random.default_rng(1).normal(size=(20, 16))
-    shared = weights.tables[1].copy()
+    trained, shared = weights.inputs.cache.copy(), weights.tables[1].copy()
     weights.end_cache()
-    np.testing.assert_allclose(weights.compose(np.arange(20)), weights.inputs.cache, atol=0.005)
+    np.testing.assert_allclose(weights.compose(np.arange(20)), trained, atol=0.005)
     np.testing.assert_array_equal(weights.tables[1], shared)
 
 
