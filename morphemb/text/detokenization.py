@@ -3,6 +3,7 @@
 Tokens do not record the spaces around them, so each mark gets the spacing that is usual between such neighbours.
 """
 
+import operator
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -98,14 +99,17 @@ def detokenize(tokens: Sequence[str], language: Language) -> str:
     # Moses's aggressive mode, which other tools use, writes a hyphen so.
     padded = ["", *text.replace(" @-@ ", "-").split(), ""]
     sides = [_NEITHER] * len(padded)
-    for index in range(1, len(padded) - 1):
+    # Most tokens are plain words, which stick to nothing.
+    marks = [index for index, token in enumerate(padded) if token and not (token.isalpha() and token < "\u2e80")]
+    for index in marks:
         if padded[index] not in QUOTES:
             sides[index] = _sides(padded[index - 1], padded[index], padded[index + 1], language)
     for index, side in quote_sides(padded, language).items():
         sides[index] = _NEITHER if padded[index] in language.spaced_punctuation else side
 
-    pieces, ellipses = [], ("…",) if language.right_to_left else ("…", "...")
-    for index in range(1, len(padded) - 1):
+    spaces = ["", "", *" " * (len(padded) - 3), ""]
+    ellipses = ("…",) if language.right_to_left else ("…", "...")
+    for index in sorted({*marks, *(index + 1 for index in marks)} - {len(padded) - 1}):
         before, token, after = padded[index - 1 : index + 2]
         opens = sides[index] == _RIGHT and (token in QUOTES or token in _OPENING)
         if token == "/" and after in _ROOT_FOLDERS and padded[index - 2] != "/":
@@ -115,13 +119,12 @@ def detokenize(tokens: Sequence[str], language: Language) -> str:
             sides[index] = _RIGHT
         elif token in ellipses and before[-1].isalnum() and after[:1].isalnum() and not after[0].isupper():
             sides[index] = _NEITHER  # it stands for words left out, and is spaced as they would be
-        joined = (
-            index == 1
-            or sides[index - 1] & _RIGHT
+        if (
+            sides[index - 1] & _RIGHT
             or sides[index] & _LEFT
-            or (opens and (language.is_prefix(before) or (before[-1] == "-" and before[0] != "-")))
+            or (opens and index > 1 and (language.is_prefix(before) or (before[-1] == "-" and before[0] != "-")))
             or (token == "(" and padded[index + 1 : index + 3] == ["s", ")"])
             or (before in QUOTES and sides[index - 1] == _LEFT and re.match(r"-\w", token))
-        )
-        pieces.append(token if joined else f" {token}")
-    return "".join(pieces)
+        ):
+            spaces[index] = ""
+    return "".join(map(operator.add, spaces, padded))
