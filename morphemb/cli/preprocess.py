@@ -80,6 +80,8 @@ def _run_parallel(text: Sequence[str], files: Sequence[str], force: bool, option
         raise click.UsageError("--parallel reads two files or one table, and writes two different files or one TSV.")
     if "tag" in options:
         raise click.UsageError("--tag does not apply to parallel text.")
+    if options.pop("alternatives", 0):
+        raise click.UsageError("--alternatives does not apply to parallel text.")
 
     def contents() -> list[Iterable[bytes]]:
         pairs = preprocess_parallel(text[0], text[-1], **options)
@@ -128,6 +130,7 @@ def command(
       echo "وسيكتبونها بالقلم" | morphemb preprocess --scheme D3
       morphemb preprocess wiki.txt.xz --output lemmas -o wiki.lemmas
       morphemb preprocess reviews.csv --column review
+      morphemb preprocess news.txt --scheme ATB --output conllu
       morphemb preprocess wiki.d3 --output joined
       morphemb preprocess --parallel train.ar train.en --src-scheme ATB --max-length 80 -o out.ar -o out.en
     """

@@ -49,7 +49,7 @@ def _check_agreement(corpora: Sequence[Corpus]) -> None:
     for other in corpora[1:]:
         tags = "" if first.tag == other.tag else f"tag {first.tag} and {other.tag}"
         data = "" if first.pipeline.fingerprint == other.pipeline.fingerprint else "the analyser's data changed"
-        if differences := _differences(first.pipeline, other.pipeline) or tags or data:
+        if differences := _differences(first.pipeline, other.pipeline, ["context"]) or tags or data:
             raise MorphembError(
                 f"{first.folder} and {other.folder} were built with different settings ({differences}). "
                 "Build one corpus from all the text."
@@ -72,6 +72,8 @@ class _Request:
         if self.pipeline is not None:
             # Lemmas that were not asked for change no word.
             ignore = [] if self.pipeline.has_lemmas else ["analyzer"]
+            # Context is on unless it is refused, so only a refusal says what the user wants.
+            ignore += ["context"] if self.pipeline.context else []
             ignore += ["pretokenized"] if corpus.pipeline.analyzer == GIVEN else []
             if differences := _differences(corpus.pipeline, self.pipeline, ignore):
                 raise MorphembError(

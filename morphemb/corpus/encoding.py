@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from morphemb.corpus.choosing import ChosenScan, choose_in_context
 from morphemb.corpus.corpus import FORMAT_VERSION, KIND, SPELLINGS, Corpus, checksum
 from morphemb.corpus.ranking import rank_entries
 from morphemb.corpus.scanning import Scan, scan_streams
@@ -28,7 +29,7 @@ def _write_header(stream: BinaryIO, dtype: str, length: int) -> None:
     np.lib.format.write_array_header_1_0(stream, {"descr": dtype, "fortran_order": False, "shape": (length,)})
 
 
-def _write_corpus(folder: Path, scan: Scan, expansion: Expansion, tag: str | None) -> None:
+def _write_corpus(folder: Path, scan: Scan | ChosenScan, expansion: Expansion, tag: str | None) -> None:
     ranked = rank_entries(expansion, scan.counts)
     (folder / "words.txt").write_bytes(ranked.words)
     (folder / "lemmas.txt").write_bytes(ranked.lemmas)
@@ -67,16 +68,23 @@ def encode_text(
         entries.check_language(text, pipeline, scan.strings, scan.counts)
         if pipeline.has_lemmas and len(scan.strings) > _STRINGS_WORTH_A_NOTE:
             note(f"Analysing {len(scan.strings):,} distinct strings.")
-        expansion = entries.expand_strings(
-            text, pipeline, scan.strings, scan.counts, threads, learn=learn, spellings=True
-        )
+        tokens: Scan | ChosenScan = scan
+        if model := pipeline.processor.context_model:
+            strings = list(map(entries.in_script(text, pipeline), scan.strings))
+            tokens, expansion = stack.enter_context(
+                choose_in_context(scan, strings, pipeline, model, threads, learn, folder)
+            )
+        else:
+            expansion = entries.expand_strings(
+                text, pipeline, scan.strings, scan.counts, threads, learn=learn, spellings=True
+            )
         if not len(expansion.entry_ids):
             raise MorphembError(f"No words are left in {text.name} after normalising and dropping stop words.")
         if written:
             expansion = replace(expansion, spellings=entries.written_spellings(pipeline, written, threads))
         if needs_tags:
             entries.check_tags(text, expansion)
-        _write_corpus(folder, scan, expansion, text.tag)
+        _write_corpus(folder, tokens, expansion, text.tag)
 
 
 def _packed_blocks(corpus: Corpus) -> Iterator[bytes]:

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     import numpy as np
 
+_UNIVERSAL_POS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
+UNIVERSAL_POS = frozenset(_UNIVERSAL_POS.split())
+
 
 @dataclass
 class Analyses:
@@ -22,6 +25,11 @@ class Analyses:
     @classmethod
     def blank(cls, count: int, forms: list[str] | None = None) -> "Analyses":
         return cls([""] * count, [""] * count, [False] * count, forms)
+
+    def __add__(self, other: "Analyses") -> "Analyses":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        columns: list[Any] = [first and first + second for first, second in pairs]
+        return Analyses(*columns)
 
     def take(self, rows: Sequence[int]) -> "Analyses":
         columns: list[Any] = [column and list(map(column.__getitem__, rows)) for column in vars(self).values()]

@@ -179,6 +179,10 @@ class Language:
         self._warn_if_changed(state)
         return SimplemmaAnalyzer(self.code)
 
+    def context_folder(self, analyzer: str) -> Path | None:
+        """Where the context model for this analyser's candidates is stored, if the language comes with one."""
+        return None
+
     def load_evidence(self, folder: Path, record: dict[str, Any]) -> Evidence:
         raise ValueError(f"no analyser for {self.code} learns from text")
 

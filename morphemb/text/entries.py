@@ -78,7 +78,7 @@ def pack_token(token: Token) -> str:
 def _analyze_in_context(pipeline: Pipeline, batches: Iterable[list[str]]) -> Iterator[bytes]:
     """Raw text as packed Tokens, analysed sentence by sentence."""
     for lines in batches:
-        sentences = pipeline.analyze_lines(lines)
+        sentences = pipeline.lemmatize_lines(lines)
         yield from join_lines(" ".join(map(pack_token, sentence)) for sentence in sentences)
         yield b""  # a pipe may be waiting for this batch's answer
 

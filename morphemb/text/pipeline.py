@@ -10,26 +10,29 @@ from typing import Any
 
 import numpy as np
 
+from morphemb.context.lattice import Lattice
 from morphemb.languages.analyzer import AnalyzerState, Evidence
 from morphemb.languages.candidates import Candidates
 from morphemb.languages.language import GIVEN, SIMPLEMMA, UNSEGMENTED
 from morphemb.runtime.arguments import check_string, each_string, string_list
-from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.errors import MorphembError, check_range
 from morphemb.runtime.settings import declared
 from morphemb.runtime.storage import reading_artefact
 from morphemb.runtime.threads import thread_count
 from morphemb.text.detokenization import detokenize
 from morphemb.text.expansion import Entries
-from morphemb.text.processor import Processor, Token
+from morphemb.text.line_analysis import LemmaCache, LineAnalyzer, SentenceAnalyzer
+from morphemb.text.processor import Processor
 from morphemb.text.settings import PipelineSettings, is_automatic
 from morphemb.text.stop_words import stop_word_list
+from morphemb.text.tokens import Token
 
 __all__ = ["GIVEN", "RULES_VERSION", "Expansion", "Pipeline", "Token"]
 
 # Raise this with any change to the tokens or lemmas that given settings make of a text.
 RULES_VERSION = 1
 # Settings that release 0.1.0 did not store. Its artefacts have their defaults.
-_LATER_SETTINGS = {"keep_contractions": False}
+_LATER_SETTINGS = {"keep_contractions": False, "context": False}
 
 
 @dataclass(frozen=True)
@@ -65,12 +68,20 @@ class Pipeline(PipelineSettings):
         return f"Pipeline({', '.join(map('='.join, shown.items()))})"
 
     @cached_property
-    def _processor(self) -> Processor:
+    def processor(self) -> Processor:
         return Processor(self, self.analyzer_state)
 
     @cached_property
-    def _lemmatizer(self) -> Processor:
-        return self.with_lemmas(required=False)._processor
+    def _with_lemmas(self) -> "Pipeline":
+        return self.with_lemmas(required=False)
+
+    @cached_property
+    def _lines(self) -> LineAnalyzer | SentenceAnalyzer:
+        return (SentenceAnalyzer if self.needs_context else LineAnalyzer)(self.processor)
+
+    @cached_property
+    def _lemmatizer(self) -> LemmaCache | LineAnalyzer | SentenceAnalyzer:
+        return self._lines if self.needs_context or self.processor.context_model else LemmaCache(self.processor)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -96,8 +107,8 @@ class Pipeline(PipelineSettings):
 
     @cached_property
     def without_context(self) -> "Pipeline":
-        """For queries, which have no sentence around them."""
-        return self
+        """For queries, which have no sentence around them. It never loads Numba."""
+        return replace(self, context=False) if self.context else self
 
     @property
     def can_segment(self) -> bool:
@@ -127,22 +138,35 @@ class Pipeline(PipelineSettings):
 
     def tokens(self, line: str) -> list[str]:
         """A line's tokens. The analyser is loaded only if the scheme or the normalisation needs it."""
-        return self._processor.tokens(check_string(line, "The line"))
+        if self.processor.rewrites:
+            return [token.word for token in self._lemmatizer.lemmatize([check_string(line, "The line")])[0]]
+        return self.processor.tokens(check_string(line, "The line"))
 
     def tokenize_lines(self, lines: Iterable[str]) -> list[list[str]]:
         """The tokens of each line."""
-        return self._processor.tokenize_lines(string_list(lines, "lines"))
+        if self.processor.rewrites:
+            return [[token.word for token in tokens] for tokens in self.lemmatize_lines(lines)]
+        return self.processor.tokenize_lines(string_list(lines, "lines"))
 
-    def analyze(self, line: str) -> list[Token]:
-        """A line's tokens with their lemmas and roots, from the language's default analyser unless one is named.
+    def analyze(self, line: str, alternatives: int = 0) -> list[Token]:
+        """A line's tokens with their analyses and places, from the language's default analyser unless one is named.
 
-        A token with no analysis is its own lemma.
+        A token with no analysis is its own lemma. Each also lists up to `alternatives` other analyses, likeliest first.
         """
-        return self._lemmatizer.analyze_lines([check_string(line, "The line")])[0]
+        return self._analyze([check_string(line, "The line")], alternatives)[0]
 
-    def analyze_lines(self, lines: Iterable[str]) -> list[list[Token]]:
+    def analyze_lines(self, lines: Iterable[str], alternatives: int = 0) -> list[list[Token]]:
         """`analyze` for each line."""
-        return self._lemmatizer.analyze_lines(string_list(lines, "lines"))
+        return self._analyze(string_list(lines, "lines"), alternatives)
+
+    def _analyze(self, lines: list[str], alternatives: int) -> list[list[Token]]:
+        if alternatives:
+            check_range("alternatives", alternatives, 0, 100)
+        return self._with_lemmas._lines.analyze(lines, alternatives)
+
+    def lemmatize_lines(self, lines: Iterable[str]) -> list[list[Token]]:
+        """A quicker `analyze_lines`, for a caller that reads only `word`, `lemma`, `root` and `analyzed`."""
+        return self._with_lemmas._lemmatizer.lemmatize(string_list(lines, "lines"))
 
     def analyze_word(self, word: str) -> Token:
         """The lemma of a token that is already this Pipeline's output. For raw text, use `analyze`."""
@@ -153,11 +177,25 @@ class Pipeline(PipelineSettings):
         tokens = string_list(words, "words")
         if "\n" in "".join(tokens):
             raise MorphembError("A word holds a line break. Strip it, or use analyze_lines() for lines of text.")
-        return self._lemmatizer.analyze_words(tokens)
+        processor = self._with_lemmas.processor
+        candidates = processor.word_candidates(tokens)
+        rows = candidates.offsets[:-1]
+        found, lattice = candidates.analyses(rows.tolist()), Lattice()
+        tags = lattice.tags_of(rows + lattice.add(tokens, candidates))
+        columns = tokens, processor.word_lemmas(tokens, found), found.roots, found.analyzed, tags
+        return [
+            Token(word, *lemma, tag.pos, tag.features, word, 0, len(word))
+            for word, *lemma, tag in zip(*columns, strict=True)
+        ]
+
+    def lemmatize_words(self, words: Iterable[str]) -> list[str]:
+        """Only the lemmas of `analyze_words`, which is quicker."""
+        tokens, processor = string_list(words, "words"), self._with_lemmas.processor
+        return processor.word_lemmas(tokens, processor.analyze_words(tokens))
 
     def word_candidates(self, words: Sequence[str]) -> Candidates:
         """The likely analyses of tokens that are already this Pipeline's output, as columns."""
-        return self._lemmatizer.word_candidates(list(words))
+        return self._with_lemmas.processor.word_candidates(list(words))
 
     def detokenize(self, tokens: Iterable[str]) -> str:
         """Join tokens into a line: clitics to their words, and punctuation with its usual spacing."""
@@ -169,14 +207,16 @@ class Pipeline(PipelineSettings):
     def expand(
         self, strings: Sequence[str], counts: np.ndarray, threads: int, learn: bool = True, spellings: bool = False
     ) -> Expansion:
-        """Process a corpus's distinct whitespace-separated strings in bulk, learning from their counts first."""
+        """Process a corpus's distinct whitespace-separated strings without context, learning from them first."""
         if self.needs_context:
             raise MorphembError(f"The analyser {self.analyzer} reads sentences. Use analyze_lines().")
-        entries, evidence = self._processor.expand(strings, counts, threads, learn=learn, spellings=spellings)
-        pipeline = self
-        if evidence:
-            pipeline = replace(self, analyzer_state=AnalyzerState(str(self.analyzer), self.fingerprint, evidence))
-        return Expansion(**vars(entries), pipeline=pipeline)
+        entries, evidence = self.processor.expand(strings, counts, threads, learn=learn, spellings=spellings)
+        return Expansion(**vars(entries), pipeline=self.with_evidence(evidence))
+
+    def with_evidence(self, evidence: Evidence | None) -> "Pipeline":
+        if not evidence:
+            return self
+        return replace(self, analyzer_state=AnalyzerState(str(self.analyzer), self.fingerprint, evidence))
 
     def learn(self, lines: Iterable[str]) -> "Pipeline":
         """A Pipeline whose analyser has learnt the names and spelling of a text, as a corpus's has."""
@@ -210,7 +250,7 @@ class Pipeline(PipelineSettings):
 
 _RECORD_TYPES: dict[str, Any] = {
     **dict.fromkeys(("lang", "normalize", "scheme", "fingerprint"), str),
-    **dict.fromkeys(("pretokenized", "lowercase", "keep_contractions"), bool),
+    **dict.fromkeys(("pretokenized", "lowercase", "keep_contractions", "context"), bool),
     "analyzer": str | None,
     "stop_words": list | None,
 }

@@ -3,11 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from functools import partial
+from itertools import chain, compress, count
 from typing import Unpack
 
 import numpy as np
 
+from morphemb.context.lattice import LINE_END
+from morphemb.context.model import ContextModel
 from morphemb.io.lines import STANDARD_INPUT, split_lines
 from morphemb.io.options import InputKeywords, InputOptions, ParallelKeywords
 from morphemb.io.parallel import ParallelInput, read_parallel, within_length
@@ -16,18 +19,23 @@ from morphemb.languages.language import GIVEN, SIMPLEMMA
 from morphemb.languages.registry import DEFAULT_TARGET
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import progress_bar
+from morphemb.runtime.ragged import Ragged
 from morphemb.runtime.threads import thread_count
 from morphemb.text import entries
+from morphemb.text.annotations import conllu_sentence, json_line
 from morphemb.text.pipeline import Expansion, Pipeline
-from morphemb.text.preprocess_settings import JOINED_OUTPUTS, PairFilter, PreprocessSettings
-from morphemb.text.rendering import render_blocks, take_bytes
+from morphemb.text.preprocess_settings import ANNOTATED_OUTPUTS, JOINED_OUTPUTS, PairFilter, PreprocessSettings
+from morphemb.text.processor import Segments
+from morphemb.text.rendering import render_blocks, rows_of_lines, take_bytes, without_final_spaces
+from morphemb.text.word_lattice import WordLattice
 
-_COLUMNS: dict[str, Callable[[Expansion], Sequence[str]]] = {
+_COLUMNS: dict[str, Callable[[Expansion | Segments], Sequence[str]]] = {
     "tokens": lambda found: found.words,
     "lemmas": lambda found: found.lemmas,
     "roots": lambda found: [root or lemma for root, lemma in zip(found.roots, found.lemmas, strict=True)],
     "word-lemma": lambda found: list(map(":".join, zip(found.words, found.lemmas, strict=True))),
 }
+_LINE_FEED = np.array([ord("\n")], np.uint8)
 # The analyser learns from exactly this much, so the result does not depend on how the text is stored or piped.
 _LEARNING_BYTES = 8_000_000
 
@@ -40,35 +48,89 @@ def _learns(pipeline: Pipeline, settings: PreprocessSettings) -> bool:
     return (pipeline.analyzer or default) not in (None, GIVEN, SIMPLEMMA) and not pipeline.needs_context
 
 
-def _token_blocks(
-    text: TextFiles,
-    pipeline: Pipeline,
-    output: str,
-    spell: Callable[[str], str],
-    learn: bool,
-    threads: int,
-    progress: bool,
-) -> Iterator[bytes]:
-    tags_checked = output == "tokens"
+def _rendered(tokens: Sequence[str], rows: Ragged, spell: Callable[[str], str]) -> str:
+    """A line for each row, in which every token is followed by a space."""
+    spaced = np.array([token + " " for token in tokens], object)[rows.values]
+    return spell("".join(np.insert(spaced, rows.offsets[1:], "\n").tolist()))
 
-    def render(strings: Sequence[str]) -> str:
-        nonlocal tags_checked
-        found = entries.expand_strings(text, pipeline, strings, np.ones(len(strings), np.int64), threads, learn=False)
-        if not tags_checked:
-            entries.check_tags(text, found)
-            tags_checked = True
-        tokens = np.array([token + " " for token in _COLUMNS[output](found)], object)[found.entry_ids]
-        return spell("".join(np.insert(tokens, found.offsets[1:], "\n").tolist()))
 
-    with progress_bar("Preprocessing", text.size and text.size / 1e6, "MB", progress) as advance:
-        streams = entries.text_streams(text, pipeline, lambda size: advance(size / 1e6))
-        blocks: Iterator[bytes] = (block for stream in streams for block in stream.blocks)
-        if learn:
-            head = list(take_bytes(blocks, _LEARNING_BYTES))
-            sample = b"".join(head)[:_LEARNING_BYTES].decode(errors="ignore")
-            pipeline, blocks = pipeline.learn([entries.in_script(text, pipeline)(sample)]), chain(head, blocks)
-        yield from render_blocks(blocks, render, text.live)
-    text.report_columns()
+@dataclass(frozen=True)
+class _Job:
+    text: TextFiles
+    settings: PreprocessSettings
+    spell: Callable[[str], str]
+    threads: int
+
+    def output(self, pipeline: Pipeline, learn: bool, progress: bool) -> Iterator[bytes]:
+        text, is_annotated = self.text, self.settings.output in ANNOTATED_OUTPUTS
+        with progress_bar("Preprocessing", text.size and text.size / 1e6, "MB", progress) as advance:
+            reader = text.streams if is_annotated else partial(entries.text_streams, text, pipeline)
+            streams = reader(lambda size: advance(size / 1e6))
+            blocks: Iterator[bytes] = (block for stream in streams for block in stream.blocks)
+            if learn:
+                head = list(take_bytes(blocks, _LEARNING_BYTES))
+                sample = b"".join(head)[:_LEARNING_BYTES].decode(errors="ignore")
+                pipeline, blocks = pipeline.learn([entries.in_script(text, pipeline)(sample)]), chain(head, blocks)
+            if is_annotated:
+                yield from self._annotated(pipeline, blocks)
+            elif (pipeline.processor.rewrites or self.settings.output != "tokens") and pipeline.processor.context_model:
+                yield from without_final_spaces(self._in_context(pipeline, pipeline.processor.context_model, blocks))
+            else:
+                yield from without_final_spaces(self._string_by_string(pipeline, blocks))
+        text.report_columns()
+
+    def _string_by_string(self, pipeline: Pipeline, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        tags_checked = self.settings.output == "tokens"
+
+        def render(strings: Sequence[str]) -> Ragged:
+            nonlocal tags_checked
+            counts = np.ones(len(strings), np.int64)
+            found = entries.expand_strings(self.text, pipeline, strings, counts, self.threads, learn=False)
+            if not tags_checked:
+                entries.check_tags(self.text, found)
+                tags_checked = True
+            tokens = _COLUMNS[self.settings.output](found)
+            return rows_of_lines(_rendered(tokens, Ragged(found.offsets, found.entry_ids), self.spell))
+
+        return render_blocks(blocks, render, _LINE_FEED, self.text.live)
+
+    def _in_context(self, pipeline: Pipeline, model: ContextModel, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        words, in_script = WordLattice(pipeline.processor), entries.in_script(self.text, pipeline)
+
+        def first_rows(strings: Sequence[str]) -> Ragged:
+            return words.add_strings(list(map(in_script, strings)), self.threads)[0]
+
+        pieces = render_blocks(blocks, first_rows, np.array([LINE_END], np.int32), self.text.live)
+        numbered = (np.frombuffer(piece, np.int32) for piece in pieces)
+        # The output for each row of the lattice, once it has been chosen.
+        written, is_written = np.array([b"\n"], object), np.array([True])
+        for rows in words.lattice.best_paths(numbered, model.table, 1 if self.text.live else self.threads):
+            if len(written) < (size := len(words.lattice)):
+                written, is_written = (np.append(part, np.zeros(size, part.dtype)) for part in (written, is_written))
+            if len(new := np.unique(rows[~is_written[rows]])):
+                found = pipeline.processor.segments(*words.analyses(new.tolist()))
+                sizes = np.bincount(np.asarray(found.owners, np.int64), minlength=len(new))
+                each = Ragged.from_lengths(sizes, np.arange(len(found.words)))
+                lines = _rendered(_COLUMNS[self.settings.output](found), each, self.spell).encode().split(b"\n")
+                written[new], is_written[new] = np.array(lines[:-1], object), True
+            yield b"".join(written[rows].tolist())
+
+    def _annotated(self, pipeline: Pipeline, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        in_script, numbers, alternatives = entries.in_script(self.text, pipeline), count(1), self.settings.alternatives
+        for given in split_lines(blocks, self.text.name):
+            lines = list(map(in_script, given))
+            pairs = zip(lines, pipeline.analyze_lines(lines, alternatives), strict=True)
+            if self.settings.output == "conllu":
+                yield "".join([conllu_sentence(next(numbers), *pair, pipeline) for pair in pairs]).encode()
+            else:
+                yield "".join([json_line(*pair, alternatives > 0) for pair in pairs]).encode()
+
+
+def _check_annotation(text: TextFiles, pipeline: Pipeline, output: str) -> None:
+    if text.analyzed:
+        raise MorphembError(f"--output {output} is for raw text, and {text.name} is read as {text.format}.")
+    if output == "conllu" and pipeline.stop_words:
+        raise MorphembError("CoNLL-U holds every word of a sentence. Leave out --stop-words, or use --output jsonl.")
 
 
 def _joined_blocks(text: TextFiles, pipeline: Pipeline, output: str, spell: Callable[[str], str]) -> Iterator[bytes]:
@@ -97,8 +159,11 @@ def preprocess_blocks(
     files = TextFiles(inputs, options, pipeline.lang, threads, live=not learn)
     if settings.output in JOINED_OUTPUTS:
         return _joined_blocks(files, pipeline, settings.output, spell)
-    pipeline = entries.pipeline_for(files, pipeline, lemmas=settings.output != "tokens")
-    return _token_blocks(files, pipeline, settings.output, spell, learn and not files.analyzed, threads, progress)
+    if settings.output in ANNOTATED_OUTPUTS:
+        _check_annotation(files, pipeline, settings.output)
+    lemmas = None if settings.output in ANNOTATED_OUTPUTS else settings.output != "tokens"
+    pipeline = entries.pipeline_for(files, pipeline, lemmas)
+    return _Job(files, settings, spell, threads).output(pipeline, learn and not files.analyzed, progress)
 
 
 def preprocess(
@@ -108,16 +173,18 @@ def preprocess(
     output: str = PreprocessSettings.output,
     to_buckwalter: bool = PreprocessSettings.to_buckwalter,
     learn: bool = PreprocessSettings.learn,
+    alternatives: int = PreprocessSettings.alternatives,
     threads: int | None = None,
     **options: Unpack[InputKeywords],
 ) -> Iterator[str]:
     """One line for each line of `text`, which is given and read as in `build_corpus`.
 
     `output` is tokens, lemmas, roots or word-lemma, which match token for token; or, for text that is already
-    segmented, joined (clitics) or detokenized (punctuation too). An analyser that has learnt nothing yet first
-    learns the names and spellings of the first 8 MB, unless `learn` is false.
+    segmented, joined (clitics) or detokenized (punctuation too). jsonl gives whole analyses with their places, and
+    conllu gives them in several lines for each line. An analyser that has learnt nothing yet first learns the names
+    and spellings of the first 8 MB, unless `learn` is false.
     """
-    settings = PreprocessSettings(output, to_buckwalter, learn)
+    settings = PreprocessSettings(output, to_buckwalter, learn, alternatives)
     blocks = preprocess_blocks(text, pipeline, settings, InputOptions.given(options), threads)
     return chain.from_iterable(split_lines(blocks, "the output"))
 
@@ -152,7 +219,8 @@ def preprocess_parallel(
     With no bound, every pair is kept; with any, `min_length` is 1 unless given. Buckwalter applies to Arabic sides.
     """
     # Bad settings are refused before the work.
-    PreprocessSettings(output, to_buckwalter, learn)
+    if PreprocessSettings(output, to_buckwalter, learn).output in ANNOTATED_OUTPUTS:
+        raise MorphembError(f"--output {output} is not for parallel text. Preprocess each side alone.")
     PairFilter(min_length, max_length, max_ratio)
     if min_length is None:
         min_length = 0 if max_length is None and max_ratio is None else 1

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.settings import Validated, setting
 
 JOINED_OUTPUTS = ("joined", "detokenized")
+ANNOTATED_OUTPUTS = ("conllu", "jsonl")
 
 _MOST = 10**9
 
@@ -13,8 +15,9 @@ _MOST = 10**9
 class PreprocessSettings(Validated):
     output: str = setting(
         "tokens",
-        "What to print. joined turns segmented text back into words; detokenized also reattaches punctuation.",
-        *("tokens", "lemmas", "roots", "word-lemma", *JOINED_OUTPUTS),
+        "What to print. conllu and jsonl add tags and offsets. joined turns segmented text back into words; "
+        "detokenized also reattaches punctuation.",
+        *("tokens", "lemmas", "roots", "word-lemma", *ANNOTATED_OUTPUTS, *JOINED_OUTPUTS),
     )
     to_buckwalter: bool = setting(False, "Print Buckwalter transliteration.")
     learn: bool = setting(
@@ -22,6 +25,16 @@ class PreprocessSettings(Validated):
         "Let the analyser learn names and spellings from the first 8 MB. Without it, no line affects another, "
         "and a pipe gets an answer for each line.",
     )
+    alternatives: int = setting(
+        0, "With --output jsonl, also list up to this many other analyses of each word.", 0, 100
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.alternatives and self.output != "jsonl":
+            raise MorphembError("Only --output jsonl can list --alternatives.")
+        if self.to_buckwalter and self.output in ANNOTATED_OUTPUTS:
+            raise MorphembError(f"--output {self.output} keeps the text as it is written. Leave out --to-buckwalter.")
 
 
 @dataclass(frozen=True)

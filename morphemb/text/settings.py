@@ -47,6 +47,7 @@ class PipelineSettings(Validated):
         None, "Drop the built-in stop words, or those listed in a file.", metavar="builtin|FILE"
     )
     keep_contractions: bool = setting(False, "Keep English words such as won't and o'clock whole, unlike Moses.")
+    context: bool = setting(True, "Choose each word's analysis by its neighbours, where the analyser can.")
 
     def __post_init__(self) -> None:
         """Check the settings, and write each in one way, so that equal behaviour means equal values."""
@@ -96,3 +97,4 @@ class PipelineKeywords(TypedDict, total=False):
     analyzer: str | None
     stop_words: StopWordSource | None
     keep_contractions: bool
+    context: bool

@@ -108,7 +108,7 @@ def test_an_analyser_that_reads_context_sees_whole_lines(build, saved, monkeypat
         ]
 
     monkeypatch.setattr(Pipeline, "needs_context", property(lambda self: self.has_lemmas))
-    monkeypatch.setattr(Pipeline, "analyze_lines", lemma_is_the_next_word)
+    monkeypatch.setattr(Pipeline, "lemmatize_lines", lemma_is_the_next_word)
     corpus = build(saved("a b a c " * 400 + "\n"), ENGLISH, lemmas=True, threads=2)
     assert list(corpus.sentences(lemmas=True)) == [[*(["b", "a", "c", "a"] * 400)[:-1], "END"]]
     assert (corpus.words, len(corpus.entry_words)) == (["a", "b", "c"], 5)

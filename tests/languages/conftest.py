@@ -58,7 +58,7 @@ def almor():
 
 @pytest.fixture(scope="session")
 def lemmas(almor):
-    pipeline = Pipeline().with_lemmas()
+    pipeline = Pipeline(context=False).with_lemmas()
     return lambda line, pipeline=pipeline: " ".join(token.lemma for token in pipeline.analyze(line))
 
 

@@ -64,7 +64,7 @@ def test_pretokenized_text_is_taken_as_it_is():
 def test_given_lemmas_need_no_analyser():
     pipeline = Pipeline(analyzer=GIVEN)
     assert pipeline.has_lemmas
-    assert pipeline.with_lemmas().analyze("كتب") == [pipeline.analyze_word("كتب")] == [Token("كتب", "كتب", "", False)]
+    assert pipeline.with_lemmas().analyze("كتب") == [pipeline.analyze_word("كتب")] == [Token("كتب", "كتب", "", False, text="كتب", end=3)]
 
 
 SETTINGS = [
@@ -84,7 +84,7 @@ def test_bulk_and_single_lines_agree_on_any_string(settings):
     generator = random.Random(1)
     pieces = [*"وبالكتاهمىةأءًَِّـﷺﹰﻻی٣.,'+_#\x00\u200f\u200d\ud800😀İ", "كتاب", "ال", "في", "The", "NO", "http://"]
     strings = ["".join(generator.choices(pieces, k=generator.randint(1, 7))) for _ in range(1500)] + ["ب" * 40, "ّ"]
-    pipeline = Pipeline(**settings)
+    pipeline = Pipeline(**settings, context=False)
     found = pipeline.expand(strings, np.ones(len(strings), np.int64), threads=2, learn=False)
     entries = list(zip(found.words, found.lemmas, strict=True))
     bulk = [[entries[e] for e in found.entry_ids[a:b]] for a, b in zip(found.offsets, found.offsets[1:], strict=False)]
@@ -136,7 +136,7 @@ def test_analyze_uses_the_default_analyser_and_changes_nothing_that_is_stored(tm
     pipeline = Pipeline()
     assert pipeline.analyze("وبالمفاتيح")[0].lemma == pipeline.analyze_word("وبالمفاتيح").lemma == "مفتاح"
     assert pipeline.save(tmp_path)["analyzer"] is None
-    assert Pipeline("qaa").analyze("books") == [Token("books", "books", "", False)]
+    assert Pipeline("qaa").analyze("books") == [Token("books", "books", "", False, text="books", end=5)]
     assert pipeline.learn(["تشيمبونغا " * 20]).analyze("كتشيمبونغا")[0].lemma == "تشيمبونغا"
 
 

@@ -147,8 +147,7 @@ class Arabic(Language):
 
     def context_folder(self, analyzer: str) -> Path | None:
         """The model was learnt with the default database, but its classes of word hold for others too."""
-        folder = Path(__file__).with_name("context")
-        return folder if analyzer != SIMPLEMMA and analyzer not in _BERT_VARIETIES and folder.is_dir() else None
+        return None if analyzer == SIMPLEMMA or analyzer in _BERT_VARIETIES else Path(__file__).with_name("context")
 
     def load_evidence(self, folder: Path, record: dict[str, Any]) -> Evidence:
         from morphemb.languages.arabic.analysis.evidence import TextEvidence

@@ -1,0 +1,1 @@
+"""Choosing among the analyses of each word by its neighbours."""
