@@ -34,6 +34,7 @@ COMMANDS = {
     "lexicon bilingual": FILE,
     "lexicon bilingual - < stop.txt": FILE,
     "export hybrid": FILE,
+    "shrink hybrid": "vectors",
     "import words.vec": "vectors",
     "info corpus --test train.ar": None,
     "nmt train --train train.ar train.en --dev train.ar train.en --config tiny.toml --embeddings hybrid": "translator",

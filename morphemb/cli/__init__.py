@@ -82,6 +82,7 @@ class _OneLineUsageError(click.ClickException):
         "train": ("train", "Train word vectors."),
         "neighbors": ("neighbors", "List the words nearest to a word."),
         "lexicon": ("lexicon", "Translate words with bilingual vectors."),
+        "shrink": ("shrink", "Make a small copy of vectors, to ship."),
         "export": ("export", "Write vectors in another tool's format."),
         "import": ("import_", "Read vectors from another tool's format."),
         "info": ("info", "Describe a corpus, vectors or a translator."),

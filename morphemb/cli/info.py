@@ -38,7 +38,7 @@ def command(artefact: Path, test: tuple[str, ...], as_json: bool, **options: Unp
 
 def _describe(folder: Path, test: tuple[str, ...] = (), **options: Unpack[InputKeywords]) -> dict[str, Any]:
     """The manifest, with figures that only the data gives, and the same for the artefacts inside the folder."""
-    from morphemb.runtime.storage import artefact_kind, read_manifest
+    from morphemb.runtime.storage import artefact_kind, folder_size, read_manifest
 
     kind = artefact_kind(folder)
     if kind is None:
@@ -65,7 +65,7 @@ def _describe(folder: Path, test: tuple[str, ...] = (), **options: Unpack[InputK
             record["tokens"] = int(vectors.counts.sum())
         if vectors.ngrams is not None:
             record["tables"]["ngrams"]["buckets_in_use"] = len(vectors.ngrams.bucket_ids)
-    record["bytes"] = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    record["bytes"] = folder_size(folder)
     inner = {
         path.name: _describe(path)
         for path in sorted(folder.glob("[!.]*"))

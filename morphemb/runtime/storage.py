@@ -69,6 +69,11 @@ def read_manifest(folder: StrPath, kind: str, newest_version: int) -> dict[str, 
     return manifest
 
 
+def folder_size(folder: Path) -> int:
+    """The bytes of all the files in it, at any depth."""
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
 def damaged(path: StrPath, reason: object) -> MorphembError:
     return MorphembError(f"{path} is damaged: {reason}. Copy or build it again.")
 

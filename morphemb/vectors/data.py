@@ -11,18 +11,20 @@ from numpy.typing import ArrayLike
 from morphemb.runtime.arguments import string_list
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.coding import CodedRows
+from morphemb.vectors.rows import Rows, RowStore
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
 from morphemb.vectors.word_index import WordIndex
 
 
-class VectorData:
+class VectorData(RowStore):
     """Row i of `matrix` is the vector of `words[i]`. A morph vector is its word part, then its lemma part."""
 
     def __init__(
         self,
         words: Iterable[str] | WordIndex,
         counts: ArrayLike,
-        matrix: ArrayLike,
+        matrix: ArrayLike | Rows,
         *,
         pipeline: Pipeline,
         model: str,
@@ -37,11 +39,11 @@ class VectorData:
         if spellings is not None:
             self.vocabulary = self.vocabulary.with_spellings(string_list(spellings, "spellings"))
         self.counts = np.asarray(counts, np.int64)
-        self.matrix = _read_only(np.asarray(matrix, np.float32))
-        if self.matrix.ndim != 2 or not (len(self.vocabulary),) == self.counts.shape == self.matrix.shape[:1]:
+        self.stored_rows = _read_only(matrix)
+        shape = self.stored_rows.shape
+        if len(shape) != 2 or not (len(self.vocabulary),) == self.counts.shape == shape[:1]:
             raise MorphembError(
-                f"{len(self.vocabulary):,} words and {self.counts.size:,} counts do not fit "
-                f"a {self.matrix.shape} matrix."
+                f"{len(self.vocabulary):,} words and {self.counts.size:,} counts do not fit a {shape} matrix."
             )
         self.pipeline = pipeline
         self.model = model
@@ -60,10 +62,10 @@ class VectorData:
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, matrix=_read_only(state["matrix"]))
+        vars(self).update(state, stored_rows=_read_only(state["stored_rows"]))
 
     def __len__(self) -> int:
-        return len(self.matrix)
+        return len(self.stored_rows)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
@@ -71,12 +73,12 @@ class VectorData:
     @property
     def dim(self) -> int:
         """The width of a vector."""
-        return int(self.matrix.shape[1])
+        return int(self.stored_rows.shape[1])
 
     @property
     def word_dim(self) -> int:
         """The width before the lemma part."""
-        return self.dim - (0 if self.lemmas is None else int(self.lemmas.matrix.shape[1]))
+        return self.dim - (0 if self.lemmas is None else int(self.lemmas.stored_rows.shape[1]))
 
     @property
     def words(self) -> list[str]:
@@ -98,6 +100,11 @@ class VectorData:
         """Whether the vectors come from another tool's file."""
         return "format" in self.settings
 
+    @property
+    def is_shrunk(self) -> bool:
+        """Whether the rows are quantised, as `shrink` leaves them."""
+        return isinstance(self.stored_rows, CodedRows)
+
     # gensim's names, so that code written for KeyedVectors runs.
     vector_size = dim
     key_to_index = property(lambda self: self.index)
@@ -107,11 +114,13 @@ class VectorData:
     @property
     def digest(self) -> str:
         """Tells one model from another by a sample of its rows."""
-        return hashlib.sha256(self.matrix[:: len(self) // 1000 + 1].tobytes()).hexdigest()
+        return hashlib.sha256(self.stored_rows[:: len(self) // 1000 + 1].tobytes()).hexdigest()
 
 
-def _read_only(matrix: np.ndarray) -> np.ndarray:
+def _read_only(matrix: ArrayLike | Rows) -> Rows:
     """Lookups return views, through which a caller's `vector /= norm` must not change the model."""
-    view = matrix.view()
+    if isinstance(matrix, CodedRows):
+        return matrix
+    view = np.asarray(matrix, np.float32).view()
     view.flags.writeable = False
     return view

@@ -2,8 +2,9 @@
 
 import zlib
 from contextlib import suppress
+from math import prod
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,44 +21,61 @@ from morphemb.runtime.storage import (
     write_strings,
 )
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.coding import QUANTIZERS, CodedRows, code_lengths
 from morphemb.vectors.data import VectorData
 from morphemb.vectors.ngrams import MAX_BUCKETS, MAX_NGRAM_LENGTH
+from morphemb.vectors.rows import Rows
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
 from morphemb.vectors.word_index import StoredLines, WordIndex
 
 KIND = "vectors"
-FORMAT_VERSION = 1
+# Only a shrunk model is written in version 2, so that earlier releases can open any other.
+FORMAT_VERSION, SHRUNK_FORMAT_VERSION = 1, 2
+_INTEGERS = {FORMAT_VERSION: "<i8", SHRUNK_FORMAT_VERSION: "<u4"}
+
+_CODED_ARRAYS = {"columns": "<f4", "packings": "|u1", "scales": "<f2", "codes": "|u1"}
 
 _Loaded = TypeVar("_Loaded", bound=VectorData)
 
 
 def stored_size(vectors: VectorData) -> int:
     """About how many bytes the folder takes."""
-    matrices = [vectors.matrix, *(table.matrix for table in (vectors.lemmas, vectors.ngrams) if table is not None)]
+    matrices = [table.stored_rows for table in (vectors, vectors.lemmas, vectors.ngrams) if table is not None]
     if vectors.training is not None:
         matrices += [vectors.training.word_rows, vectors.training.output_rows]
-    return 4 * sum(matrix.size for matrix in matrices)
+    return sum(len(rows.codes) if isinstance(rows, CodedRows) else 4 * prod(rows.shape) for rows in matrices)
 
 
 def write_folder(vectors: VectorData, folder: Path) -> None:
+    version = SHRUNK_FORMAT_VERSION if vectors.is_shrunk else FORMAT_VERSION
+
+    def write_integers(name: str, values: np.ndarray) -> None:
+        write_array(folder / name, np.minimum(values, np.iinfo(_INTEGERS[version]).max), _INTEGERS[version])
+
+    def write_rows(prefix: str, rows: Rows) -> None:
+        if vectors.is_shrunk and isinstance(rows, CodedRows):
+            for name, dtype in _CODED_ARRAYS.items():
+                write_array(folder / f"{prefix}{name}.npy", getattr(rows, name), dtype)
+        else:
+            write_array(folder / f"{prefix}vectors.npy", np.asarray(rows), "<f4")
+
     write_strings(folder / "words.txt", vectors.words)
-    write_array(folder / "counts.npy", vectors.counts, "<i8")
-    write_array(folder / "vectors.npy", vectors.matrix, "<f4")
+    write_integers("counts.npy", vectors.counts)
+    write_rows("", vectors.stored_rows)
     tables: dict[str, Any] = {}
     if (lemmas := vectors.lemmas) is not None:
         write_strings(folder / "lemmas.txt", lemmas.lemmas)
-        write_array(folder / "lemma_counts.npy", lemmas.counts, "<i8")
-        write_array(folder / "lemma_vectors.npy", lemmas.matrix, "<f4")
-        pairs = np.stack([lemmas.pair_words, lemmas.pair_lemmas, lemmas.pair_counts])
-        write_array(folder / "word_lemmas.npy", pairs, "<i8")
+        write_integers("lemma_counts.npy", lemmas.counts)
+        write_rows("lemma_", lemmas.stored_rows)
+        write_integers("word_lemmas.npy", np.stack([lemmas.pair_words, lemmas.pair_lemmas, lemmas.pair_counts]))
         tables["lemmas"] = {
             "count": len(lemmas.lemmas),
             "crc32": _checksum(folder / "lemmas.txt"),
-            "dim": lemmas.matrix.shape[1],
+            "dim": lemmas.stored_rows.shape[1],
         }
     if (ngrams := vectors.ngrams) is not None:
         write_array(folder / "ngram_buckets.npy", ngrams.bucket_ids, "<i4")
-        write_array(folder / "ngram_vectors.npy", ngrams.matrix, "<f4")
+        write_rows("ngram_", ngrams.stored_rows)
         tables["ngrams"] = {"min_n": ngrams.min_n, "max_n": ngrams.max_n, "buckets": ngrams.buckets}
     if (training := vectors.training) is not None:
         if _is_same_memory(training.word_rows, vectors.matrix):
@@ -73,7 +91,7 @@ def write_folder(vectors: VectorData, folder: Path) -> None:
             tables["training"]["undo"] = True
     if aliases := vectors.vocabulary.aliases:
         write_strings(folder / "aliases.txt", aliases)
-        write_array(folder / "alias_rows.npy", np.array(list(aliases.values())), "<i8")
+        write_integers("alias_rows.npy", np.array(list(aliases.values())))
         tables["aliases"] = {"count": len(aliases), "crc32": _checksum(folder / "aliases.txt")}
     fields = {
         "model": vectors.model,
@@ -88,7 +106,7 @@ def write_folder(vectors: VectorData, folder: Path) -> None:
     if (spellings := vectors.vocabulary.differing_spellings) is not None:
         write_strings(folder / "spellings.txt", spellings)
         fields["spellings_crc32"] = _checksum(folder / "spellings.txt")
-    write_manifest(folder, KIND, FORMAT_VERSION, fields)
+    write_manifest(folder, KIND, version, fields)
 
 
 def _is_same_memory(first: np.ndarray, second: np.ndarray) -> bool:
@@ -98,7 +116,7 @@ def _is_same_memory(first: np.ndarray, second: np.ndarray) -> bool:
 def read_folder(cls: type[_Loaded], folder: Path) -> _Loaded:
     """Every shape and index is checked here, so that no later code can read out of bounds."""
     try:
-        manifest = read_manifest(folder, KIND, FORMAT_VERSION)
+        manifest = read_manifest(folder, KIND, SHRUNK_FORMAT_VERSION)
     except MorphembError:
         if artefact_kind(folder) != "bilingual":
             raise
@@ -106,44 +124,68 @@ def read_folder(cls: type[_Loaded], folder: Path) -> _Loaded:
         raise MorphembError(f"{folder} holds two languages. Name one: {sides}.") from None
     with reading_artefact(folder):
         size, dim = _whole(manifest, "words", lowest=1), _whole(manifest, "dim", lowest=1)
-        tables = dict(manifest["tables"])
+        tables, arrays = dict(manifest["tables"]), _Arrays(folder, manifest["format_version"])
         if unknown := tables.keys() - {"lemmas", "ngrams", "training", "aliases"}:
             raise damaged(folder, f"it names an unknown table, {min(unknown)!r}")
-        aliases = _read_aliases(folder, tables["aliases"], size) if "aliases" in tables else None
+        aliases = _read_aliases(arrays, tables["aliases"], size) if "aliases" in tables else None
         spellings = None
         if "spellings_crc32" in manifest:
             spellings = _read_lines(folder / "spellings.txt", size, manifest["spellings_crc32"])
         return cls(
             WordIndex(_read_lines(folder / "words.txt", size, manifest["words_crc32"]), spellings, aliases),
-            load_array(folder / "counts.npy", "<i8", (size,)),
-            load_array(folder / "vectors.npy", "<f4", (size, dim)),
+            arrays.integers("counts.npy", (size,)),
+            arrays.rows("", size, dim),
             pipeline=Pipeline.load(folder, dict(manifest["pipeline"])),
             model=str(manifest["model"]),
             settings=manifest["settings"],
             losses=manifest["losses"],
-            lemmas=_read_lemmas(folder, tables["lemmas"], size, dim) if "lemmas" in tables else None,
-            ngrams=_read_ngrams(folder, tables["ngrams"], dim) if "ngrams" in tables else None,
+            lemmas=_read_lemmas(arrays, tables["lemmas"], size, dim) if "lemmas" in tables else None,
+            ngrams=_read_ngrams(arrays, tables["ngrams"], dim) if "ngrams" in tables else None,
             training=_read_training(folder, tables["training"], size, dim) if "training" in tables else None,
         )
 
 
-def _read_lemmas(folder: Path, record: dict[str, Any], size: int, dim: int) -> LemmaTable:
-    count = _whole(record, "count")
-    pair_words, pair_lemmas, pair_counts = load_array(folder / "word_lemmas.npy", "<i8", (3, None))
+class _Arrays(NamedTuple):
+    """Reads the arrays whose form depends on the format version."""
+
+    folder: Path
+    version: int
+
+    def integers(self, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
+        return load_array(self.folder / name, _INTEGERS[self.version], shape).astype(np.int64, copy=False)
+
+    def rows(self, prefix: str, count: int, dim: int) -> Rows:
+        if self.version != SHRUNK_FORMAT_VERSION:
+            return load_array(self.folder / f"{prefix}vectors.npy", "<f4", (count, dim))
+
+        def load(name: str, *shape: int) -> np.ndarray:
+            return load_array(self.folder / f"{prefix}{name}.npy", _CODED_ARRAYS[name], shape)
+
+        columns, packings, scales = load("columns", 2, dim), load("packings", count), load("scales", count)
+        tallies = np.bincount(packings, minlength=max(QUANTIZERS) + 1)[list(QUANTIZERS)]
+        if tallies.sum() != count:
+            raise damaged(self.folder / f"{prefix}packings.npy", "it names an unknown packing")
+        size = int(tallies @ code_lengths(dim, np.array(list(QUANTIZERS))))
+        return CodedRows(columns, packings, scales, load("codes", size))
+
+
+def _read_lemmas(arrays: _Arrays, record: dict[str, Any], size: int, dim: int) -> LemmaTable:
+    folder, count = arrays.folder, _whole(record, "count")
+    pair_words, pair_lemmas, pair_counts = arrays.integers("word_lemmas.npy", (3, None))
     _check_indices(folder / "word_lemmas.npy", pair_words, size)
     _check_indices(folder / "word_lemmas.npy", pair_lemmas, count)
     return LemmaTable(
         WordIndex(_read_lines(folder / "lemmas.txt", count, record["crc32"])),
-        load_array(folder / "lemma_counts.npy", "<i8", (count,)),
-        load_array(folder / "lemma_vectors.npy", "<f4", (count, _whole(record, "dim", dim))),
+        arrays.integers("lemma_counts.npy", (count,)),
+        arrays.rows("lemma_", count, _whole(record, "dim", dim)),
         pair_words,
         pair_lemmas,
         pair_counts,
     )
 
 
-def _read_ngrams(folder: Path, record: dict[str, Any], dim: int) -> NgramTable:
-    buckets = _whole(record, "buckets", MAX_BUCKETS, lowest=1)
+def _read_ngrams(arrays: _Arrays, record: dict[str, Any], dim: int) -> NgramTable:
+    folder, buckets = arrays.folder, _whole(record, "buckets", MAX_BUCKETS, lowest=1)
     ids = load_array(folder / "ngram_buckets.npy", "<i4", (None,))
     _check_indices(folder / "ngram_buckets.npy", ids, buckets)
     if (ids[1:] <= ids[:-1]).any():
@@ -153,7 +195,7 @@ def _read_ngrams(folder: Path, record: dict[str, Any], dim: int) -> NgramTable:
         _whole(record, "max_n", MAX_NGRAM_LENGTH),
         buckets,
         ids,
-        load_array(folder / "ngram_vectors.npy", "<f4", (len(ids), dim)),
+        arrays.rows("ngram_", len(ids), dim),
     )
 
 
@@ -165,9 +207,9 @@ def _read_training(folder: Path, record: dict[str, Any], size: int, dim: int) ->
     )
 
 
-def _read_aliases(folder: Path, record: dict[str, Any], size: int) -> dict[str, int]:
-    count = _whole(record, "count")
-    rows = load_array(folder / "alias_rows.npy", "<i8", (count,))
+def _read_aliases(arrays: _Arrays, record: dict[str, Any], size: int) -> dict[str, int]:
+    folder, count = arrays.folder, _whole(record, "count")
+    rows = arrays.integers("alias_rows.npy", (count,))
     _check_indices(folder / "alias_rows.npy", rows, size)
     return dict(zip(_read_lines(folder / "aliases.txt", count, record["crc32"]).decode(), rows.tolist(), strict=True))
 

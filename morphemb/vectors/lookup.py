@@ -25,7 +25,7 @@ class VectorLookup(VectorData):
         """The vector of a raw word or phrase, or a matrix for several."""
         if isinstance(word, str):
             row = self.vocabulary.row(word)
-            vector = self._unknown_vector(word) if row is None else self.matrix[row]
+            vector = self._unknown_vector(word) if row is None else self.stored_rows[row]
             if vector is None:
                 raise self.why_unknown(word)
             return vector
@@ -53,7 +53,7 @@ class VectorLookup(VectorData):
         """
         texts = string_list(texts, "texts")
         rows = self.vocabulary.rows(texts)
-        matrix, found = take_rows(self.matrix, rows), rows >= 0
+        matrix, found = take_rows(self.stored_rows, rows), rows >= 0
         if found.all():
             return matrix, found
         others = np.flatnonzero(~found)
@@ -146,7 +146,7 @@ class VectorLookup(VectorData):
         if words and len(words) == len(tokens):
             matrix = self._compose(words, lemmas or words)
             return matrix, np.asarray(matrix.any(axis=1))
-        matrix, found = take_rows(self.matrix, rows), rows >= 0
+        matrix, found = take_rows(self.stored_rows, rows), rows >= 0
         matrix[~found] = 0
         if words:
             matrix[unseen] = composed = self._compose(words, lemmas or words)
@@ -158,7 +158,7 @@ class VectorLookup(VectorData):
         composed = np.zeros((len(words), self.dim), np.float32) if self.ngrams is None else self.ngrams.means(words)
         if self.lemmas is not None:
             rows = self.lemmas.vocabulary.rows(lemmas)
-            composed[rows >= 0, self.word_dim :] += self.lemmas.matrix[rows[rows >= 0]]
+            composed[rows >= 0, self.word_dim :] += self.lemmas.stored_rows[rows[rows >= 0]]
         return composed
 
     def _unknown_vector(self, text: str) -> np.ndarray | None:
@@ -169,8 +169,8 @@ class VectorLookup(VectorData):
             return matrix.mean(axis=0) if tokens and found.all() else None
         word = tokens[0]
         if word != text and (row := self.vocabulary.row(word)) is not None:
-            return self.matrix[row]  # type: ignore[no-any-return]
+            return self.stored_rows[row]
         vector = np.zeros(self.dim, np.float32) if self.ngrams is None else self.ngrams.mean(word)
         if self.lemmas is not None and (row := self.lemmas.vocabulary.row(self.unseen_lemma(word, text))) is not None:
-            vector[self.word_dim :] += self.lemmas.matrix[row]
+            vector[self.word_dim :] += self.lemmas.stored_rows[row]
         return vector if vector.item(-1) or vector.any() else None

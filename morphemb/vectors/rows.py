@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from math import prod
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -10,18 +11,44 @@ _GATHERED_VALUES = 1 << 17
 _BLOCK_VALUES = 1 << 19
 
 
-def row_blocks(array: np.ndarray, values: int = _BLOCK_VALUES) -> Iterator[slice]:
+class Rows(Protocol):
+    """A matrix, or the coded rows of a shrunk model."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Any, /) -> np.ndarray: ...
+
+
+class RowStore:
+    """Has rows that may be coded. Reading some through `stored_rows` decodes only those."""
+
+    stored_rows: Rows
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """All the rows. A shrunk model decodes them on first use."""
+        return np.asarray(self.stored_rows)
+
+    @matrix.setter
+    def matrix(self, rows: np.ndarray) -> None:
+        self.stored_rows = rows
+
+
+def row_blocks(array: Rows, values: int = _BLOCK_VALUES) -> Iterator[slice]:
     """Slices of a few megabytes each, for work that would otherwise copy a whole table."""
     step = max(1, values // max(1, prod(array.shape[1:])))
     return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))
 
 
-def take_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def take_rows(matrix: Rows, rows: np.ndarray) -> np.ndarray:
     # take() is quicker than indexing, but copies the whole of a matrix that is not contiguous.
-    return matrix.take(rows, 0) if matrix.flags.c_contiguous else matrix[rows]
+    return matrix.take(rows, 0) if isinstance(matrix, np.ndarray) and matrix.flags.c_contiguous else matrix[rows]
 
 
-def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def sum_rows(matrix: Rows, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Sum `matrix[rows[offsets[i]:offsets[i + 1]]]` for each i.
 
     This is a product with a sparse matrix, but importing scipy.sparse takes longer than most queries do.
@@ -41,7 +68,7 @@ def sum_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.nd
     return sums
 
 
-def mean_rows(matrix: np.ndarray, offsets: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def mean_rows(matrix: Rows, offsets: np.ndarray, rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """`sum_rows` divided by `counts`, with zeros where the count is 0."""
     sums = sum_rows(matrix, offsets, rows)
     sums /= np.maximum(counts, 1).astype(np.float32)[:, None]

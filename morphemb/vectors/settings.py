@@ -57,3 +57,8 @@ class ImportSettings(Validated):
 @dataclass(frozen=True)
 class ExportSettings(Validated):
     format: str | None = setting(None, "The format to write.", *FILE_FORMATS, automatic="vec, unless FILE ends in .bin")
+
+
+@dataclass(frozen=True)
+class ShrinkSettings(Validated):
+    max_mb: float = setting(50.0, "The most that the folder may take, in millions of bytes.", 0.01, 1e6, metavar="N")

@@ -8,7 +8,7 @@ import numpy as np
 
 from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.ngrams import ngram_buckets, word_buckets
-from morphemb.vectors.rows import sum_rows, take_rows
+from morphemb.vectors.rows import Rows, RowStore, sum_rows, take_rows
 from morphemb.vectors.word_index import WordIndex
 
 # Below this many words, hashing them one at a time beats NumPy's cost per call.
@@ -17,22 +17,20 @@ _FEW_WORDS = 8
 _MAX_DIRECT_BUCKETS = 1 << 23
 
 
-@dataclass(eq=False)
-class NgramTable:
+class NgramTable(RowStore):
     """Rows of hashed character n-grams. A bucket that is not in `bucket_ids` is a zero row."""
 
-    min_n: int
-    max_n: int
-    buckets: int
-    bucket_ids: np.ndarray  # sorted; row i of the matrix belongs to bucket_ids[i]
-    matrix: np.ndarray
+    def __init__(self, min_n: int, max_n: int, buckets: int, bucket_ids: np.ndarray, matrix: Rows) -> None:
+        self.min_n, self.max_n, self.buckets = min_n, max_n, buckets
+        self.bucket_ids = bucket_ids  # sorted; row i of the matrix belongs to bucket_ids[i]
+        self.stored_rows = matrix
 
     def sums(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Return the sum of each word's n-gram rows, and how many n-grams each word has."""
         offsets, ids = ngram_buckets(words, self.min_n, self.max_n, self.buckets)
         rows = self._rows_from_end(ids)
         stored = Ragged(offsets, rows).where(rows < 0)
-        return sum_rows(self.matrix, stored.offsets, stored.values), np.diff(offsets)
+        return sum_rows(self.stored_rows, stored.offsets, stored.values), np.diff(offsets)
 
     def means(self, words: Sequence[str]) -> np.ndarray:
         if 0 < len(words) < _FEW_WORDS:
@@ -46,7 +44,7 @@ class NgramTable:
         ids = word_buckets(word, self.min_n, self.max_n, self.buckets)
         rows = self._rows_from_end(ids)
         rows = rows[rows.nonzero()]
-        mean: np.ndarray = _shares(len(ids), len(rows)).dot(take_rows(self.matrix, rows))
+        mean: np.ndarray = _shares(len(ids), len(rows)).dot(take_rows(self.stored_rows, rows))
         return mean
 
     def rows_of(self, ids: np.ndarray) -> np.ndarray:
@@ -75,7 +73,7 @@ def _shares(ngrams: int, stored: int) -> np.ndarray:
     return np.full(stored, 1 / max(ngrams, 1), np.float32)
 
 
-class LemmaTable:
+class LemmaTable(RowStore):
     """Lemma rows, and which lemmas each vocabulary word had in the corpus.
 
     Word `pair_words[i]` had lemma `pair_lemmas[i]` on `pair_counts[i]` tokens.
@@ -85,14 +83,14 @@ class LemmaTable:
         self,
         lemmas: list[str] | WordIndex,
         counts: np.ndarray,
-        matrix: np.ndarray,
+        matrix: Rows,
         pair_words: np.ndarray,
         pair_lemmas: np.ndarray,
         pair_counts: np.ndarray,
     ) -> None:
         self.vocabulary = WordIndex.of(lemmas)
         self.counts = counts
-        self.matrix = matrix
+        self.stored_rows = matrix
         self.pair_words = pair_words
         self.pair_lemmas = pair_lemmas
         self.pair_counts = pair_counts

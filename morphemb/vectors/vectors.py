@@ -20,7 +20,7 @@ from morphemb.vectors.folder import KIND, read_folder, stored_size, write_folder
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.neighbors import Neighbors, NeighborSearch, Terms, WordOrVector, as_vector, own_rows
 from morphemb.vectors.sentences import SentenceMethod, SifWeights, embed_sentences
-from morphemb.vectors.settings import FileFormat, NeighborSettings, VectorPart, ViewSettings
+from morphemb.vectors.settings import FileFormat, NeighborSettings, ShrinkSettings, VectorPart, ViewSettings
 from morphemb.vectors.tables import LemmaTable
 from morphemb.vectors.word_index import WordIndex
 
@@ -53,6 +53,15 @@ class Vectors(VectorLookup):
         from morphemb.vectors.exporting import export_vectors
 
         export_vectors(self, path, format, force)
+
+    def shrink(self, max_mb: float = ShrinkSettings.max_mb) -> Vectors:
+        """A copy whose saved folder takes at most `max_mb` million bytes. It still composes unseen words.
+
+        Its rows are quantised, the least useful are dropped, and so is all that only training needs.
+        """
+        from morphemb.vectors.shrinking import shrink_vectors
+
+        return shrink_vectors(self, ShrinkSettings(max_mb).max_mb)
 
     def to_gensim(self, compose: bool = True) -> Any:
         """A copy as gensim's KeyedVectors, which takes tokens, not raw text.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -93,6 +93,13 @@ class WordIndex:
                 taken.add(spelling)
                 kept[row] = spelling
         return WordIndex(self.words, kept if any(kept) else None, self.aliases)
+
+    def where(self, is_kept: np.ndarray) -> "WordIndex":
+        """Only the words at which `is_kept` is true, with their spellings and aliases."""
+        kept, rows = is_kept.tolist(), (np.cumsum(is_kept) - 1).tolist()
+        spellings = list(compress(self.differing_spellings or (), kept))
+        aliases = {alias: rows[row] for alias, row in self.aliases.items() if kept[row]}
+        return WordIndex(list(compress(self.words, kept)), spellings if any(spellings) else None, aliases)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._words, self._spellings, self.aliases)

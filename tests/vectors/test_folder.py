@@ -1,7 +1,6 @@
 import copy
 import json
 import random
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,10 @@ from morphemb.vectors.tables import TrainingRows
 from morphemb.vectors.vectors import Vectors
 
 
-@pytest.fixture(params=["word2vec", "fasttext", "morph"])
+@pytest.fixture(params=["word2vec", "fasttext", "morph", "shrunk morph"])
 def saved(request, tmp_path):
-    vectors = request.getfixturevalue(request.param)
+    vectors = request.getfixturevalue(request.param.removeprefix("shrunk "))
+    vectors = vectors.shrink() if "shrunk" in request.param else vectors
     vectors.save(tmp_path / "model")
     return vectors, tmp_path / "model"
 
@@ -66,7 +66,7 @@ def test_every_missing_or_cut_file_is_reported(saved):
 def test_a_newer_format_says_so(word2vec, tmp_path):
     word2vec.save(tmp_path / "model")
     path = tmp_path / "model" / "manifest.json"
-    path.write_text(json.dumps({**json.loads(path.read_bytes()), "format_version": 2}))
+    path.write_text(json.dumps({**json.loads(path.read_bytes()), "format_version": 3}))
     with pytest.raises(MorphembError, match="Upgrade"):
         Vectors.load(path.parent)
 
@@ -124,7 +124,8 @@ def test_flipped_bytes_work_or_give_our_error(saved):
 @pytest.mark.parametrize("is_bilingual", [False, True])
 def test_a_load_that_a_save_interrupts_gives_one_model(fasttext, tmp_path, monkeypatch, is_bilingual):
     newer = copy.copy(fasttext)
-    newer.matrix, newer.ngrams = -fasttext.matrix, replace(fasttext.ngrams, matrix=-fasttext.ngrams.matrix)
+    newer.ngrams = copy.copy(fasttext.ngrams)
+    newer.matrix, newer.ngrams.matrix = -fasttext.matrix, -fasttext.ngrams.matrix
     first, second = (BilingualVectors(side, side) if is_bilingual else side for side in (fasttext, newer))
     first.save(tmp_path / "model")
     pending = [second]

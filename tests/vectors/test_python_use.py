@@ -135,7 +135,8 @@ def test_threads_that_share_a_fresh_model_get_one_threads_answers(make_vectors, 
 
 def test_half_precision_tables_answer_as_their_saved_copy(fasttext, tmp_path):
     trained = copy.copy(fasttext)
-    trained.ngrams = replace(fasttext.ngrams, matrix=np.tile(fasttext.ngrams.matrix, 2).astype(np.float16)[:, :7])
+    trained.ngrams = copy.copy(fasttext.ngrams)
+    trained.ngrams.matrix = np.tile(fasttext.ngrams.matrix, 2).astype(np.float16)[:, :7]
     trained.training = replace(fasttext.training, word_rows=fasttext.training.word_rows.astype(np.float16))
     trained.save(tmp_path / "model")
     saved = Vectors.load(tmp_path / "model")
