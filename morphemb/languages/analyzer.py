@@ -20,6 +20,9 @@ class Evidence(Protocol):
     def save(self, folder: Path) -> dict[str, Any]:
         """Write its arrays into the folder, and return its record for the manifest."""
 
+    def pruned(self, size: int) -> "Evidence":
+        """A copy whose files take at most about `size` bytes, as it forgets the rarest words."""
+
 
 class AnalyzerState(NamedTuple):
     """An analyser as an artefact knows it: its name, what identifies its data, and what it has learnt."""

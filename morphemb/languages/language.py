@@ -118,6 +118,10 @@ class Language:
         # str.lower() turns İ into i and a combining dot.
         return text.replace("İ", "i").lower()
 
+    def spelling_variants(self, word: str) -> list[str]:
+        """Other common ways to write a word, for tools that do not normalise."""
+        return [self.lowercase(word), word.capitalize()]
+
     def fold(self, text: str) -> str:
         """The text without the differences that a comparison with gold lemmas ignores."""
         return text.casefold()

@@ -1,6 +1,9 @@
 """Write Vectors in other tools' formats."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
@@ -8,14 +11,17 @@ import numpy as np
 import orjson
 
 from morphemb.io.compression import open_for_writing
+from morphemb.io.options import FileKeywords
 from morphemb.runtime.errors import MorphembError
-from morphemb.runtime.outputs import staged_file
+from morphemb.runtime.outputs import staged_file, staged_folder
 from morphemb.runtime.storage import StrPath
 from morphemb.vectors.data import VectorData
 from morphemb.vectors.formats import fasttext_binary
 from morphemb.vectors.formats.contents import first_unusable_row
+from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.rows import row_blocks
-from morphemb.vectors.settings import ExportSettings, FileFormat
+from morphemb.vectors.settings import ExportFormat, ExportSettings, FileFormat
+from morphemb.vectors.spellings import with_written_forms
 
 _ENDS_A_WORD = re.compile(r"[ \t\n\r\0]")
 
@@ -26,24 +32,52 @@ def default_format(path: StrPath) -> FileFormat:
     return "vec"
 
 
-def export_vectors(vectors: VectorData, path: StrPath, format: FileFormat | None = None, force: bool = False) -> None:
-    """Write one file, compressed if its name ends in .gz, .bz2 or .xz."""
-    ExportSettings(format)
+def export_vectors(
+    vectors: VectorLookup,
+    path: StrPath,
+    format: ExportFormat | None,
+    force: bool,
+    spellings: bool,
+    spellings_from: StrPath | Iterable[StrPath] | None,
+    reading: FileKeywords,
+) -> int:
+    """Write a file, compressed if its name ends in .gz, .bz2 or .xz, or a folder. Returns how many words it holds."""
+    spellings = ExportSettings(format, spellings).spellings or spellings_from is not None
     format = format or default_format(path)
-    if format != "fasttext-bin":
-        _check_words(vectors.words, format)
     if (row := first_unusable_row(vectors.matrix)) is not None:
         raise MorphembError(f"The vector of {vectors.words[row]!r} holds NaN or infinity, so the model is damaged.")
+    if format == "sentence-transformers":
+        # Imported here, as it needs libraries that are slow to load.
+        from morphemb.vectors.formats.sentence_transformers import check_exportable, write_static_model
+
+        check_exportable(vectors.pipeline)
+        with staged_folder(path, force, kind=format, size=vectors.matrix.nbytes) as staging:
+            write_static_model(staging, vectors, lambda words: vectors.sentence_vectors(words, "sif"))
+        return len(vectors)
+    texts = [spellings_from] if isinstance(spellings_from, str | PathLike) else list(spellings_from or ())
+    with staged_file(path, force, inputs=texts) as staging, open_for_writing(staging, Path(path).suffix) as file:
+        written = with_written_forms(vectors, _batches(texts, vectors.pipeline.lang, reading)) if spellings else vectors
+        _write_file(file, written, format)
+    return len(written)
+
+
+def _batches(texts: list[StrPath], lang: str, reading: FileKeywords) -> Iterator[list[str]]:
+    from morphemb.io.reading import read_batches
+
+    return chain.from_iterable(read_batches(text, lang=lang, **{"encoding": None, **reading}) for text in texts)
+
+
+def _write_file(file: BinaryIO, vectors: VectorData, format: FileFormat) -> None:
     words = [word.encode() for word in vectors.words]
-    with staged_file(path, force) as staging, open_for_writing(staging, Path(path).suffix) as file:
-        if format == "fasttext-bin":
-            fasttext_binary.write_fasttext_binary(file, vectors, words)
-            return
-        if format != "glove":
-            file.write(b"%d %d\n" % vectors.matrix.shape)
-        write_rows = _write_binary_rows if format == "word2vec-bin" else _write_text_rows
-        for rows in row_blocks(vectors.matrix):
-            write_rows(file, words[rows], np.ascontiguousarray(vectors.matrix[rows], "<f4"))
+    if format == "fasttext-bin":
+        fasttext_binary.write_fasttext_binary(file, vectors, words)
+        return
+    _check_words(vectors.words, format)
+    if format != "glove":
+        file.write(b"%d %d\n" % vectors.matrix.shape)
+    write_rows = _write_binary_rows if format == "word2vec-bin" else _write_text_rows
+    for rows in row_blocks(vectors.matrix):
+        write_rows(file, words[rows], np.ascontiguousarray(vectors.matrix[rows], "<f4"))
 
 
 def _check_words(words: list[str], format: FileFormat) -> None:

@@ -93,9 +93,9 @@ def _read(source: VectorFile, format: FileFormat | None) -> FileContents:
 
 def _binary_format(source: VectorFile) -> FileFormat | None:
     """Which binary format the file has, or None for text."""
-    if is_stream(source.path):
-        raise source.error("a pipe can be read only once, so name its format with --format.")
     with open_binary(source.path) as stream:
+        if is_stream(source.path):
+            raise source.error("a pipe can be read only once, so name its format with --format.")
         first = stream.readline(100)
         sizes = re.fullmatch(HEADER.encode() + b"\n", first)
         dim = min(int(sizes[2]), MAX_DIM) if sizes else 0

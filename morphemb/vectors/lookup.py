@@ -87,10 +87,7 @@ class VectorLookup(VectorData):
                 raise MorphembError(f"There are {len(lemmas):,} lemmas for {len(tokens):,} tokens.")
             lemmas = [lemmas[index] for index in unseen]
         elif unseen and self._analyzes:
-            lemmas = [
-                token.lemma
-                for token in self.pipeline.without_context.analyze_words([tokens[index] for index in unseen])
-            ]
+            lemmas = self.pipeline.without_context.lemmatize_words([tokens[index] for index in unseen])
         return self._gather(tokens, rows, unseen, lemmas)
 
     def typed_token_vectors(
@@ -107,7 +104,7 @@ class VectorLookup(VectorData):
         if unseen and self._analyzes:
             owners = offsets_of(list(map(len, token_lists))).searchsorted(unseen, "right") - 1
             counts = Counter(owners.tolist())
-            analyses = self.pipeline.without_context.analyze_lines([texts[owner] for owner in counts])
+            analyses = self.pipeline.without_context.lemmatize_lines([texts[owner] for owner in counts])
             words, lemmas = (tokens[index] for index in unseen), []
             for count, analysis in zip(counts.values(), map(iter, analyses), strict=True):
                 # A text's unseen tokens come in the order of its analysis, so each search goes on from the last.
@@ -117,7 +114,7 @@ class VectorLookup(VectorData):
 
     def unseen_lemma(self, token: str, text: str) -> str:
         """The lemma that training would give one of a raw text's tokens."""
-        analysis = self.pipeline.without_context.analyze(text) if self._analyzes else []
+        analysis = self.pipeline.without_context.lemmatize_lines([text])[0] if self._analyzes else []
         return next((found.lemma for found in analysis if found.word == token), token)
 
     def why_unknown(self, text: str) -> UnknownWordError:

@@ -7,6 +7,7 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.settings import Validated, setting
 
 FileFormat = Literal["vec", "word2vec-bin", "glove", "fasttext-bin"]
+ExportFormat = Literal[FileFormat, "sentence-transformers"]
 UnicodeErrors = Literal["strict", "replace"]
 VectorPart = Literal["word", "lemma", "both"]
 
@@ -56,7 +57,12 @@ class ImportSettings(Validated):
 
 @dataclass(frozen=True)
 class ExportSettings(Validated):
-    format: str | None = setting(None, "The format to write.", *FILE_FORMATS, automatic="vec, unless FILE ends in .bin")
+    format: str | None = setting(
+        None, "The format to write.", *get_args(ExportFormat), automatic="vec, unless FILE ends in .bin"
+    )
+    spellings: bool = setting(
+        False, "Add a row for each common way to write a word, so that other tools find raw text's words."
+    )
 
 
 @dataclass(frozen=True)

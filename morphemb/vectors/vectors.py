@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from math import sqrt
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,12 +20,21 @@ from morphemb.vectors.folder import KIND, read_folder, stored_size, write_folder
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.neighbors import Neighbors, NeighborSearch, Terms, WordOrVector, as_vector, own_rows
 from morphemb.vectors.sentences import SentenceMethod, SifWeights, embed_sentences
-from morphemb.vectors.settings import FileFormat, NeighborSettings, ShrinkSettings, VectorPart, ViewSettings
+from morphemb.vectors.settings import (
+    ExportFormat,
+    ExportSettings,
+    NeighborSettings,
+    ShrinkSettings,
+    VectorPart,
+    ViewSettings,
+)
 from morphemb.vectors.tables import LemmaTable
 from morphemb.vectors.word_index import WordIndex
 
 if TYPE_CHECKING:
     import torch
+
+    from morphemb.io.options import FileKeywords
 
 
 class Vectors(VectorLookup):
@@ -48,11 +57,25 @@ class Vectors(VectorLookup):
         """Write into an existing folder that the caller has staged."""
         write_folder(self, folder)
 
-    def export(self, path: StrPath, format: FileFormat | None = None, force: bool = False) -> None:
-        """Write another tool's format: vec, word2vec-bin, glove or fasttext-bin."""
+    def export(
+        self,
+        path: StrPath,
+        format: ExportFormat | None = None,
+        force: bool = False,
+        *,
+        spellings: bool = ExportSettings.spellings,
+        spellings_from: StrPath | Iterable[StrPath] | None = None,
+        **reading: Unpack[FileKeywords],
+    ) -> int:
+        """Write another tool's format, and return how many words it holds.
+
+        `format` is vec, word2vec-bin, glove or fasttext-bin for a file, or sentence-transformers for a folder.
+        `spellings` adds a row to a file for each common way to write a word, and `spellings_from` adds every
+        other way that those files of raw text have.
+        """
         from morphemb.vectors.exporting import export_vectors
 
-        export_vectors(self, path, format, force)
+        return export_vectors(self, path, format, force, spellings, spellings_from, reading)
 
     def shrink(self, max_mb: float = ShrinkSettings.max_mb) -> Vectors:
         """A copy whose saved folder takes at most `max_mb` million bytes. It still composes unseen words.

@@ -3,6 +3,7 @@ import pytest
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import ft_ngram_hashes
 
+import morphemb
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.tables import LemmaTable, NgramTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
@@ -77,3 +78,8 @@ def keyed_like():
         return keyed
 
     return convert
+
+
+@pytest.fixture(scope="session")
+def trained_hybrid(sample):
+    return morphemb.train("hybrid", sample / "train.ar", dim=32, epochs=10, threads=1)

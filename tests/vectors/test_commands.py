@@ -54,6 +54,7 @@ def test_export_and_import(cli, cli_error, morph, model, tmp_path):
     assert "exists" in cli_error("import", file, "-o", copy)
     assert "--format" in cli_error("export", model, "-o", tmp_path / "model.bin")
 
+    assert "does not exist" in cli_error("import", tmp_path / "missing.bin", "-o", tmp_path / "piped")
     assert "--format" in cli_error("import", "-", "-o", tmp_path / "piped", stdin=file.read_bytes())
     cli("import", "-", "-o", tmp_path / "piped", "--format", "vec", "--limit", 2, stdin=file.read_bytes())
     assert Vectors.load(tmp_path / "piped").words == morph.words[:2]

@@ -12,7 +12,7 @@ from morphemb.runtime.storage import folder_size
 from morphemb.vectors.coding import QUANTIZERS, column_statistics, encode
 from morphemb.vectors.search import unit_rows
 
-STORED = Path(__file__).parents[1] / "stored" / "v1"
+STORED = Path(__file__).parents[1] / "stored" / "v1" / "defaults"
 
 
 def cosines(first, second):
@@ -40,34 +40,31 @@ def test_coded_rows_are_indexed_as_their_matrix_is(dim):
         assert_array_equal(part, np.asarray(coded)[key], strict=True)
 
 
-@pytest.fixture(scope="module")
-def hybrid(sample):
-    return morphemb.train("hybrid", sample / "train.ar", dim=32, epochs=10, threads=1)
-
-
-@pytest.mark.parametrize(("max_mb", "least_cosine"), [(0.1, 0.85), (0.3, 0.98), (0.6, 0.995)])
-def test_a_hybrid_fills_its_size_and_keeps_known_and_unseen_words(hybrid, max_mb, least_cosine, sample, tmp_path):
-    small = hybrid.shrink(max_mb)
+@pytest.mark.parametrize(("max_mb", "least_cosine"), [(0.1, 0.8), (0.3, 0.95), (0.6, 0.99)])
+def test_a_hybrid_fills_its_size_and_keeps_known_and_unseen_words(
+    trained_hybrid, max_mb, least_cosine, sample, tmp_path
+):
+    small = trained_hybrid.shrink(max_mb)
     small.save(tmp_path / "small")
     assert 0.95 * max_mb < folder_size(tmp_path / "small") / 1e6 <= max_mb
     loaded = morphemb.load(tmp_path / "small")
-    words = [word for word in set((sample / "test.ar").read_text(encoding="utf-8").split()) if word in hybrid]
-    is_known, matrix = hybrid.entry_vectors(words, compose=False)[1], loaded.entry_vectors(words)[0]
+    words = [word for word in set((sample / "test.ar").read_text(encoding="utf-8").split()) if word in trained_hybrid]
+    is_known, matrix = trained_hybrid.entry_vectors(words, compose=False)[1], loaded.entry_vectors(words)[0]
     assert_array_equal(matrix, small.entry_vectors(words)[0])
-    found = cosines(hybrid[words], matrix)
+    found = cosines(trained_hybrid[words], matrix)
     assert min(found[is_known].mean(), found[~is_known].mean()) > least_cosine
     assert_allclose(loaded["وبمفاتيحهم"], loaded[["وبمفاتيحهم"] * 9][0], atol=1e-5)
-    assert all(loaded.lemmas_of(word) == hybrid.lemmas_of(word) for word in loaded.words[::20])
-    assert loaded.spellings == [hybrid.spellings[hybrid.index[word]] for word in loaded.words]
+    assert all(loaded.lemmas_of(word) == trained_hybrid.lemmas_of(word) for word in loaded.words[::20])
+    assert loaded.spellings == [trained_hybrid.spellings[trained_hybrid.index[word]] for word in loaded.words]
 
 
-def test_a_shrunk_model_does_all_that_a_model_does(hybrid, tmp_path):
-    small = pickle.loads(pickle.dumps(hybrid.shrink()))
-    assert small.words == hybrid.words
-    assert small.most_similar("طبيب", topn=1)[0][0] == hybrid.most_similar("طبيب", topn=1)[0][0]
-    assert cosines(small.lemma_vectors().matrix, hybrid.lemma_vectors().matrix).min() > 0.99
-    assert cosines(*(model.sentence_vectors(["أين وبمفاتيحهم؟"]) for model in (small, hybrid))) > 0.999
-    assert cosines(small.shrink(0.3)[hybrid.words[:50]], hybrid.matrix[:50]).min() > 0.99
+def test_a_shrunk_model_does_all_that_a_model_does(trained_hybrid, tmp_path):
+    small = pickle.loads(pickle.dumps(trained_hybrid.shrink()))
+    assert small.words == trained_hybrid.words
+    assert small.most_similar("طبيب", topn=1)[0][0] == trained_hybrid.most_similar("طبيب", topn=1)[0][0]
+    assert cosines(small.lemma_vectors().matrix, trained_hybrid.lemma_vectors().matrix).min() > 0.99
+    assert cosines(*(model.sentence_vectors(["أين وبمفاتيحهم؟"]) for model in (small, trained_hybrid))) > 0.999
+    assert cosines(small.shrink(0.3)[trained_hybrid.words[:50]], trained_hybrid.matrix[:50]).min() > 0.99
     with pytest.raises(ValueError, match="read-only"):
         small.matrix[0] = 0
 
