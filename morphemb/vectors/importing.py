@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
 from morphemb.io.encodings import Encoding, check_encoding
-from morphemb.io.lines import is_stream, open_binary
+from morphemb.io.lines import STANDARD_INPUT, open_binary
 from morphemb.languages.registry import guess_language
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.settings import check_names
@@ -93,9 +94,11 @@ def _read(source: VectorFile, format: FileFormat | None) -> FileContents:
 
 def _binary_format(source: VectorFile) -> FileFormat | None:
     """Which binary format the file has, or None for text."""
+    path = Path(source.path)
+    # A missing file and a folder are reported when they are opened.
+    if str(path) == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir()):
+        raise source.error("a pipe can be read only once, so name its format with --format.")
     with open_binary(source.path) as stream:
-        if is_stream(source.path):
-            raise source.error("a pipe can be read only once, so name its format with --format.")
         first = stream.readline(100)
         sizes = re.fullmatch(HEADER.encode() + b"\n", first)
         dim = min(int(sizes[2]), MAX_DIM) if sizes else 0
