@@ -12,8 +12,8 @@ from harness import HERE, argument_parser, run
 
 from morphemb.io.parallel import read_parallel
 from morphemb.runtime.storage import write_strings
-from nmt.data import Pairs
-from nmt.vocabulary import END, RESERVED, UNKNOWN
+from nmt.training.text import Pairs
+from nmt.data.vocabulary import END, RESERVED, UNKNOWN
 
 
 def arguments(description):

@@ -18,12 +18,12 @@ from morphemb.cli.nmt import use_huge_pages
 from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.storage import read_strings
 from morphemb.text.pipeline import Pipeline
-from nmt.data import Pairs, learn_sides, tokenize
+from nmt.training.text import Pairs, learn_sides, tokenize
 from nmt.devices import computing
 from nmt.folder import METRICS, ModelSpec
-from nmt.pretrained import fill_table
-from nmt.trainer import TranslatorTrainer
-from nmt.vocabulary import RESERVED, UnitVocabulary
+from nmt.models.embeddings.pretrained import fill_table
+from nmt.training.trainer import TranslatorTrainer
+from nmt.data.vocabulary import RESERVED, UnitVocabulary
 from nmt.weights import build_network
 
 CORPUS = "tatoeba"

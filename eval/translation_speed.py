@@ -21,12 +21,12 @@ from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
-from nmt.data import Pairs, learn_sides, tokenize
-from nmt.embeddings import RowTable
+from nmt.training.text import Pairs, learn_sides, tokenize
+from nmt.models.embeddings.units import RowTable
 from nmt.folder import ModelSpec, read_spec, write_spec
-from nmt.pretrained import coverage, fill_table, for_translation
-from nmt.trainer import TranslatorTrainer
-from nmt.vocabulary import Side, UnitVocabulary
+from nmt.models.embeddings.pretrained import coverage, fill_table, for_translation
+from nmt.training.trainer import TranslatorTrainer
+from nmt.data.vocabulary import Side, UnitVocabulary
 from nmt.weights import build_network
 
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")

@@ -8,14 +8,17 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.memory import require_memory
 from morphemb.runtime.progress import note
 from morphemb.runtime.threads import thread_count
 from morphemb.runtime.workers import Workers
-from nmt.private_ops import cpu_has_bfloat16
+from nmt.cpu import cpu_has_bfloat16
+from nmt.ops.mode import Mode
 
 # Linux's PF_FORKNOEXEC, among the flags in /proc/PID/stat.
 _FORKED_WITHOUT_EXEC = 0x40
@@ -47,10 +50,18 @@ def worker_device(device: torch.device, workers: Workers) -> torch.device:
     return device
 
 
-def product_dtype(precision: str, device: torch.device) -> torch.dtype:
+def mode_for(device: torch.device, precision: str = "float32", generator: torch.Generator | None = None) -> Mode:
     """bfloat16 only with instructions for it: emulated, it is slower than float32."""
-    native = torch.cuda.get_device_capability(device) >= (8, 0) if device.type == "cuda" else cpu_has_bfloat16()
-    return torch.bfloat16 if precision == "mixed" and native else torch.float32
+    mixed = precision == "mixed" and (
+        torch.cuda.get_device_capability(device) >= (8, 0) if device.type == "cuda" else cpu_has_bfloat16()
+    )
+    return Mode(torch.bfloat16 if mixed else torch.float32, generator, padded=device.type != "cpu")
+
+
+def on_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """From pinned memory, a copy to a GPU does not make the host wait."""
+    tensor = torch.from_numpy(array)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
 
 
 def check_memory(weights: int, device: torch.device) -> None:
@@ -129,7 +140,7 @@ def computing(threads: int | None) -> Iterator[None]:
         with _thread_setting(os.getpid()).using(threads), _no_autocast("cpu"), _no_autocast("cuda"):
             yield
     except torch.OutOfMemoryError as error:
-        raise MorphembError("The GPU ran out of memory. Lower --batch-size, or use --device cpu.") from error
+        raise MorphembError("The GPU ran out of memory. Use smaller batches, or --device cpu.") from error
 
 
 def _no_autocast(device_type: str) -> AbstractContextManager[object]:

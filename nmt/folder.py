@@ -18,10 +18,10 @@ from morphemb.runtime.storage import (
     write_manifest,
 )
 from morphemb.vectors.vectors import Vectors
-from nmt.copying import Copier
+from nmt.data.copying import Copier
+from nmt.data.splitting import LineShape
+from nmt.data.vocabulary import Side
 from nmt.settings import MAX_SENTENCE_TOKENS, Settings
-from nmt.splitting import LineShape
-from nmt.vocabulary import Side
 
 KIND = "translator"
 FORMAT_VERSION = 2

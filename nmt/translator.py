@@ -15,23 +15,18 @@ from morphemb.runtime.outputs import read_consistently
 from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath
 from morphemb.text.normalization import clean
-from nmt.batches import bounded_batches
+from nmt.data.sentences import split_sentences
+from nmt.data.splitting import group_sentences, sentences_together
+from nmt.data.vocabulary import WORD_START
+from nmt.decoding.search import Hypothesis
+from nmt.decoding.searcher import Searcher
+from nmt.decoding.segments import Segment, search_shape, segment_lines, segment_tokens, sentences_of, written_units
 from nmt.devices import choose_device, computing
 from nmt.folder import ModelSpec, read_spec
-from nmt.network import Network
-from nmt.scoring import BatchScorer, SearchWeights
-from nmt.search import Hypothesis, beam_search
-from nmt.segments import Segment, search_shape, segment_lines, segment_tokens, sentences_of, written_units
-from nmt.sentences import split_sentences
+from nmt.models.model import Model
 from nmt.settings import Search, SearchKeywords
-from nmt.splitting import group_sentences, sentences_together
-from nmt.vocabulary import END, WORD_START
-from nmt.weights import load_network
+from nmt.weights import load_model
 
-# Unless the search is exact, a hypothesis is dropped when its log-probability trails the best by this much.
-PRUNING_MARGIN = 3.0
-# A batch holds at most this many source positions for each of five hypotheses.
-_BATCH_POSITIONS = 8192
 # Input is read and sorted by length in blocks of about this many characters.
 _BLOCK_CHARACTERS = 200_000
 # The matrix of attention grows with the square of a line's length.
@@ -72,14 +67,14 @@ class _Output(NamedTuple):
 class Translator:
     """Threads may share one, and it can be pickled and copied. Its methods take `Search`'s fields as keywords."""
 
-    def __init__(self, spec: ModelSpec, network: Network, threads: int | None = None) -> None:
-        self.spec, self.network, self.threads = spec, network, threads
-        self._weights: dict[bool, SearchWeights] = {}
+    def __init__(self, spec: ModelSpec, model: Model, threads: int | None = None) -> None:
+        self.spec, self.model, self.threads = spec, model, threads
+        self._searcher = Searcher(spec, model)
         self._sentences_together = spec.line_shape.sentences
 
     def __getstate__(self) -> dict[str, Any]:
         # oneDNN's packed weights can be neither pickled nor copied, and are quickly made again.
-        return {**vars(self), "_weights": {}}
+        return {**vars(self), "_searcher": Searcher(self.spec, self.model)}
 
     @classmethod
     def load(
@@ -90,7 +85,7 @@ class Translator:
 
         def read() -> "Translator":
             spec = read_spec(folder)
-            return cls(spec, load_network(folder, spec).to(chosen), threads)
+            return cls(spec, load_model(folder, spec).to(chosen), threads)
 
         with computing(threads):
             return read_consistently(folder, read)
@@ -148,12 +143,8 @@ class Translator:
         with computing(self.threads), torch.inference_mode():
             for segment, (best, *_) in zip(segments, self._search(segments, settings, 1), strict=True):
                 units = written_units(self.spec, segment, best, settings.keep_unknown)
-                scorer, only, rows = BatchScorer(self._weights[settings.exact], [segment.units]), np.zeros(1, "i8"), []
-                for unit in [END, *best.units][: len(units)]:
-                    scorer.extend(only, np.array([unit]), only, 1)
-                    rows.append(scorer.attention.cpu())
                 target += [unit.removeprefix(WORD_START) for unit in units]
-                blocks.append(torch.cat(rows))
+                blocks.append(self._searcher.attention(segment, best.units[: len(units)]))
             return Alignment(source, target, torch.block_diag(*blocks).numpy())
 
     def translate_tokens(
@@ -200,23 +191,8 @@ class Translator:
         return results
 
     def _search(self, segments: list[Segment], search: Search, n: int) -> list[list[Hypothesis]]:
-        lengths = np.array([len(segment.units) for segment in segments], np.int64)
-        # With BPE on the target side only, the output has more units than the input.
-        limits = 10 + lengths * (5 if self.spec.target.bpe and not self.spec.source.bpe else 3)
-        margin = np.inf if search.exact or n > 1 else PRUNING_MARGIN
-        penalty = self.spec.settings.length_penalty if search.length_penalty is None else search.length_penalty
-        found: list[list[Hypothesis]] = [[] for _ in segments]
         with computing(self.threads), torch.inference_mode():
-            for batch in bounded_batches(lengths, search.batch_size, _BATCH_POSITIONS * 5 // max(5, search.beam)):
-                if search.exact not in self._weights:
-                    self._weights[search.exact] = SearchWeights(self.network, search.exact)
-                scorer = BatchScorer(self._weights[search.exact], [segments[index].units for index in batch])
-                results = beam_search(scorer, limits[batch], search.beam, n, penalty, margin)
-                for index, hypotheses in zip(batch, results, strict=True):
-                    found[index] = hypotheses
-        if not all(found):
-            raise MorphembError("The model gives no finite scores, so its weights are damaged. Train it again.")
-        return found
+            return self._searcher.search(segments, search, n)
 
 
 def _search_settings(keywords: SearchKeywords, n: int) -> Search:

@@ -12,7 +12,8 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import replacing_file
 from morphemb.runtime.storage import MANIFEST, StrPath, damaged
 from nmt.folder import UNFINISHED, WEIGHTS, ModelSpec
-from nmt.network import Network
+from nmt.models.catalog import make_model
+from nmt.models.model import Model
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
@@ -43,17 +44,17 @@ def check_tensors(path: Path, found: Mapping[str, Tensor], expected: Mapping[str
             raise damaged(path, f"its tensor {name} does not fit the settings in {MANIFEST}")
 
 
-def build_network(spec: ModelSpec, device: str = "cpu") -> Network:
+def build_model(spec: ModelSpec, device: str = "cpu") -> Model:
     """On the "meta" device its weights have shapes but take no memory."""
     with torch.device(device):
-        return Network(spec.settings, spec.source, spec.target.vocabulary, spec.vectors).float()
+        return make_model(spec.settings, spec.source.vocabulary, spec.target.vocabulary, spec.vectors).float()
 
 
-def load_network(folder: StrPath, spec: ModelSpec) -> Network:
+def load_model(folder: StrPath, spec: ModelSpec) -> Model:
     path = Path(folder, WEIGHTS)
     if not path.exists() and path.with_name(UNFINISHED).exists():
         raise MorphembError(f"{folder} has not finished its first epoch. Run `morphemb nmt train` again with --resume.")
-    network, (tensors, _) = build_network(spec, "meta"), read_tensors(path)
-    check_tensors(path, tensors, network.state_dict())
-    network.load_state_dict(tensors, assign=True)
-    return network
+    model, (tensors, _) = build_model(spec, "meta"), read_tensors(path)
+    check_tensors(path, tensors, model.state_dict())
+    model.load_state_dict(tensors, assign=True)
+    return model

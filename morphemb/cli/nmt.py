@@ -19,13 +19,14 @@ from morphemb.io.options import FileOptions
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import progress_bar, warn
 from morphemb.runtime.settings import declared, sort_settings
-from nmt.settings import PRESETS, Search, Settings
+from nmt.settings import DEFAULT_PRESET, PRESETS, TRANSFORMER, Search, Settings
 
 device_option = click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [default: cuda if there is one]")
 
-_USUAL = ("epochs", "hidden")
+_USUAL = ("architecture", "epochs", "hidden")
 _SECTIONS = {
     "Network": "layers scaled_attention layer_norm lexical_shortcut copy source_dim target_dim char_kernels",
+    "Transformer": "decoder_layers heads feed_forward",
     "Units": "source_units target_units lemmas bpe_merges vocabulary_size max_length",
     "Pretrained vectors": "freeze freeze_target compose_unseen",
     "Stopping and choosing an epoch": "patience minutes select_by length_penalty",
@@ -39,7 +40,8 @@ def use_huge_pages() -> None:
 
 
 def _settings(*names: str) -> Decorator:
-    return setting_options(Settings, *names, presets={name: asdict(preset) for name, preset in PRESETS.items()})
+    presets = {name: asdict(preset) for name, preset in PRESETS.items()}
+    return setting_options(Settings, *names, presets={**presets, "transformer": presets[DEFAULT_PRESET] | TRANSFORMER})
 
 
 def _setting_sections(command: Any) -> Any:
@@ -73,6 +75,10 @@ def command() -> None:
     help="Settings to start from: ours, or the paper's model for a CPU or in full.",
 )
 @click.option("--config", metavar="FILE", help="A TOML file of settings; options override it.")
+@click.option("--continue-from", metavar="DIR", help="Adapt this translator to the training text; DIR stays as it is.")
+@click.option(
+    "--replay", nargs=2, metavar="SRC TGT", help="With --continue-from: its old text, so as not to forget it."
+)
 @_settings(*_USUAL)
 @click.option("--resume", is_flag=True, help="Go on from DIR's checkpoint, if it has one.")
 @device_option
@@ -90,6 +96,7 @@ def train(train: tuple[str, str], dev: tuple[str, str] | None, output: str, as_j
     Examples:
       morphemb nmt train --train train.ar train.en --dev dev.ar dev.en --embeddings vectors -o ar-en
       morphemb nmt train --train train.ar train.en --dev dev.ar dev.en --preset paper --source-units bpe -o bpe
+      morphemb nmt train --train medical.ar medical.en --continue-from ar-en -o medical
     """
     from morphemb.runtime.workers import join_workers
 

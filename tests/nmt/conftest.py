@@ -5,10 +5,14 @@ import torch
 import nmt
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
-from nmt.composed import learn_rows
-from nmt.network import Network
+from nmt.data.batches import NumberedPairs
+from nmt.data.vocabulary import UnitVocabulary
+from nmt.models.catalog import make_model
+from nmt.models.embeddings.composed import learn_rows
+from nmt.models.embeddings.source import Sources
+from nmt.ops.mode import Mode
 from nmt.settings import Settings
-from nmt.vocabulary import Side, UnitVocabulary
+from nmt.training.loss import Batch
 
 ARABIC = ["كتاب", "قلم", "بيت", "باب", "شمس", "قمر", "بحر", "جبل"]
 ENGLISH = ["book", "pen", "house", "door", "sun", "moon", "sea", "mountain"]
@@ -33,7 +37,7 @@ def one_thread():
 
 
 @pytest.fixture(scope="session")
-def random_network():
+def random_model():
     """Weights large enough for every part of the model to matter."""
 
     def build(target_words=8, scale=5, **settings):
@@ -42,13 +46,39 @@ def random_network():
         if settings.source_units == "composed":
             source = learn_rows([ARABIC, ARABIC[:4] * 2, ["باباب", "قمران", "قمرها"]], {}, 0)
         target = UnitVocabulary([*ENGLISH, *map(str, range(target_words))][:target_words])
-        network = Network(settings, Side(Pipeline(), source), target, None)
-        network.initialize()
-        for weight in network.parameters():
-            weight.data *= scale
-        return network
+        model = make_model(settings, source, target, None)
+        model.initialize(torch.Generator().manual_seed(settings.seed))
+        for name, weight in model.named_parameters():
+            if settings.architecture == "lstm" or name.startswith(("source.", "target.", "output.")):
+                weight.data *= scale
+            else:
+                weight.data *= torch.linspace(1, 2.5, weight.shape[-1])
+        model.target_vocabulary = target
+        return model
 
     return build
+
+
+@pytest.fixture(scope="session")
+def batch_of():
+    """Sentences as the tensors that a model from `random_model` reads."""
+
+    def make(model, sources, targets, reshape=lambda *sides: sides):
+        pairs = NumberedPairs.of(sources, targets, model.target_vocabulary)
+        numbers, wanted = (torch.from_numpy(side).to(model.device) for side in reshape(*pairs.matrices()))
+        return Batch(Sources(model.source.describe(pairs.source_units), numbers), wanted)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def embedded():
+    def embed(translator, units):
+        source = translator.model.source
+        with torch.no_grad():
+            return source(source.describe(units), torch.arange(len(units)), Mode()).numpy()
+
+    return embed
 
 
 @pytest.fixture(scope="session")
@@ -108,7 +138,7 @@ def toy_model(tmp_path_factory, train_toy, toy_text):
 
 @pytest.fixture(scope="session")
 def recipe():
-    """What the default preset adds to the network."""
+    """What the default preset adds to the model."""
     switches = dict.fromkeys(["scaled_attention", "layer_norm", "lexical_shortcut"], True)
     return {**switches, "source_units": "composed", "target_dim": 0}
 

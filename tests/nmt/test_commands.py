@@ -11,7 +11,7 @@ import torch
 
 import nmt
 from morphemb.runtime.errors import MorphembError
-from nmt.vocabulary import UNKNOWN
+from nmt.data.vocabulary import UNKNOWN
 
 SMALL = ["--hidden", 8, "--epochs", 1, "--threads", 1]
 
@@ -117,7 +117,7 @@ def test_n_best_json_and_output_file(toy_model, cli, cli_error, tmp_path):
 
 def test_unknown_words_are_copied_by_attention(toy_model):
     translator = nmt.Translator.load(toy_model)
-    (book,), output = translator.spec.target.vocabulary.numbers(["book"]), translator.network.output.weight
+    (book,), output = translator.spec.target.vocabulary.numbers(["book"]), translator.model.output.weight
     with torch.no_grad():
         output[:, [UNKNOWN, book]] = output[:, [book, UNKNOWN]]
     assert translator.translate(["كتاب", "قلم"], keep_unknown=True) == ["<unk>", "pen"]

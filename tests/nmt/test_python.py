@@ -18,7 +18,7 @@ import torch
 import nmt
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.workers import Workers
-from nmt import private_ops, translator
+from nmt import cpu, translator
 from nmt.devices import computing, worker_device
 from nmt.settings import SearchKeywords, SettingsKeywords
 
@@ -149,14 +149,14 @@ def test_the_callers_torch_modes_change_nothing(train_toy, tmp_path):
 
 def test_loading_while_the_folder_is_replaced(train_toy, tmp_path, monkeypatch):
     train_toy(tmp_path / "model", epochs=1)
-    load = translator.load_network
+    load = translator.load_model
 
     def replace_then_load(*args):
         monkeypatch.undo()
         train_toy(tmp_path / "model", epochs=1, hidden=8, force=True)
         return load(*args)
 
-    monkeypatch.setattr(translator, "load_network", replace_then_load)
+    monkeypatch.setattr(translator, "load_model", replace_then_load)
     assert nmt.Translator.load(tmp_path / "model").spec.settings.hidden == 8
 
 
@@ -170,20 +170,19 @@ def test_a_worker_keeps_the_gpu_that_it_was_given(monkeypatch):
 
 
 def test_without_torchs_private_operations(train_toy, tmp_path, monkeypatch):
-    probes = [value for value in vars(private_ops).values() if hasattr(value, "cache_clear")]
+    probes = [value for value in vars(cpu).values() if hasattr(value, "cache_clear")]
     usual = train_toy(tmp_path / "usual", epochs=1)
     expected = usual.n_best(WORDS, 1, exact=True)
-    for name in ("_fused_adam_", "_softmax_backward_data"):
-        monkeypatch.delattr(torch, name)
+    monkeypatch.delattr(torch, "_fused_adamw_")
     monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
     monkeypatch.setattr(torch.ops, "mkldnn", None)
     try:
         for probe in probes:
             probe.cache_clear()
         plain = train_toy(tmp_path / "plain", epochs=1, precision="mixed")
-        assert [probe() for probe in probes] == [False] * 4
+        assert [probe() for probe in probes] == [False] * 3
         assert [best[0].text for best in plain.n_best(WORDS, 1)] == [best[0].text for best in expected]
     finally:
         for probe in probes:
             probe.cache_clear()
-    torch.testing.assert_close(plain.network.state_dict(), usual.network.state_dict(), atol=1e-3, rtol=0)
+    torch.testing.assert_close(plain.model.state_dict(), usual.model.state_dict(), atol=1e-3, rtol=0)

@@ -8,9 +8,8 @@ from safetensors.torch import load_file
 import nmt
 from morphemb.languages.registry import get_language
 from morphemb.text.pipeline import Pipeline
-from nmt.copying import Copier
-from nmt.passes import Mode
-from nmt.vocabulary import RESERVED
+from nmt.data.copying import Copier
+from nmt.data.vocabulary import RESERVED
 
 ARABIC = get_language("ar")
 romanize = ARABIC.romanizer.romanize
@@ -65,29 +64,26 @@ def test_alignment(translator):
     assert translator.align("").weights.size == 0
 
 
-def embedded(translator, line):
-    """The source embeddings of a raw line, as translation makes them."""
+def source_units(translator, line):
     ((segment,),) = translator._segments([line], nmt.Search(whole_lines=True))
-    with torch.no_grad():
-        return translator.network.source(segment.units, Mode(torch.float32)).numpy()
+    return segment.units
 
 
-def test_freezing_fixes_the_pretrained_vectors_and_not_the_learnt_rows(train_toy, toy_vectors, tmp_path):
+def test_freezing_fixes_the_pretrained_vectors_and_not_the_learnt_rows(train_toy, embedded, toy_vectors, tmp_path):
     trained, frozen = (
         train_toy(tmp_path / str(freeze), preset="default", embeddings=toy_vectors, freeze=freeze, lemmas=False)
         for freeze in (False, True)
     )
-    vector, (seen, without_vector) = toy_vectors["كتاب"], embedded(frozen, "كتاب جبل")
-    assert np.array_equal(embedded(trained, "كتاب")[0], seen)
+    vector, (seen, without_vector) = toy_vectors["كتاب"], embedded(frozen, source_units(frozen, "كتاب جبل"))
+    assert np.array_equal(embedded(trained, ["كتاب"])[0], seen)
     assert not np.allclose(seen, (vector - vector.mean()) / vector.std(), atol=1e-3)
     assert without_vector.any()
     assert np.array_equal(frozen.spec.vectors["كتاب"], vector)
 
 
 def lemma_rows(translator, line):
-    ((segment,),) = translator._segments([line], nmt.Search(whole_lines=True))
     names = translator.spec.source.vocabulary.units
-    rows = [row for word in translator.network.source._look_up(segment.units) for row in word.rows if row >= RESERVED]
+    rows = [row for row in translator.model.source.describe(source_units(translator, line))[2] if row >= RESERVED]
     return [names[row - RESERVED].removeprefix("lemma ") for row in rows if names[row - RESERVED].startswith("lemma ")]
 
 
@@ -144,7 +140,7 @@ def test_a_rare_name_keeps_its_spelling_and_each_number_is_used_once():
     assert [copier.choose(["3", "زرت", "زرت", "4"], 1, used) for used in (set(), {0})] == [0, 3]
 
 
-def test_the_character_cnn_does_not_blow_up_under_adam(train_toy, toy_text, tmp_path):
+def test_the_character_cnn_does_not_blow_up_under_adam(train_toy, embedded, toy_text, tmp_path):
     translator = train_toy(tmp_path / "model", toy_text(320), source_units="characters", epochs=1, lr=0.002)
-    features = translator.network.source(["كتاب", "قلم"], Mode(torch.float32))
-    assert 0 < features.abs().max() < 1.5
+    features = embedded(translator, ["كتاب", "قلم"])
+    assert 0 < np.abs(features).max() < 1.5

@@ -9,8 +9,8 @@ import pytest
 
 import nmt
 from morphemb.languages.registry import get_language
-from nmt.sentences import split_sentences
-from nmt.splitting import LineShape, group_sentences, split_long
+from nmt.data.sentences import split_sentences
+from nmt.data.splitting import LineShape, group_sentences, split_long
 
 # | marks the end of a sentence.
 ARABIC = [

@@ -18,14 +18,14 @@ from morphemb.io.parallel import ParallelLines
 from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.locks import locked
+from morphemb.runtime.ragged import Ragged
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.ngrams import ngram_buckets
 from morphemb.vectors.tables import NgramTable
 from morphemb.vectors.vectors import Vectors
-from nmt import trainer
-from nmt.batches import bounded_batches, epoch_batches
-from nmt.data import hold_out
-from nmt.passes import Mode
+from nmt.data.batches import NumberedPairs, bounded_batches, epoch_batches
+from nmt.training import trainer
+from nmt.training.text import hold_out
 from nmt.weights import read_tensors, write_tensors
 
 
@@ -222,7 +222,7 @@ def test_a_perfect_arabic_output_has_its_hamzas_and_scores_100(tmp_path, monkeyp
     assert vocabulary.units == ["ذهب", "أحمد", "إلى", "البيت", "."]
     assert metrics(tmp_path / "model")[0]["dev_bleu"] == pytest.approx(100)
     if with_vectors:
-        assert np.array_equal(translator.network.target.weight[vocabulary.numbers(["إلى", "أحمد"])], matrix)
+        assert np.array_equal(translator.model.target.weight[vocabulary.numbers(["إلى", "أحمد"])], matrix)
     nmt.train(text, text, tmp_path / "model", resume=True, **options)
 
 
@@ -257,22 +257,17 @@ def test_a_time_limit_stops_with_an_epoch(train_toy, tmp_path):
     assert len(metrics(tmp_path / "model")) == 1
 
 
-def embedded(translator, *words):
-    with torch.no_grad():
-        return translator.network.source(words, Mode(torch.float32)).numpy()
-
-
 @pytest.mark.parametrize("freeze", [False, True])
-def test_pretrained_embeddings(train_toy, toy_vectors, tmp_path, freeze):
+def test_pretrained_embeddings(embedded, train_toy, toy_vectors, tmp_path, freeze):
     toy_vectors.save(tmp_path / "vectors")
     train_toy(tmp_path / "model", embeddings=tmp_path / "vectors", freeze=freeze)
     shutil.rmtree(tmp_path / "vectors")
     translator = nmt.Translator.load((tmp_path / "model").rename(tmp_path / "moved"))
-    seen, unseen, nowhere = embedded(translator, "كتاب", "مجلد", "غريب")
+    seen, unseen, nowhere = embedded(translator, ["كتاب", "مجلد", "غريب"])
     assert np.array_equal(seen, toy_vectors["كتاب"]) == freeze
     assert np.allclose(seen, toy_vectors["كتاب"], atol=0.2)
     assert np.array_equal(unseen, toy_vectors["مجلد"])
-    assert np.array_equal(nowhere, translator.network.source.table.weight[0].detach())
+    assert np.array_equal(nowhere, translator.model.source.table.weight[0].detach())
     coverage = translator.spec.inputs["coverage"]["source"]
     assert {kind: counts["words"] for kind, counts in coverage.items()} == {"pretrained": 7, "composed": 0, "random": 1}
 
@@ -286,13 +281,13 @@ def test_a_word_absent_from_the_parallel_text_is_translated_by_its_vector(
 
 
 @pytest.mark.parametrize("compose", [False, True])
-def test_composing_unseen_words_is_a_setting(train_toy, toy_vectors, tmp_path, compose):
+def test_composing_unseen_words_is_a_setting(embedded, train_toy, toy_vectors, tmp_path, compose):
     buckets = np.unique(ngram_buckets(["جبل", "كتابها"], 3, 4, 1000)[1])
     ngrams = NgramTable(3, 4, 1000, buckets, np.random.default_rng(0).normal(size=(len(buckets), 8)).astype("f4"))
     arrays = toy_vectors.words, toy_vectors.counts, toy_vectors.matrix
     vectors = Vectors(*arrays, pipeline=Pipeline(), model="fasttext", settings={}, ngrams=ngrams)
     translator = train_toy(tmp_path / "model", embeddings=vectors, freeze=True, compose_unseen=compose)
-    in_training, unseen, unknown = embedded(translator, "جبل", "كتابها", "xyz")
+    in_training, unseen, unknown = embedded(translator, ["جبل", "كتابها", "xyz"])
     assert np.array_equal(in_training, vectors["جبل"])
     assert np.array_equal(unseen, vectors["كتابها"] if compose else unknown)
     assert vectors.ngrams is ngrams
@@ -308,7 +303,7 @@ def test_target_embeddings_bring_their_pipeline_but_keep_stop_words_and_case(tra
     target = translator.spec.target
     assert target.pipeline == replace(pipeline, stop_words=None, lowercase=False)
     assert "sun" in target.vocabulary.units
-    assert np.array_equal(translator.network.target.weight[target.vocabulary.numbers(["book", "Pen"])], matrix)
+    assert np.array_equal(translator.model.target.weight[target.vocabulary.numbers(["book", "Pen"])], matrix)
 
 
 @pytest.mark.parametrize(
@@ -334,7 +329,13 @@ def test_bpe_learns_the_merges_asked_for(train_toy, tmp_path):
 
 def test_an_epoch_has_every_pair_once_in_batches_of_like_lengths():
     sources, targets = np.random.default_rng(0).integers(1, 40, (2, 1003))
-    first, again, second = (epoch_batches(sources, targets, 8, 1, epoch) for epoch in (0, 0, 1))
+    pairs = NumberedPairs([], *(Ragged.from_lengths(side, np.zeros(side.sum())) for side in (sources, targets)))
+    first, again, second = (epoch_batches(pairs, 8, 0, 1, epoch) for epoch in (0, 0, 1))
+    assert sorted(map(len, first)) == [3] + [8] * 125
+    by_tokens = epoch_batches(pairs, 8, 300, 1, 0)
+    assert sorted(np.concatenate(by_tokens)) == list(range(1003))
+    sizes = sorted(np.maximum(sources, targets + 1)[batch].sum() for batch in by_tokens)
+    assert 260 < sizes[1] <= sizes[-1] < 340
     assert sorted(np.concatenate(first)) == list(range(1003))
     assert np.array_equal(np.concatenate(first), np.concatenate(again))
     assert not np.array_equal(np.concatenate(first), np.concatenate(second))

@@ -1,0 +1,1 @@
+"""From text to units and batches of their numbers, and back."""

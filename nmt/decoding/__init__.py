@@ -1,0 +1,1 @@
+"""From segments of a line to their translations."""

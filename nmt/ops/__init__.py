@@ -1,0 +1,1 @@
+"""Tensor operations that every model shares."""

@@ -1,0 +1,60 @@
+"""How a model is run: its precision, its dropout, and whether its shapes may depend on the data."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from nmt.ops.products import linear
+
+Derived = TypeVar("Derived")
+_NOISE_LEVELS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Mode:
+    """`dtype` is that of the products. `generator` is the source of dropout, and is None outside training.
+
+    A CPU leaves padding out of its work. A GPU is `padded`: it computes the padding too, because finding it would make
+    the host wait, and because a CUDA graph needs fixed shapes.
+    """
+
+    dtype: torch.dtype = torch.float32
+    generator: torch.Generator | None = None
+    padded: bool = False
+    _derived: dict[Hashable, Any] = field(default_factory=dict, compare=False)
+
+    @property
+    def training(self) -> bool:
+        return self.generator is not None
+
+    def derived(self, key: Hashable, make: Callable[[], Derived]) -> Derived:
+        """Something made from the weights. Outside training it is made once, so new weights need a new Mode."""
+        if self.training:
+            return make()
+        if key not in self._derived:
+            self._derived[key] = make()
+        found: Derived = self._derived[key]
+        return found
+
+    def linear(self, inputs: Tensor, weight: Tensor) -> Tensor:
+        """inputs @ weight, in `dtype`."""
+        return linear(inputs.to(self.dtype), weight.to(self.dtype))
+
+    def mask(self, shape: tuple[int, ...], rate: float, like: Tensor) -> Tensor | None:
+        """Dropout's multipliers, or None where there is no dropout."""
+        if not (self.training and rate):
+            return None
+        if not like.is_cpu:
+            return like.new_empty(shape).bernoulli_(1 - rate, generator=self.generator).div_(1 - rate)
+        # A CPU draws its numbers one by one, so each is split into four.
+        size = torch.Size(shape).numel()
+        bits = like.new_empty(-(-size // 4), dtype=torch.int64).random_(-(2**63), None, generator=self.generator)
+        noise = bits.view(torch.int16)[:size].view(shape).float()
+        return noise.ge_((rate - 0.5) * _NOISE_LEVELS).div_(1 - rate).to(like.dtype)
+
+    def dropout(self, values: Tensor, rate: float) -> Tensor:
+        mask = self.mask(values.shape, rate, values)
+        return values if mask is None else values * mask
