@@ -18,6 +18,7 @@ SECTIONS = (
     text.round_trip,
     text.analysers,
     vectors.vectors,
+    vectors.single_queries,
     vectors.bilingual_vectors,
     translation.translation_quality,
     translation.several_sentences,

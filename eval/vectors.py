@@ -5,19 +5,24 @@ depends on them. Each figure is the best of several turns that alternate between
 the page cache.
 """
 
+import os
 import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_model, load_facebook_vectors, save_facebook_model
 from harness import MORPHEMB, Results, argument_parser, run
+from threadpoolctl import threadpool_limits
 
 from morphemb.io.lines import read_lines
 from morphemb.metrics.similarity import evaluate_similarity
@@ -30,17 +35,21 @@ from morphemb.vectors.vectors import Vectors
 
 MOST_WORDS = 300_000
 SIZES = {"300000x300": (MOST_WORDS, 300), "2000x50": (2000, 50), "20000x1000": (20_000, 1000)}
+SINGLE_SIZES = [(2000, 50), (10_000, 100), (30_000, 100), (100_000, 50), (200_000, 100), (20_000, 1000), (100_000, 300)]
 # gensim holds every bucket in memory, several times over while it saves, so fastText's 2,000,000 are scaled down.
 BUCKETS_PER_WORD = 2
 
 Task = tuple[str, Callable[[], object], Callable[[], object]]
 
 
-def race(ours: Callable[[], object], theirs: Callable[[], object]) -> dict[str, float]:
-    """Up to 15 turns each, fewer once they have taken 3 s together."""
+def race(
+    ours: Callable[[], object], theirs: Callable[[], object], turns: int = 15, pause: float = 0
+) -> dict[str, float]:
+    """So many turns each, or fewer once they have taken 3 s together."""
     times: tuple[list[float], list[float]] = [], []
-    while len(times[0]) < 15 and sum(times[0] + times[1]) < 3:
+    while len(times[0]) < turns and sum(times[0] + times[1]) < 3:
         for taken, task in zip(times, (ours, theirs), strict=True):
+            time.sleep(pause)
             started = time.perf_counter()
             result = task()
             taken.append(time.perf_counter() - started)
@@ -76,6 +85,13 @@ class Case:
         counts, matrix = np.arange(len(self.words), 0, -1), random_rows(len(self.words), self.dim)
         return Vectors(self.words, counts, matrix, pipeline=Pipeline(), model="word2vec", settings={})
 
+    def fasttext(self) -> Vectors:
+        words, buckets, rows = self.words, BUCKETS_PER_WORD * len(self.words), random_rows(len(self.words), self.dim)
+        ids = np.unique(ngram_buckets(words, 3, 6, buckets)[1])
+        ngrams = NgramTable(3, 6, buckets, ids, random_rows(len(ids), self.dim))
+        tables = {"ngrams": ngrams, "training": TrainingRows(rows, rows)}
+        return Vectors(words, np.ones(len(words)), rows, pipeline=Pipeline(), model="fasttext", settings={}, **tables)
+
 
 def query_tasks(case: Case) -> Iterator[Task]:
     words, work = case.words, case.work
@@ -106,11 +122,6 @@ def query_tasks(case: Case) -> Iterator[Task]:
         "1,000 similarities",
         lambda: [vectors.similarity(*pair) for pair in pairs],
         lambda: [keyed.similarity(*pair) for pair in pairs],
-    )
-    yield (
-        "20 neighbour queries",
-        lambda: [vectors.most_similar(w) for w in queries[:20]],
-        lambda: [keyed.most_similar(w) for w in queries[:20]],
     )
     yield (
         "500 neighbour queries in a batch",
@@ -152,28 +163,50 @@ def import_tasks(case: Case, format: str) -> Iterator[Task]:
 
 
 def fasttext_tasks(case: Case) -> Iterator[Task]:
-    words, dim, work = case.words, case.dim, case.work
-    buckets = BUCKETS_PER_WORD * len(words)
-    ids = np.unique(ngram_buckets(words, 3, 6, buckets)[1])
-    rows, path = random_rows(len(words), dim), work / "exported"
-    tables = {
-        "ngrams": NgramTable(3, 6, buckets, ids, random_rows(len(ids), dim)),
-        "training": TrainingRows(rows, rows),
-    }
-    built = Vectors(words, np.ones(len(words)), rows, pipeline=Pipeline(), model="fasttext", settings={}, **tables)
-    built.export(path, "fasttext-bin", force=True)
-    del built, tables, rows
+    words, work, path = case.words, case.work, case.work / "exported"
+    case.fasttext().export(path, "fasttext-bin", force=True)
     yield "import fasttext-bin", lambda: import_vectors(path), lambda: load_facebook_vectors(str(path))
 
     vectors, model = import_vectors(path), load_facebook_model(str(path))
     unseen = [f"{word}هماه" for word in words[:2000]]
-    yield "2,000 unseen words", lambda: [vectors[w] for w in unseen], lambda: [model.wv[w] for w in unseen]
     yield "2,000 unseen words in a list", lambda: vectors[unseen], lambda: model.wv[unseen]
     yield (
         "export fasttext-bin",
         lambda: vectors.export(path, "fasttext-bin", force=True),
         lambda: save_facebook_model(model, str(work / "exported-by-gensim")),
     )
+
+
+def single_calls(case: Case, rarer_words: list[str]) -> dict[str, dict[str, float]]:
+    """A program that asks for one word at a time. The first queries come before morphemb has an 8-bit copy."""
+    vectors = case.fasttext()
+    keyed, queries = vectors.to_gensim(), case.words[:: len(case.words) // 30][:30]
+    unseen = [word for word in rarer_words if word.isalpha()][:1000]
+
+    def per_call(words: list[str], *calls: Callable[[str], object], pause: float = 0) -> dict[str, float]:
+        cell = race(*(partial(lambda call: list(map(call, words)), call) for call in calls), turns=4, pause=pause)
+        return {name: value if name == "ratio" else round(value / len(words), 4) for name, value in cell.items()}
+
+    def first_queries(model: Any) -> None:
+        fresh = copy(model)
+        for word in queries[:10]:
+            fresh.most_similar(word)
+
+    cells = {"first 10 queries": race(partial(first_queries, vectors), partial(first_queries, keyed), turns=3)}
+    # BLAS's threads spin for a while after gensim's turn, and would take a core from morphemb's.
+    cells["query"] = per_call(queries, vectors.most_similar, keyed.most_similar, pause=0.15)
+    with one_core():
+        cells["query, one core"] = per_call(queries, vectors.most_similar, keyed.most_similar)
+    return cells | {"unseen word": per_call(unseen, vectors.__getitem__, keyed.__getitem__)}
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    with threadpool_limits(1):
+        yield
+    os.sched_setaffinity(0, cores)
 
 
 def command_seconds(*arguments: object) -> float:
@@ -193,13 +226,19 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--single", action="store_true", help="time single queries and unseen words, at more sizes")
     arguments = parser.parse_args()
-    results = Results("vectors", arguments.resume, arguments.only)
+    results = Results("single_queries" if arguments.single else "vectors", arguments.resume, arguments.only)
     work = arguments.work / "vectors"
     work.mkdir(parents=True, exist_ok=True)
     if not (work / "words.txt").exists():
         write_strings(work / "words.txt", frequent_words(arguments.data, MOST_WORDS))
     vocabulary = read_strings(work / "words.txt", MOST_WORDS)
+    if arguments.single:
+        for count, dim in SINGLE_SIZES:
+            case = Case(vocabulary[:count], dim, arguments.data, work)
+            results.cell(f"{count}x{dim}", partial(single_calls, case, vocabulary[count:]))
+        return
     for size in arguments.sizes:
         count, dim = SIZES[size]
         case = Case(vocabulary[:count], dim, arguments.data, work)

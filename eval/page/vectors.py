@@ -29,10 +29,34 @@ def vectors():
         ),
         f"""For a known word of the large model, `morphemb neighbors` takes {results[f"{LARGE}: neighbors command, s"]}
         s from start to exit.""",
-        """Where there are many queries or unseen words, pass them as a list: a single query that reads the whole matrix
-        is bound by memory bandwidth. Scoring is slower than gensim's on small vocabularies, because most entries are
+        """Scoring is slower than gensim's on small vocabularies, because most entries are
         then unknown, and gensim gives up on them where morphemb normalises and tokenises them. The scoring times leave
         out the bootstrap, which gensim does not have.""",
+    )
+
+
+def single_queries():
+    results = load("single_queries")
+    names = ("query", "query, one core", "first 10 queries", "unseen word")
+
+    def row(size, cells):
+        words, dim = map(int, size.split("x"))
+        query, unseen = cells["query"]["morphemb_ms"], cells["unseen word"]["morphemb_ms"]
+        ratios = [f"{cells[name]['ratio']:.1f}" for name in names]
+        return [f"{words:,} × {dim:,}", _duration(query), *ratios[:3], f"{1000 * unseen:.0f} µs", ratios[3]]
+
+    return blocks(
+        "### One word at a time",
+        source(results, "python eval/vectors.py --data DIR --single"),
+        """A ratio is gensim's time over ours. A query is a call of `most_similar` on a fastText model, once the
+        [8-bit copy](vectors.md#how-search-works) exists. The first ten queries come before that, and include working
+        out the rows' lengths. The unseen words are the next most frequent ones after the vocabulary.""",
+        table(
+            ["model", "query", "ratio", "ratio, one core", "ratio, first ten", "unseen word", "ratio"],
+            [row(size, cells) for size, cells in results.items() if isinstance(cells, dict)],
+        ),
+        """On a small model, most of a query's time is the fixed cost of NumPy's calls, and an unseen word is hashed in
+        Python. Where there are many of either, pass them as a list.""",
     )
 
 
