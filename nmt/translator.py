@@ -3,6 +3,7 @@
 import heapq
 import io
 from collections.abc import Iterable, Iterator, Sized
+from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, Unpack, overload
 
@@ -18,7 +19,7 @@ from morphemb.text.normalization import clean
 from nmt.data.sentences import split_sentences
 from nmt.data.splitting import group_sentences, sentences_together
 from nmt.data.vocabulary import WORD_START
-from nmt.decoding.search import Hypothesis
+from nmt.decoding.omissions import Translated, search_whole
 from nmt.decoding.searcher import Searcher
 from nmt.decoding.segments import Segment, search_shape, segment_lines, segment_tokens, sentences_of, written_units
 from nmt.devices import choose_device, computing
@@ -137,11 +138,12 @@ class Translator:
         """Translate a line, and tell where the decoder looked as it wrote each unit."""
         settings = _search_settings(search, 1)
         (segments,) = self._segments([check_string(line, "The line to align")], settings)
-        source = [unit for segment in segments for unit in segment.shown_units()]
-        check_range("The length of a line to align", len(source), 0, _MOST_ALIGNED_UNITS)
+        check_range("The length of a line to align", sum(len(each.units) for each in segments), 0, _MOST_ALIGNED_UNITS)
+        source: list[str] = []
         target, blocks = [], [torch.zeros(0, 0, dtype=torch.float32, device="cpu")]
         with computing(self.threads), torch.inference_mode():
-            for segment, (best, *_) in zip(segments, self._search(segments, settings, 1), strict=True):
+            for segment, (best, *_) in chain.from_iterable(self._search(segments, settings, 1)):
+                source += segment.shown_units()
                 units = written_units(self.spec, segment, best, settings.keep_unknown)
                 target += [unit.removeprefix(WORD_START) for unit in units]
                 blocks.append(self._searcher.attention(segment, best.units[: len(units)]))
@@ -182,7 +184,7 @@ class Translator:
         found, results = iter(self._search(list(chain.from_iterable(lines)), search, n)), []
         for segments in lines:
             outputs = [_Output(0.0, [])]
-            for segment, hypotheses in zip(segments, islice(found, len(segments)), strict=True):
+            for segment, hypotheses in chain.from_iterable(islice(found, len(segments))):
                 written = (written_units(self.spec, segment, each, search.keep_unknown) for each in hypotheses)
                 options = list(zip(hypotheses, map(self.spec.target.tokens, written), strict=True))
                 longer = (_Output(old.score + new.score, tokens, old) for old in outputs for new, tokens in options)
@@ -190,9 +192,12 @@ class Translator:
             results.append([(output.all_tokens(), output.score) for output in outputs])
         return results
 
-    def _search(self, segments: list[Segment], search: Search, n: int) -> list[list[Hypothesis]]:
+    def _search(self, segments: list[Segment], search: Search, n: int) -> list[list[Translated]]:
         with computing(self.threads), torch.inference_mode():
-            return self._searcher.search(segments, search, n)
+            searching = partial(self._searcher.search, search=search, n=n)
+            if search.whole_lines or search.split_at:
+                return [[each] for each in zip(segments, searching(segments), strict=True)]
+            return search_whole(self.spec, segments, searching)
 
 
 def _search_settings(keywords: SearchKeywords, n: int) -> Search:

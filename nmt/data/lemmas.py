@@ -18,7 +18,7 @@ def learn_lemmas(lines: list[str], pipeline: Pipeline) -> dict[str, str]:
     """Each word's commonest lemma."""
     counts: Counter[tuple[str, str]] = Counter()
     for start in range(0, len(lines), _LINES_AT_ONCE):
-        tokens = chain.from_iterable(pipeline.analyze_lines(lines[start : start + _LINES_AT_ONCE]))
+        tokens = chain.from_iterable(pipeline.lemmatize_lines(lines[start : start + _LINES_AT_ONCE]))
         counts.update((token.word, token.lemma) for token in tokens)
     return dict(pair for pair, _ in reversed(counts.most_common()))
 
@@ -28,7 +28,7 @@ def attach_lemmas(
 ) -> list[list[str]]:
     """The lines' tokens as units. Only a line with a word that is not `known` is analysed."""
     unseen = [index for index, tokens in enumerate(sentences) if not all(map(known.__contains__, tokens))]
-    analyses = pipeline.analyze_lines([lines[index] for index in unseen]) if unseen else []
+    analyses = pipeline.lemmatize_lines([lines[index] for index in unseen]) if unseen else []
     typed = {index: [token.lemma for token in tokens] for index, tokens in zip(unseen, analyses, strict=True)}
     return [
         [

@@ -17,6 +17,8 @@ _OPENING = frozenset("([{«“‘")
 # What a cut costs after a stop, after a clause mark, before a word that tends to open sentences, between other words,
 # and where it would part a word from its clitic or mark. Missing the wanted length by its whole size costs 1.
 _AT_STOP, _AT_CLAUSE, _AT_OPENER, _AT_WORD, _AT_ATTACHED = 0.0, 0.3, 0.9, 1.5, 4.0
+# The wanted length, over the training lines' mean. With no marks to cut at, shorter pieces lose fewer words.
+_USUAL, _USUAL_UNMARKED = 1.25, 0.9
 _MOST_OPENERS = 300
 # A model that saw a single sentence in this share of its lines translates one well.
 _ENOUGH_SINGLE = 0.2
@@ -77,6 +79,12 @@ def group_sentences(sentences: list[str], most: int) -> list[str]:
     return ["".join(sentences[start:stop]) for start, stop in pairwise(cuts)]
 
 
+def is_attached(last: str, first: str, is_clitic: Callable[[str], bool]) -> bool:
+    """Whether a cut between these tokens would part a word from its clitic or its mark."""
+    joined = (is_clitic(last) and last[0].isalpha()) or (is_clitic(first) and not first[0].isalpha())
+    return joined or first[0] in _CLOSING or last in _OPENING
+
+
 def split_long(
     tokens: Sequence[str], sizes: Sequence[int], shape: LineShape, is_clitic: Callable[[str], bool]
 ) -> list[slice]:
@@ -84,12 +92,13 @@ def split_long(
     before = [0, *accumulate(sizes)]
     if before[-1] <= shape.long:
         return [slice(0, len(tokens))] if tokens else []
-    openers, usual = frozenset(shape.openers), min(shape.long, 1.25 * shape.mean)
+    is_marked = before[-1] <= shape.longest * (1 + sum(token in CLAUSE_MARKS for token in tokens))
+    openers = frozenset(shape.openers)
+    usual = min(shape.long, (_USUAL if is_marked else _USUAL_UNMARKED) * shape.mean)
 
     def cut_cost(stop: int) -> float:
         last, first = tokens[stop - 1], tokens[stop]
-        joined = (is_clitic(last) and last[0].isalpha()) or (is_clitic(first) and not first[0].isalpha())
-        if joined or first[0] in _CLOSING or last in _OPENING:
+        if is_attached(last, first, is_clitic):
             return _AT_ATTACHED
         if last[0] in STOPS or last in CLAUSE_MARKS:
             return _AT_STOP if last[0] in STOPS else _AT_CLAUSE

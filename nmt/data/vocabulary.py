@@ -51,6 +51,9 @@ class UnitVocabulary:
     def __len__(self) -> int:
         return RESERVED + len(self.units)
 
+    def spelling(self, number: int) -> str:
+        return self.units[number - RESERVED] if number >= RESERVED else ""
+
     def numbers(self, units: Iterable[str]) -> np.ndarray:
         return np.fromiter(map(self._numbers.get, units, repeat(UNKNOWN)), np.int64)
 

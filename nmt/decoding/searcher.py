@@ -8,7 +8,7 @@ from torch import Tensor
 
 from morphemb.runtime.errors import MorphembError
 from nmt.data.batches import as_matrix, bounded_batches, number_units
-from nmt.data.vocabulary import END, UnitLists
+from nmt.data.vocabulary import END
 from nmt.decoding.loops import LoopGuard, repeats_itself
 from nmt.decoding.scoring import UnitScorer
 from nmt.decoding.search import Beam, BeamSearch, Hypothesis
@@ -31,8 +31,8 @@ class Searcher:
     def __init__(self, spec: ModelSpec, model: Model) -> None:
         self._spec, self._model, self._mode = spec, model, mode_for(model.device)
 
-    def _sources(self, sentences: UnitLists) -> Sources:
-        units, numbered = number_units(sentences)
+    def _sources(self, segments: Sequence[Segment]) -> Sources:
+        units, numbered = number_units([[*segment.units, *segment.stop] for segment in segments])
         return Sources(self._model.source.describe(units), on_device(as_matrix(numbered), self._model.device))
 
     def search(self, segments: Sequence[Segment], search: Search, n: int) -> list[list[Hypothesis]]:
@@ -46,7 +46,7 @@ class Searcher:
         found: list[list[Hypothesis]] = [[] for _ in segments]
         for batch in bounded_batches(lengths, search.batch_size, _BATCH_POSITIONS * 5 // max(5, search.beam)):
             scorer = self._mode.derived((UnitScorer, search.exact), lambda: UnitScorer(model, search.exact))
-            sources = self._sources([segments[index].units for index in batch])
+            sources = self._sources([segments[index] for index in batch])
             own_limits, exempt = (on_device(part[batch], model.device) for part in (limits, may_loop))
             results = BeamSearch(model, scorer, sources, own_limits, beam, self._mode, LoopGuard(exempt)).run()
             for index, hypotheses in zip(batch, results, strict=True):
@@ -57,6 +57,8 @@ class Searcher:
 
     def attention(self, segment: Segment, units: list[int]) -> Tensor:
         """Where the decoder looks as it writes each of the units, [units, source positions]."""
-        state = self._model.encode(self._sources([segment.units]), self._mode)
+        state = self._model.encode(self._sources([segment]), self._mode)
         previous = on_device(np.array([END, *units[:-1]]), self._model.device)
-        return torch.cat([self._model.step(state, unit, self._mode)[1] for unit in previous.split(1)]).cpu()
+        weights = torch.cat([self._model.step(state, unit, self._mode)[1] for unit in previous.split(1)]).cpu()
+        last = len(segment.units) - 1
+        return torch.cat([weights[:, :last], weights[:, last:].sum(1, keepdim=True)], 1)

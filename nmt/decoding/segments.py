@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nmt.data.lemmas import attach_lemmas, word_of
 from nmt.data.sentences import STOPS, split_sentences
 from nmt.data.splitting import CLAUSE_MARKS, LineShape, split_long
-from nmt.data.vocabulary import RESERVED, UNKNOWN, WORD_START
+from nmt.data.vocabulary import UNKNOWN, WORD_START
 from nmt.decoding.search import Hypothesis
 from nmt.folder import ModelSpec
 from nmt.models.embeddings.composed import lemma_row
@@ -16,12 +16,24 @@ from nmt.settings import MAX_SENTENCE_TOKENS, Search
 
 
 class Segment(NamedTuple):
-    """A sentence, a few, or a piece of a long one: its units, and the token that each came from."""
+    """A sentence, a few, or a piece of a long one: its units, and the token that each came from.
+
+    `stop` is a unit that the model reads after them, though the line does not have it.
+    """
 
     units: list[str]
     tokens: list[str]
     starts_mid_sentence: bool = False
     ends_mid_sentence: bool = False
+    stop: tuple[str, ...] = ()
+
+    def closed(self, stop: tuple[str, ...]) -> "Segment":
+        """Ending as the training text's sentences do. After a comma or a word, the model would make up more."""
+        if not stop or any(token[0] in STOPS for token in self.tokens[-2:]):
+            return self
+        if self.tokens[-1] in CLAUSE_MARKS:
+            return self._replace(units=[*self.units[:-1], *stop]) if self.ends_mid_sentence else self
+        return self._replace(stop=stop)
 
     def shown_units(self) -> list[str]:
         """The units as the line has them."""
@@ -75,20 +87,23 @@ def segment_tokens(spec: ModelSpec, tokens: list[str], units: list[str], shape: 
         yield from [Segment(units, tokens)] if tokens else []
         return
     pieces = [bpe.pieces(unit[:MAX_SENTENCE_TOKENS]) if bpe else [unit] for unit in units]
-    stop = bpe.pieces(".")[-1] if bpe else "."
 
     def is_mid_sentence(cut: int) -> bool:
         if cut in (0, len(tokens)) or tokens[cut - 1][0] in STOPS:
             return False
         return tokens[cut - 1] in CLAUSE_MARKS or tokens[cut] not in shape.openers
 
-    for part in split_long(tokens, list(map(len, pieces)), shape, pipeline.language.is_clitic):
+    parts = split_long(tokens, list(map(len, pieces)), shape, pipeline.language.is_clitic)
+    for part in parts:
         origins = [token for token, own in zip(tokens[part], pieces[part], strict=True) for _ in own]
         segment = Segment(list(chain(*pieces[part])), origins, is_mid_sentence(part.start), is_mid_sentence(part.stop))
-        # After a final comma the model would make up another clause, so it is shown a stop.
-        if segment.ends_mid_sentence and origins[-1] in CLAUSE_MARKS and stop in spec.source.vocabulary:
-            segment.units[-1] = stop
-        yield segment
+        yield segment.closed(stop_unit(spec)) if len(parts) > 1 else segment
+
+
+def stop_unit(spec: ModelSpec) -> tuple[str, ...]:
+    """The source's full stop, if the model knows it."""
+    stop = spec.source.units([["."]])[0][-1]
+    return (stop,) * (stop in spec.source.vocabulary)
 
 
 def written_units(spec: ModelSpec, segment: Segment, hypothesis: Hypothesis, keep_unknown: bool) -> list[str]:
@@ -98,8 +113,9 @@ def written_units(spec: ModelSpec, segment: Segment, hypothesis: Hypothesis, kee
     units: list[str] = []
     copied: set[int] = set()
     for unit, position in zip(hypothesis.units, hypothesis.attended, strict=True):
+        position = min(position, len(segment.tokens) - 1)
         if unit != UNKNOWN:
-            units.append(target.vocabulary.units[unit - RESERVED])
+            units.append(target.vocabulary.spelling(unit))
         elif copier:
             position = copier.choose(segment.tokens, position, copied)
             copied.add(position)
@@ -113,7 +129,7 @@ def written_units(spec: ModelSpec, segment: Segment, hypothesis: Hypothesis, kee
         # Units are numbered by frequency, so this leaves names alone.
         if small != UNKNOWN and small < 4 * capital:
             units[0] = units[0].lower()
-    if segment.ends_mid_sentence and len(units) > 1 and units[-1] == f"{start}.":
+    if (segment.ends_mid_sentence or segment.stop) and len(units) > 1 and units[-1] == f"{start}.":
         marks = [start + mark for mark in (segment.tokens[-1], ",", "،") if segment.tokens[-1] in CLAUSE_MARKS]
         units[-1:] = [mark for mark in marks if mark in target.vocabulary][:1]
     return units

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,6 +12,10 @@ import nmt
 from morphemb.languages.registry import get_language
 from nmt.data.sentences import split_sentences
 from nmt.data.splitting import LineShape, group_sentences, split_long
+from nmt.data.vocabulary import UNKNOWN
+from nmt.decoding.omissions import search_whole
+from nmt.decoding.search import Hypothesis
+from nmt.decoding.segments import Segment
 
 # | marks the end of a sentence.
 ARABIC = [
@@ -62,7 +67,7 @@ def test_sentences_always_make_up_the_line_and_each_has_a_word():
         "a b c d e f g h",
         "a b c ،| d e f g",
         "a ، b c .| d e f g h",
-        "a b c d e| f g h i j",
+        "a b c| d e f| g h i j",
         "a b c| why d e f g h",
         "a b c d| و+ e +ه g h",
         "",
@@ -122,6 +127,26 @@ def test_every_route_translates_every_sentence(train_on_sentences, cli, tmp_path
 
 def test_a_sentence_that_was_cut_gets_no_stop_in_its_middle(train_on_sentences):
     assert nmt.Translator.load(train_on_sentences(1)).translate("كتاب، قلم، شمس.", split_at=2) == "book pen sun."
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("a b c d e f g h", ["abc", "def", "gh"]),
+        ("a b c d", ["abcd"]),
+        ("a b c d e .", ["abcde."]),
+        ("a b x x c", ["abxxc"]),
+    ],
+)
+def test_skipped_words_are_translated_apart_if_that_says_more(train_on_sentences, line, expected):
+    def search(segments):
+        """Translates three words at most, and never an x."""
+        read = [[place for place, unit in enumerate(segment.units[:3]) if unit != "x"] for segment in segments]
+        return [[Hypothesis(0.0, [UNKNOWN] * len(places), places)] for places in read]
+
+    spec = replace(nmt.Translator.load(train_on_sentences(1)).spec, line_shape=LineShape(3, 8, 12))
+    (parts,) = search_whole(spec, [Segment(line.split(), line.split())], search)
+    assert ["".join(segment.tokens) for segment, _ in parts] == expected
 
 
 def test_a_model_of_two_sentences_a_line_gets_two_at_a_time(train_on_sentences, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -70,9 +71,9 @@ def dev_scores(monkeypatch):
 
 def test_a_small_model_learns_the_sample(sample, tmp_path):
     text, dev = ((sample / f"{part}.ar", sample / f"{part}.en") for part in ("train", "dev"))
-    settings = {"hidden": 128, "layers": 1, "source_dim": 64, "target_dim": 32, "batch_size": 48, "lr": 0.01}
+    settings = {"hidden": 64, "layers": 1, "source_dim": 32, "target_dim": 32, "batch_size": 48, "lr": 0.02}
     translator = nmt.train(
-        text, dev, tmp_path / "model", epochs=6, threads=1, dropout=0, embedding_dropout=0, **settings
+        text, dev, tmp_path / "model", epochs=4, lemmas=False, threads=1, dropout=0, embedding_dropout=0, **settings
     )
     sources, references = ((sample / f"test.{lang}").read_text().splitlines() for lang in ("ar", "en"))
     translations, scorer = translator.translate(sources), Bleu().scorer([references])
@@ -81,6 +82,13 @@ def test_a_small_model_learns_the_sample(sample, tmp_path):
     for size in (2, 4, 8):
         lines = [" ".join(sources[start : start + size]) for start in range(0, len(sources), size)]
         assert " ".join(translator.translate(lines)) == " ".join(translations)
+    # With no punctuation, nothing shows where a sentence ends.
+    transcript = re.sub(r"[.؟!،]", "", " ".join(sources[:40]))
+    found = translator.translate(transcript)
+    assert len(found.split()) > 0.9 * len(" ".join(translations[:40]).split())
+    source, target, weights = translator.align(transcript)
+    assert len(source) == len(transcript.split()) and "".join(target) == found.replace(" ", "")
+    assert weights.sum(1) == pytest.approx(np.ones(len(target)), abs=1e-5)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
