@@ -45,6 +45,9 @@ class DataSettings(Validated):
     lemmas: bool = setting(True, "Give a composed source word a row for its lemma, which needs an analyser.")
     bpe_merges: int = setting(30_000, "Most merges that BPE learns for a side; 0 suits them to the text.", 0, 1_000_000)
     vocabulary_size: int = setting(50_000, "Most units in a side's vocabulary; 0 keeps all.", 0, 10_000_000)
+    vectors_mb: float = setting(
+        0.0, "Shrink the translator's copy of larger source vectors to this; 0 never does.", 0, 1e6
+    )
     copy: bool = setting(False, "Learn to carry numbers, rare names and foreign words over from the source.")
     max_length: int = setting(80, "Pairs with more units on a side are left out.", 1, MAX_SENTENCE_TOKENS)
 
@@ -122,6 +125,7 @@ class SettingsKeywords(TypedDict, total=False):
     lemmas: bool
     bpe_merges: int
     vocabulary_size: int
+    vectors_mb: float
     copy: bool
     max_length: int
     label_smoothing: float
@@ -174,6 +178,7 @@ _DEFAULT = replace(
     target_units="bpe",
     target_dim=0,
     bpe_merges=0,
+    vectors_mb=100.0,
     word_dropout=0.1,
     label_smoothing=0.1,
     lr=0.003,

@@ -28,7 +28,7 @@ _SECTIONS = {
     "Network": "layers scaled_attention layer_norm lexical_shortcut copy source_dim target_dim char_kernels",
     "Transformer": "decoder_layers heads feed_forward",
     "Units": "source_units target_units lemmas bpe_merges vocabulary_size max_length",
-    "Pretrained vectors": "freeze freeze_target compose_unseen",
+    "Pretrained vectors": "freeze freeze_target compose_unseen vectors_mb",
     "Stopping and choosing an epoch": "patience minutes select_by length_penalty",
 }
 

@@ -132,7 +132,7 @@ def new_spec(settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, P
     tokens = tokens.marked(copier)
     source, target = learn_sides(tokens, settings, source_pipeline, target_pipeline, lemmas)
     composes = composed or settings.compose_unseen
-    kept = None if source_vectors is None else for_translation(source_vectors, composes)
+    kept = None if source_vectors is None else for_translation(source_vectors, composes, settings.vectors_mb)
     spec, pairs = training_pairs(ModelSpec(settings, source, target, kept, {}, copier), inputs, tokens)
 
     covered = {}

@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 import nmt
 from morphemb.languages.registry import get_language
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.vectors import Vectors
 from nmt.data.copying import Copier
 from nmt.data.vocabulary import RESERVED
 
@@ -79,6 +80,16 @@ def test_freezing_fixes_the_pretrained_vectors_and_not_the_learnt_rows(train_toy
     assert not np.allclose(seen, (vector - vector.mean()) / vector.std(), atol=1e-3)
     assert without_vector.any()
     assert np.array_equal(frozen.spec.vectors["كتاب"], vector)
+
+
+def test_large_vectors_are_kept_shrunk(train_toy, toy_vectors, tmp_path):
+    words = [*toy_vectors.words, *map(str, range(4000))]
+    matrix = np.random.default_rng(0).normal(size=(len(words), 64)).astype(np.float32)
+    vectors = Vectors(words, np.arange(len(words), 0, -1), matrix, pipeline=Pipeline(), model="word2vec", settings={})
+    options = {"preset": "default", "lemmas": False, "source_dim": 64, "epochs": 1}
+    translator = train_toy(tmp_path / "model", embeddings=vectors, vectors_mb=0.5, **options)
+    assert sum(path.stat().st_size for path in (tmp_path / "model" / "vectors").iterdir()) <= 5e5 < matrix.nbytes
+    assert np.corrcoef(translator.spec.vectors["مجلد"], vectors["مجلد"])[0, 1] > 0.99
 
 
 def lemma_rows(translator, line):

@@ -12,6 +12,7 @@ import torch
 from morphemb.languages.registry import DEFAULT_SOURCE, DEFAULT_TARGET
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
+from morphemb.vectors.folder import stored_size
 from morphemb.vectors.vectors import Vectors
 from nmt.data.vocabulary import RESERVED, Side, UnitLists
 from nmt.models.embeddings.source import RowTable
@@ -87,10 +88,10 @@ def coverage_note(side: str, report: dict[str, Any]) -> str:
     return f"{side.capitalize()} embeddings: {', '.join(parts)}."
 
 
-def for_translation(vectors: Vectors, compose: bool) -> Vectors:
-    """Without the tables, often the largest part, that translation will never read."""
+def for_translation(vectors: Vectors, compose: bool, most_mb: float = 0) -> Vectors:
+    """Without the tables, often the largest part, that translation will never read, and within `most_mb`."""
     kept = copy.copy(vectors)
     kept.training = None
     if not compose:
         kept.lemmas = kept.ngrams = None
-    return kept
+    return kept.shrink(most_mb) if 0 < most_mb * 1e6 < stored_size(kept) else kept
