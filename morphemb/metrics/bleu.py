@@ -12,7 +12,7 @@ import numpy as np
 from morphemb.metrics.bootstrap import Interval, percentile_interval
 from morphemb.metrics.sentences import Subset, Versions, sentence_numbers, version_list
 from morphemb.metrics.settings import BOOTSTRAP_SAMPLES, BleuSettings, SignificanceSettings
-from morphemb.metrics.significance import TESTS, resampled_scores
+from morphemb.metrics.significance import p_value, resampled_scores
 from morphemb.runtime.errors import MorphembError
 
 
@@ -140,7 +140,7 @@ def compare_systems(
         counts = {key: np.stack(list(islice(remaining[key], len(system)))) for key in scorers}
         scores = {key: scorers[key].scores(counts[key].sum(1)).tolist() for key in scorers}
         p_values = {
-            key: TESTS[test](baseline[key], counts[key], scorers[key].scores, testing.sample_count, seed)
+            key: p_value(test, baseline[key], counts[key], scorers[key].scores, testing.sample_count, seed)
             for key in baseline
         }
         deviations = {key: statistics.stdev(values) for key, values in scores.items() if len(system) > 1}

@@ -62,3 +62,23 @@ def paired_bootstrap(first: np.ndarray, second: np.ndarray, metric: Metric, samp
 
 
 TESTS = {"randomization": approximate_randomization, "bootstrap": paired_bootstrap}
+
+
+def between_runs(first: np.ndarray, second: np.ndarray) -> float:
+    """Student's t test on the scores of each system's runs. With one run of each it cannot object, and gives 0."""
+    from scipy.special import stdtr
+
+    if not (freedom := len(first) + len(second) - 2):
+        return 0.0
+    variance = sum(len(scores) * scores.var() for scores in (first, second)) / freedom
+    error = np.sqrt(variance * (1 / len(first) + 1 / len(second)))
+    return float(2 * stdtr(freedom, -abs(first.mean() - second.mean()) / max(error, _TOLERANCE)))
+
+
+def p_value(test: str, first: np.ndarray, second: np.ndarray, metric: Metric, samples: int, seed: int) -> float:
+    """The larger of two p-values, so that a difference must stand out from both the sentences' and the seeds' spread.
+
+    A test over sentences takes the runs as given, and so finds two unlucky seeds of one system to differ.
+    """
+    over_sentences = TESTS[test](first, second, metric, samples, seed)
+    return max(over_sentences, between_runs(metric(first.sum(1)), metric(second.sum(1))))

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import sacrebleu
+from scipy.stats import ttest_ind
 
 from morphemb import MorphembError, Pipeline
 from morphemb.metrics.bleu import Bleu, compare_systems
 from morphemb.metrics.rare_variants import CountedWord, count_words, rare_variant_lines
 from morphemb.metrics.sentence_gains import largest_gains
-from morphemb.metrics.significance import approximate_randomization, paired_bootstrap
+from morphemb.metrics.significance import approximate_randomization, between_runs, paired_bootstrap
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +94,21 @@ def test_randomization_approaches_the_exact_permutation_test(runs, other_runs, s
     assert approximate_randomization(outputs[:runs], outputs[runs:], ratio, 20_000, 0) == pytest.approx(
         exact, abs=0.015
     )
+
+
+@pytest.mark.parametrize("runs", [(3, 3), (1, 4), (2, 5)])
+def test_the_test_between_runs_is_students(runs):
+    first, second = (np.random.default_rng(count + side).normal(side, 1, count) for side, count in enumerate(runs))
+    assert between_runs(first, second) == pytest.approx(ttest_ind(first, second).pvalue)
+
+
+def test_a_lead_within_the_spread_of_the_seeds_is_not_significant(references):
+    def p_value(*rates):
+        systems = [[spoiled(references, rate, seed) for seed, rate in enumerate(own)] for own in rates]
+        return compare_systems([references], dict(zip("ab", systems, strict=True)), samples=200).systems[1].p_value
+
+    assert p_value([0.4], [0.2]) < 0.05 < p_value([0.1, 0.4, 0.7], [0.1, 0.2, 0.5])
+    assert p_value([0.4, 0.4, 0.4], [0.2, 0.2, 0.2]) < 0.05
 
 
 def test_the_bootstrap_of_a_mean_approaches_the_normal_test():

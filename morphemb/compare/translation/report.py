@@ -20,7 +20,10 @@ from morphemb.compare.translation.examples import AttentionExample, RowGain, Sam
 from morphemb.compare.translation.results import BASELINES, RowResult, TranslationResults
 from morphemb.metrics.settings import SentenceSettings
 
-_METHOD = "Approximate randomisation over the sentences of all runs."
+_METHOD = (
+    "Each p is the larger of two: approximate randomisation over the sentences of all runs, and a t test over the "
+    "seeds' scores. With one seed a row there is no t test, so p then says nothing about another seed."
+)
 
 
 def _sizes_table(results: TranslationResults) -> ReportTable:

@@ -14,7 +14,7 @@ from morphemb.metrics.bleu import Bleu, compare_systems
 from morphemb.metrics.bootstrap import Interval
 from morphemb.metrics.rare_variants import CountedWord, rare_variant_lines
 from morphemb.metrics.settings import SignificanceSettings
-from morphemb.metrics.significance import TESTS
+from morphemb.metrics.significance import p_value
 from morphemb.text.pipeline import Pipeline
 
 BASELINES = ("random", "fasttext")
@@ -139,13 +139,13 @@ class Scoring:
                 counts = scorer.counts(self.translations(second, metric) + self.translations(first, metric))
                 for subset, lines in self.subsets.items():
                     old, new = counts[:old_runs, lines], counts[old_runs:, lines]
-                    result[metric][subset] = TESTS[testing.test](
-                        old, new, scorer.scores, testing.sample_count, testing.seed
+                    result[metric][subset] = p_value(
+                        testing.test, old, new, scorer.scores, testing.sample_count, testing.seed
                     )
             return result
 
         needs = [*self.runs[first].values(), *self.runs[second].values()]
-        settings = {**self._key, "second_runs": old_runs}
+        settings = {**self._key, "second_runs": old_runs, "between_runs": "t test"}
         return self.store.derive(Step("significance", f"{first} against {second}", settings, compute, needs))
 
     def row(self, row: str) -> RowResult:
