@@ -8,7 +8,7 @@ import json
 import statistics
 import sys
 import tempfile
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from harness import HERE, MORPHEMB, Results, argument_parser, run
@@ -32,16 +32,21 @@ if "bilbowa" in sys.argv:
 
 
 def scores(vectors, data):
-    """Unseen words score zero for every trainer."""
+    """On each of the test sets that is there. Unseen words score zero for every trainer."""
     files = {name: data / "similarity" / file for name, file in SIMILARITY_FILES.items()}
     return {
-        name: round(morphemb.evaluate_similarity(vectors, file, oov="zero").spearman, 4) for name, file in files.items()
+        name: round(morphemb.evaluate_similarity(vectors, file, oov="zero").spearman, 4)
+        for name, file in files.items()
+        if file.exists()
     }
 
 
-@cache
 def corpus_of(text, data, work):
-    return morphemb.build_corpus(data / TEXTS[text], work / text, force=True).folder
+    """Built on first use. Empty the work folder after a change to the analyser."""
+    if not (work / text).exists():
+        work.mkdir(parents=True, exist_ok=True)
+        morphemb.build_corpus(data / TEXTS[text], work / text)
+    return work / text
 
 
 def ours(arguments, text, model, seed, env):

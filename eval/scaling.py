@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+from embeddings import corpus_of
 from harness import Results, argument_parser, run
 from numba import njit, types
 
@@ -75,10 +76,7 @@ def speed(model, corpus, threads, processes):
 
 def main():
     arguments = argument_parser(__doc__).parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    corpus, cores = arguments.work / "wikipedia", thread_count(None)
-    if not corpus.exists():
-        morphemb.build_corpus(arguments.data / "mono" / "wikipedia.txt.xz", corpus)
+    corpus, cores = corpus_of("wikipedia", arguments.data, arguments.work), thread_count(None)
     for threads in (1, cores):
         morphemb.train("fasttext", [["a", "b", "c"]] * 99, lang="en", dim=8, threads=threads)  # compiles the kernels
     results = Results("scaling", arguments.resume, arguments.only)
