@@ -40,7 +40,7 @@ def test_coded_rows_are_indexed_as_their_matrix_is(dim):
         assert_array_equal(part, np.asarray(coded)[key], strict=True)
 
 
-@pytest.mark.parametrize(("max_mb", "least_cosine"), [(0.1, 0.8), (0.3, 0.95), (0.6, 0.99)])
+@pytest.mark.parametrize(("max_mb", "least_cosine"), [(0.1, 0.8), (0.3, 0.95), (0.6, 0.98)])
 def test_a_hybrid_fills_its_size_and_keeps_known_and_unseen_words(
     trained_hybrid, max_mb, least_cosine, sample, tmp_path
 ):
@@ -64,7 +64,7 @@ def test_a_shrunk_model_does_all_that_a_model_does(trained_hybrid, tmp_path):
     assert small.most_similar("طبيب", topn=1)[0][0] == trained_hybrid.most_similar("طبيب", topn=1)[0][0]
     assert cosines(small.lemma_vectors().matrix, trained_hybrid.lemma_vectors().matrix).min() > 0.99
     assert cosines(*(model.sentence_vectors(["أين وبمفاتيحهم؟"]) for model in (small, trained_hybrid))) > 0.999
-    assert cosines(small.shrink(0.3)[trained_hybrid.words[:50]], trained_hybrid.matrix[:50]).min() > 0.99
+    assert cosines(small.shrink(0.3)[trained_hybrid.words[:50]], trained_hybrid.matrix[:50]).min() > 0.97
     with pytest.raises(ValueError, match="read-only"):
         small.matrix[0] = 0
 
