@@ -8,7 +8,7 @@ import click
 from morphemb.cli.options import Command, section, setting_options
 from morphemb.languages.registry import DEFAULT_SOURCE, DEFAULT_TARGET
 from morphemb.runtime.settings import declared
-from morphemb.text.settings import PipelineKeywords, PipelineSettings
+from morphemb.text.settings import Automatic, PipelineKeywords, PipelineSettings
 
 if TYPE_CHECKING:
     from morphemb.text.pipeline import Pipeline
@@ -45,7 +45,7 @@ def _add_pipeline(command: Command, argument: str, prefix: str, lang: str, title
         for item in declared(PipelineSettings):
             del values[prefix + item.name]
         typed = typed_settings(prefix)
-        pipeline = Pipeline(**PipelineKeywords(lang=lang) | typed) if typed else None
+        pipeline = Pipeline(**PipelineKeywords(lang=Automatic(lang)) | typed) if typed else None
         return command(*args, **values, **{argument: pipeline})
 
     options = setting_options(PipelineSettings, prefix=prefix, presets={"": {"lang": lang}})

@@ -1,6 +1,6 @@
 """Lemmas from simplemma's dictionaries, for some fifty languages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 from simplemma.strategies import DefaultStrategy
@@ -16,7 +16,7 @@ _LANGUAGES = frozenset({*SUPPORTED_LANGUAGES, *_DICTIONARY_OF})
 def check_dictionary(lang: str) -> None:
     if lang not in _LANGUAGES:
         raise MorphembError(
-            f"There is no analyser for --lang {lang}: give CoNLL-U text, or train word2vec or fasttext."
+            f"There is no analyser for --lang {lang}: train one, give CoNLL-U text, or train word2vec or fasttext."
             f"\nsimplemma has {' '.join(sorted(_LANGUAGES))}."
         )
 
@@ -26,8 +26,8 @@ def dictionary_version() -> str:
 
 
 class SimplemmaAnalyzer(Analyzer):
-    def __init__(self, lang: str) -> None:
-        self._lang = _DICTIONARY_OF.get(lang, lang)
+    def __init__(self, lang: str, lemma_of: Callable[[str, Callable[[str], str]], str]) -> None:
+        self._lang, self._lemma_of = _DICTIONARY_OF.get(lang, lang), lemma_of
         self._strategy = DefaultStrategy()
 
     def analyze(self, words: Sequence[str], threads: int | None = None) -> Analyses:
@@ -38,4 +38,7 @@ class SimplemmaAnalyzer(Analyzer):
         # Numbers and punctuation are their own lemmas, and no word is this long.
         if len(word) > 100 or not any(map(str.isalpha, word)):
             return ""
-        return "_".join((self._strategy.get_lemma(word, self._lang) or "").split())
+        return "_".join(self._lemma_of(word, self._look_up).split())
+
+    def _look_up(self, word: str) -> str:
+        return (word and self._strategy.get_lemma(word, self._lang)) or ""

@@ -1,5 +1,6 @@
 """What a language decides. The base class serves any language that has no folder of its own."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +14,12 @@ from morphemb.runtime.progress import warn
 SIMPLEMMA = "simplemma"
 # Not an analyser: the lemmas came with the text.
 GIVEN = "given"
+# Before the path of a folder that `train analyzer` wrote.
+TRAINED = "trained:"
 UNSEGMENTED = "D0"
 # Written so, these are names and initials, though they are stop words in lower case.
 _ACRONYMS = frozenset({"US", "IT", "WHO", *"STDM"})
+_CUT_MENTION = re.compile(r"@(?<!\w @)(?: +(?:[A-Za-z0-9]+|_)(?!\S))+")
 
 
 class Transliteration(NamedTuple):
@@ -126,6 +130,10 @@ class Language:
         """The text without the differences that a comparison with gold lemmas ignores."""
         return text.casefold()
 
+    def rejoin_words(self, text: str) -> str:
+        """Undo Moses's cuts inside words, such as @user_name. Each line holds the tokens of one string."""
+        return _CUT_MENTION.sub(lambda mention: mention[0].replace(" ", ""), text) if "@" in text else text
+
     def rejoin_contractions(self, text: str) -> str:
         """Undo Moses's cuts in words such as won't. Each line holds the tokens of one string."""
         return text
@@ -161,6 +169,14 @@ class Language:
         """The clitics of a word whose pieces are joined by plus signs, for a comparison with gold data."""
         return frozenset()
 
+    def universal_pos(self, name: str) -> str:
+        """Universal Dependencies' name for a part of speech in gold data, if it is known. Otherwise the same name."""
+        return name
+
+    def lemma_of(self, word: str, look_up: Callable[[str], str]) -> str:
+        """A word's lemma by way of simplemma's dictionary, or "". So does `look_up` answer."""
+        return look_up(word)
+
     def analyzer_name(self, name: str) -> str:
         """Check an analyser's name, and return it as an artefact stores it."""
         if name == SIMPLEMMA:
@@ -168,7 +184,9 @@ class Language:
 
             check_dictionary(self.code)
         elif name != GIVEN:
-            raise MorphembError(f"There is no analyser {name} for --lang {self.code}. Use --analyzer simplemma.")
+            raise MorphembError(
+                f"There is no analyser {name} for --lang {self.code}. Give simplemma or a trained one's folder."
+            )
         return name
 
     def analyzer_fingerprint(self, name: str) -> str:
@@ -181,7 +199,7 @@ class Language:
         from morphemb.languages.generic import SimplemmaAnalyzer
 
         self._warn_if_changed(state)
-        return SimplemmaAnalyzer(self.code)
+        return SimplemmaAnalyzer(self.code, self.lemma_of)
 
     def context_folder(self, analyzer: str) -> Path | None:
         """Where the context model for this analyser's candidates is stored, if the language comes with one."""

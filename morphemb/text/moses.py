@@ -11,7 +11,7 @@ from typing import Any
 from morphemb.runtime.environment import temporary_environment
 
 # The letters that the regular expressions settle: those of the commonest scripts, without case and with it.
-_CASELESS = "\u0621-\u063a\u0640-\u0652\u0670\u0671\u067e\u0686\u06a4\u06af"
+_CASELESS = "\u0621-\u063a\u0640-\u0652\u0670\u0671\u067e\u0686\u06a4\u06af\u0698\u06a9\u06cc\u05d0-\u05ea"
 _CASED = "A-Za-zÀ-ÖØ-öø-ſΑ-ΡΣ-ώЀ-џ"
 # Moses never splits between these, and always splits around those.
 _WORD = f"{_CASELESS}{_CASED}0-9\\-"

@@ -1,5 +1,6 @@
 """The Pipeline: everything that turns raw text into tokens and lemmas, as one value that artefacts store."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -11,15 +12,18 @@ from typing import Any
 import numpy as np
 
 from morphemb.context.lattice import Lattice
+from morphemb.context.trained import TrainedModel
 from morphemb.languages.analyzer import AnalyzerState, Evidence
 from morphemb.languages.candidates import Candidates
-from morphemb.languages.language import GIVEN, SIMPLEMMA, UNSEGMENTED
+from morphemb.languages.language import GIVEN, SIMPLEMMA, TRAINED, UNSEGMENTED
+from morphemb.languages.registry import get_language
 from morphemb.runtime.arguments import check_string, each_string, string_list
 from morphemb.runtime.errors import MorphembError, check_range
 from morphemb.runtime.settings import declared
-from morphemb.runtime.storage import reading_artefact
+from morphemb.runtime.storage import MANIFEST, reading_artefact
 from morphemb.runtime.threads import thread_count
 from morphemb.text.detokenization import detokenize
+from morphemb.text.earlier_words import EarlierWords
 from morphemb.text.expansion import Entries
 from morphemb.text.line_analysis import LemmaCache, LineAnalyzer, SentenceAnalyzer
 from morphemb.text.processor import Processor
@@ -30,7 +34,7 @@ from morphemb.text.tokens import Token
 __all__ = ["GIVEN", "RULES_VERSION", "Expansion", "Pipeline", "Token"]
 
 # Raise this with any change to the tokens or lemmas that given settings make of a text.
-RULES_VERSION = 1
+RULES_VERSION = 2
 # Settings that release 0.1.0 did not store. Its artefacts have their defaults.
 _LATER_SETTINGS = {"keep_contractions": False, "context": False}
 
@@ -52,11 +56,35 @@ class Pipeline(PipelineSettings):
 
     analyzer_state: AnalyzerState | None = field(default=None, compare=False, repr=False, kw_only=True)
 
+    # What a trained analyser has learnt. It travels with the Pipeline, so its folder may go.
+    trained: TrainedModel | None = field(default=None, compare=False, repr=False, kw_only=True)
+    earlier_words: EarlierWords | None = field(default=None, compare=False, repr=False, kw_only=True)
+
     def __post_init__(self) -> None:
+        if not (self.trained and self.analyzer_state and self.analyzer_state.name == self.analyzer):
+            self._open_trained()
         super().__post_init__()
         vars(self)["stop_words"] = stop_word_list(self.stop_words, self.language)
         if self.analyzer_state and self.analyzer_state.name != self.analyzer:
             vars(self)["analyzer_state"] = None
+        if self.trained:
+            own, language = get_language(self.trained.lang), self.language
+            if own != language and language.code not in own.codes:
+                raise MorphembError(f"This analyser was trained for --lang {own.code}, not {language.code}.")
+            if language.rewrites_words(self.scheme, self.normalize) and not self.can_segment:
+                raise MorphembError("This analyser was built on one that finds no clitics. Leave out --scheme and enr.")
+
+    def _open_trained(self) -> None:
+        """If the analyser is a folder from `train analyzer`, read it. Its language replaces a default one."""
+        vars(self)["trained"] = None
+        name = os.fspath(self.analyzer) if isinstance(self.analyzer, str | os.PathLike) else ""
+        folder = Path(name.removeprefix(TRAINED)).expanduser()
+        is_built_in = name in ("", GIVEN, SIMPLEMMA)
+        if name.startswith(TRAINED) or (not is_built_in and os.path.isfile(folder / MANIFEST)):  # noqa: PTH113
+            model, name = TrainedModel.open(folder), f"{TRAINED}{folder.absolute()}"
+            vars(self).update(analyzer=name, trained=model, analyzer_state=AnalyzerState(name, model.fingerprint))
+            if is_automatic(self.lang):
+                vars(self)["lang"] = model.lang
 
     def __getstate__(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}
@@ -69,7 +97,7 @@ class Pipeline(PipelineSettings):
 
     @cached_property
     def processor(self) -> Processor:
-        return Processor(self, self.analyzer_state)
+        return Processor(self, self.analyzer_state, self.trained, self.earlier_words)
 
     @cached_property
     def _with_lemmas(self) -> "Pipeline":
@@ -113,7 +141,8 @@ class Pipeline(PipelineSettings):
     @property
     def can_segment(self) -> bool:
         """Whether the analyser can find clitics."""
-        return bool(self.language.schemes) and self.analyzer not in (GIVEN, SIMPLEMMA)
+        analyzer = (self.trained.base or GIVEN) if self.trained else self.analyzer
+        return bool(self.language.schemes) and analyzer not in (GIVEN, SIMPLEMMA)
 
     @property
     def splits_clitics(self) -> bool:
@@ -232,6 +261,11 @@ class Pipeline(PipelineSettings):
         record = {item.name: getattr(self, item.name) for item in declared(Pipeline)}
         record |= {"normalize": str(self.normalize), "stop_words": record["stop_words"] and list(record["stop_words"])}
         learnt = self.evidence.save(folder) if self.evidence else None
+        if self.trained:
+            record["trained"] = self.trained.save(folder)
+        if self.earlier_words:
+            self.earlier_words.save(folder)
+            record["earlier_words"] = True
         return {**record, "rules_version": RULES_VERSION, "fingerprint": self.fingerprint, "learnt": learnt}
 
     @classmethod
@@ -243,9 +277,15 @@ class Pipeline(PipelineSettings):
             for name, kinds in _RECORD_TYPES.items():
                 if not isinstance(record[name], kinds):
                     raise ValueError(f"its Pipeline's {name} is {record[name]!r}")
-            pipeline = cls(**{item.name: record[item.name] for item in declared(cls)})
-            evidence = pipeline.language.load_evidence(folder, record["learnt"]) if record["learnt"] else None
-            return replace(pipeline, analyzer_state=AnalyzerState(record["analyzer"], record["fingerprint"], evidence))
+            trained = TrainedModel.load(folder, dict(record["trained"])) if "trained" in record else None
+            earlier = EarlierWords.load(folder) if record.get("earlier_words") else None
+            if record["rules_version"] < RULES_VERSION and record["analyzer"] != GIVEN:
+                earlier = earlier or EarlierWords.of_artefact(folder)
+            language = get_language(record["lang"])
+            evidence = language.load_evidence(folder, record["learnt"]) if record["learnt"] else None
+            state = AnalyzerState(record["analyzer"], record["fingerprint"], evidence)
+            settings = {item.name: record[item.name] for item in declared(cls)}
+            return cls(**settings, analyzer_state=state, trained=trained, earlier_words=earlier)
 
 
 _RECORD_TYPES: dict[str, Any] = {

@@ -15,7 +15,6 @@ from morphemb.io.lines import STANDARD_INPUT, split_lines
 from morphemb.io.options import InputKeywords, InputOptions, ParallelKeywords
 from morphemb.io.parallel import ParallelInput, read_parallel, within_length
 from morphemb.io.sources import Sentences, TextFiles, TextInput, list_inputs
-from morphemb.languages.language import GIVEN, SIMPLEMMA
 from morphemb.languages.registry import DEFAULT_TARGET
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import progress_bar
@@ -45,7 +44,7 @@ def _learns(pipeline: Pipeline, settings: PreprocessSettings) -> bool:
     if not settings.learn or settings.output in JOINED_OUTPUTS or pipeline.evidence is not None:
         return False
     default = None if settings.output == "tokens" else pipeline.language.default_analyzer
-    return (pipeline.analyzer or default) not in (None, GIVEN, SIMPLEMMA) and not pipeline.needs_context
+    return bool(pipeline.analyzer or default) and pipeline.can_segment and not pipeline.needs_context
 
 
 def _rendered(tokens: Sequence[str], rows: Ragged, spell: Callable[[str], str]) -> str:

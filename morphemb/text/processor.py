@@ -1,29 +1,30 @@
-"""A Pipeline's steps in order, with the analyser that they need.
-
-Text is handled as distinct whitespace-separated strings, joined by line feeds, so that each step is one call. A string
-is split into typed tokens, which keep the writer's spelling. Analysing and normalising make the final tokens.
-"""
+"""A Pipeline's analyser, and how it makes the final tokens and lemmas of typed tokens."""
 
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, compress, count, filterfalse, islice, repeat
+from itertools import chain, compress, count, filterfalse, islice, pairwise, repeat
 from operator import is_, not_
 from typing import NamedTuple
 
 import numpy as np
 
 from morphemb.context.model import ContextModel, shipped_model
+from morphemb.context.trained import NoAnalyzer, TrainedAnalyzer, TrainedModel
 from morphemb.languages.analyzer import Analyses, Analyzer, AnalyzerState, Evidence
 from morphemb.languages.candidates import Candidates, only_candidates
 from morphemb.languages.language import GIVEN
+from morphemb.languages.registry import get_language
 from morphemb.runtime.ragged import Ragged
+from morphemb.text.earlier_words import EarlierWords
 from morphemb.text.expansion import Entries, chunks, commonest_spellings, hash_words, number_hashes, number_tokens
-from morphemb.text.moses import moses
 from morphemb.text.normalization import clean
 from morphemb.text.settings import PipelineSettings
+from morphemb.text.steps import TextSteps
 
 _LINES_AT_ONCE = 1000
+# In powers of ten.
+_CLOSE = 1.5
 
 
 class Segments(NamedTuple):
@@ -40,10 +41,17 @@ class Segments(NamedTuple):
 class Processor:
     """Safe to share among threads."""
 
-    def __init__(self, settings: PipelineSettings, state: AnalyzerState | None) -> None:
-        self._settings, self._state = settings, state
+    def __init__(
+        self,
+        settings: PipelineSettings,
+        state: AnalyzerState | None,
+        trained: TrainedModel | None,
+        earlier: EarlierWords | None,
+    ) -> None:
+        self._settings, self._state, self._trained, self._earlier = settings, state, trained, earlier
         self.language = language = settings.language
-        self._moses = moses(settings.lang)
+        self._steps = TextSteps(settings)
+        self.recognizable = self._steps.recognizable
         self._analyzes = settings.analyzer not in (None, GIVEN)
         self.rewrites = language.rewrites_words(settings.scheme, settings.normalize)
         self._is_stop_word = None
@@ -57,59 +65,32 @@ class Processor:
     def analyzer(self) -> Analyzer:
         name = str(self._settings.analyzer)
         state = self._state or AnalyzerState(name, self.language.analyzer_fingerprint(name))
-        return self.language.open_analyzer(state, self._settings.scheme, self._settings.normalize)
+        style = self._settings.scheme, self._settings.normalize
+        if not (model := self._trained):
+            return self.language.open_analyzer(state, *style)
+        state = AnalyzerState(str(model.base), model.base_fingerprint, state.evidence)
+        base = get_language(model.lang).open_analyzer(state, *style) if model.base else NoAnalyzer()
+        return TrainedAnalyzer(model, base, keeps_marks=self._settings.normalize == "none")
 
     @cached_property
     def context_model(self) -> ContextModel | None:
         if not (self._settings.context and self._analyzes):
             return None
+        if self._trained:
+            return self._trained.context
         folder = self.language.context_folder(str(self._settings.analyzer))
         return None if folder is None else shipped_model(folder)
 
     def split(self, strings: Sequence[str]) -> str:
-        """A line of typed tokens for each string, still with the hamzas and diacritics that guide the analyser."""
-        settings, exact = self._settings, self._settings.normalize == "none"
-        if settings.pretokenized and exact:
-            return "\n".join(strings)
-        text = clean(strings) if exact else self.language.standardize(clean(strings))
-        if settings.pretokenized:
-            return text
-        text = self.language.split_words(text)
-        if settings.keep_contractions:
-            return self.language.rejoin_contractions(self._moses.split(text if exact else _straighten(text)))
-        return self._moses.split(text)
-
-    def _as_written(self, text: str) -> str:
-        """The first half of normalising, which leaves a spelling that people can read."""
-        return text if self._settings.normalize == "none" else self.language.strip_marks(text, self._settings.scheme)
-
-    def _unify(self, text: str) -> str:
-        """The second half, which makes one word of several spellings."""
-        if self._settings.normalize == "full":
-            text = self.language.unify_letters(text)
-        return self.language.lowercase(text) if self._settings.lowercase else text
-
-    def _normalize_each(self, tokens: Sequence[str]) -> list[str]:
-        words: list[str] = []
-        for chunk in chunks(tokens):
-            words += self._unify(self._as_written("\n".join(chunk))).split("\n")
-        return words
-
-    def recognizable(self, tokens: list[str]) -> list[str]:
-        """The analyser must recognise words even in text that is not normalised."""
-        if not (self._settings.normalize == "none" and self.language.normalizations and tokens):
-            return tokens
-        cleaned = self.language.standardize(clean(tokens)).split("\n")
-        return [
-            plain if plain != token and self.language.is_word(plain) else token
-            for plain, token in zip(cleaned, tokens, strict=True)
-        ]
+        """A line of typed tokens for each string."""
+        text = self._steps.split(strings)
+        return self._earlier.kept_tokens(strings, text, self._steps) if self._earlier else text
 
     def tokens(self, line: str) -> list[str]:
         """This and `tokenize_lines` are for settings under which no analyser `rewrites` words."""
         # Most queries are one word, which has nothing to clean or split.
         if not self._is_stop_word and self._is_plain_word(line) and self.language.split_words(line) == line:
-            return [self._unify(line)]
+            return [self._steps.unify(line)]
         return self.tokenize_lines([line])[0]
 
     def tokenize_lines(self, lines: Sequence[str]) -> list[list[str]]:
@@ -120,7 +101,7 @@ class Processor:
             typed = [" ".join(islice(strings, len(sentence))) for sentence in sentences]
             if self._is_stop_word:
                 typed = [" ".join(filterfalse(self._is_stop_word, line.split())) for line in typed]
-            result += [line.split() for line in self._normalize_each(typed)]
+            result += [line.split() for line in self._steps.normalize_each(typed)]
         return result
 
     def analyze(self, typed: list[str], threads: int | None = None) -> Analyses:
@@ -141,13 +122,44 @@ class Processor:
         return self.analyzer.token_candidates(self.recognizable(words)) if self._analyzes else self.candidates(words)
 
     def word_lemmas(self, words: list[str], found: Analyses) -> list[str]:
-        return [lemma or word for lemma, word in zip(self._lemmas(found), words, strict=True)]
+        lemmas = [lemma or word for lemma, word in zip(self._lemmas(found), words, strict=True)]
+        return self._kept_lemmas(words, lemmas, found.roots)
+
+    def _kept_lemmas(self, words: list[str], lemmas: list[str], roots: list[str]) -> list[str]:
+        """An earlier artefact's word has the lemma that it was stored with, or else one that the artefact knows."""
+        earlier = self._earlier
+        if not (earlier and self._analyzes and (rows := earlier.changed_lemmas(words, lemmas))):
+            return lemmas
+        found = self.word_candidates([words[row] for row in rows])
+        others = found.analyses(range(len(found.lemmas)))
+        other_lemmas = self._lemmas(others)
+        for row, (start, stop) in zip(rows, pairwise(found.offsets.tolist()), strict=True):
+            word = words[row]
+            root_of = {other_lemmas[other] or word: others.roots[other] for other in reversed(range(start, stop))}
+            known = (lemma for lemma in (*reversed(root_of), word) if lemma in earlier.lemmas)
+            lemmas[row] = next(chain(earlier.words[word], known), lemmas[row])
+            roots[row] = root_of.get(lemmas[row], "")
+        return lemmas
+
+    def _keep_segments(self, typed: list[str], analyses: Analyses, earlier: EarlierWords) -> None:
+        """A word whose pieces are new to an earlier artefact is split as a close rival has it, if that fits."""
+        forms = analyses.forms or []
+        rows = [row for row, form in enumerate(self._steps.normalize_each(forms)) if not earlier.has_all(form)]
+        found = self.candidates([typed[row] for row in rows])
+        others = found.analyses(range(len(found.lemmas)))
+        fits = list(map(earlier.has_all, self._steps.normalize_each(others.forms or [])))
+        for row, (start, stop) in zip(rows, pairwise(found.offsets.tolist()), strict=True):
+            if rivals := [other for other in range(start, stop) if fits[other] and found.costs[other] < _CLOSE]:
+                for column, source in zip(vars(analyses).values(), vars(others).values(), strict=True):
+                    column[row] = source[rivals[0]]
+            elif earlier.has_all(self._steps.normalize_each([typed[row]])[0]):
+                forms[row] = typed[row]
 
     def _lemmas(self, analyses: Analyses) -> list[str]:
         """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""
         lemmas, analyzed = analyses.lemmas, analyses.analyzed
         if guessed := [row for row in compress(count(), map(not_, analyzed)) if lemmas[row]]:
-            for row, lemma in zip(guessed, self._normalize_each([lemmas[row] for row in guessed]), strict=True):
+            for row, lemma in zip(guessed, self._steps.normalize_each([lemmas[row] for row in guessed]), strict=True):
                 lemmas[row] = lemma
         if self._settings.lowercase and lemmas:
             return self.language.lowercase("\n".join(lemmas)).split("\n")
@@ -156,6 +168,8 @@ class Processor:
     def segments(self, typed: list[str], analyses: Analyses, keep_places: bool = False) -> Segments:
         """With `keep_places`, a token that is dropped stays as an empty word."""
         owners: Sequence[int] = range(len(typed))
+        if self._earlier and analyses.forms:
+            self._keep_segments(typed, analyses, self._earlier)
         lemmas, roots, analyzed = self._lemmas(analyses), analyses.roots, analyses.analyzed
         if analyses.forms:
             typed = " ".join(analyses.forms).split(" ")
@@ -166,8 +180,8 @@ class Processor:
             lemmas, roots = (list(map([*column, ""].__getitem__, rows)) for column in (lemmas, roots))
             analyzed = list(map([*analyzed, True].__getitem__, rows))
 
-        words = self._normalize_each(typed)
-        lemmas = [lemma or word for lemma, word in zip(lemmas, words, strict=True)]
+        words = self._steps.normalize_each(typed)
+        lemmas = self._kept_lemmas(words, [lemma or word for lemma, word in zip(lemmas, words, strict=True)], roots)
         found = Segments(owners, typed, words, lemmas, roots, analyzed)
         dropped = set(filter(self._is_stop_word, set(typed))) if self._is_stop_word else ()
         if not dropped and all(words):
@@ -182,7 +196,7 @@ class Processor:
     ) -> tuple[Entries, Evidence | None]:
         texts = map(self.split, chunks(strings))
         if not self._analyzes and not self._is_stop_word:
-            return self._expand_words(list(map(self._as_written, texts)), counts, threads, spellings), None
+            return self._expand_words(list(map(self._steps.as_written, texts)), counts, threads, spellings), None
         rows, typed = number_tokens(texts, threads)
         counts = np.bincount(rows.values, np.repeat(counts, rows.lengths), len(typed))
         evidence = None
@@ -214,14 +228,14 @@ class Processor:
         words, lemmas, roots = (list(compress(column, firsts)) for column in (found.words, found.lemmas, found.roots))
         written = {}
         if spellings:
-            parts = [self._as_written("\n".join(chunk)) for chunk in chunks(found.typed)]
-            written = self._spellings(parts, list(map(self._unify, parts)), number_hashes(word_hashes)[0], counts)
+            parts = [self._steps.as_written("\n".join(chunk)) for chunk in chunks(found.typed)]
+            written = self._spellings(parts, list(map(self._steps.unify, parts)), number_hashes(word_hashes)[0], counts)
         analyzed = np.frombuffer(bytes(found.analyzed), bool)[is_first]
         return Entries(rows.offsets, rows.values, words, lemmas, roots, analyzed, written)
 
     def _expand_words(self, texts: list[str], counts: np.ndarray, threads: int, spellings: bool) -> Entries:
         """With no analyser and no stop words, the distinct tokens of the normalised text are the entries."""
-        unified = list(map(self._unify, texts))
+        unified = list(map(self._steps.unify, texts))
         rows, words = number_tokens(unified, threads)
         written = self._spellings(texts, unified, rows.values, np.repeat(counts, rows.lengths)) if spellings else {}
         return Entries(rows.offsets, rows.values, words, words, [""] * len(words), np.zeros(len(words), bool), written)
@@ -229,12 +243,4 @@ class Processor:
     def _spellings(self, texts: list[str], unified: list[str], ids: np.ndarray, counts: np.ndarray) -> dict[str, str]:
         """Each word's commonest spelling, which comes last and so replaces the others."""
         written = commonest_spellings(texts, unified, ids, counts)
-        return dict(zip(self._unify(" ".join(written)).split(), written, strict=True))
-
-
-_INNER_APOSTROPHE = re.compile("’(?<=[A-Za-z]’)(?=[A-Za-z])")
-
-
-def _straighten(text: str) -> str:
-    """don’t and don't are one word."""
-    return _INNER_APOSTROPHE.sub("'", text)
+        return dict(zip(self._steps.unify(" ".join(written)).split(), written, strict=True))

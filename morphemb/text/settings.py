@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypedDict
 
-from morphemb.languages.language import GIVEN, SIMPLEMMA, UNSEGMENTED, Language
+from morphemb.languages.language import GIVEN, SIMPLEMMA, TRAINED, UNSEGMENTED, Language
 from morphemb.languages.registry import DEFAULT_SOURCE, get_language, language_classes
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.settings import Validated, setting
@@ -16,17 +16,17 @@ SCHEME_NAMES = tuple(dict.fromkeys(scheme for kind in language_classes() for sch
 _NORMALIZATIONS = {"full": "full", "diacritics": "diacritics", "none": "none", "red": "full", "enr": "enr"}
 
 
-class _Automatic(str):
+class Automatic(str):
     """A value that nobody asked for. Unlike a flag beside it, this mark follows `dataclasses.replace`."""
 
 
 def is_automatic(value: str) -> bool:
-    return value == "auto" or isinstance(value, _Automatic)
+    return value == "auto" or isinstance(value, Automatic)
 
 
 @dataclass(frozen=True)
 class PipelineSettings(Validated):
-    lang: str = setting(DEFAULT_SOURCE, "The text's language, as an ISO 639 code.", metavar="CODE")
+    lang: str = setting(Automatic(DEFAULT_SOURCE), "The text's language, as an ISO 639 code.", metavar="CODE")
     normalize: str = setting(
         "auto",
         "For Arabic: full (or red) drops diacritics and unifies alefs and ya; diacritics only drops them; enr restores "
@@ -39,8 +39,9 @@ class PipelineSettings(Validated):
     scheme: str = setting(UNSEGMENTED, f"Which Arabic clitics split off: {', '.join(SCHEME_NAMES)}.", metavar="NAME")
     analyzer: str | None = setting(
         None,
-        "Where lemmas come from: a camel-tools database by name or path, bert, or simplemma.",
-        metavar="NAME|FILE",
+        "Where lemmas come from: a camel-tools database by name or path, a folder from `train analyzer`, bert, or "
+        "simplemma.",
+        metavar="NAME|PATH",
         automatic=f"{get_language(DEFAULT_SOURCE).default_analyzer} for Arabic, else {Language.default_analyzer}",
     )
     stop_words: StopWordSource | None = setting(
@@ -68,14 +69,16 @@ class PipelineSettings(Validated):
         default = "none" if self.pretokenized else language.default_normalization(scheme)
         normalize = _NORMALIZATIONS.get(self.normalize, default)
 
-        analyzer = None if self.analyzer is None else language.analyzer_name(self.analyzer)
+        analyzer = self.analyzer
+        if analyzer is not None and not analyzer.startswith(TRAINED):
+            analyzer = language.analyzer_name(analyzer)
         if language.rewrites_words(scheme, normalize):
             if analyzer in (GIVEN, SIMPLEMMA):
                 option = "--normalize enr" if normalize == "enr" else f"--scheme {scheme}"
                 raise MorphembError(f"{option} needs a camel-tools analyser, not {analyzer} lemmas.")
             analyzer = analyzer or language.default_analyzer
         values.update(lang=language.code, scheme=scheme, analyzer=analyzer)
-        values["normalize"] = _Automatic(normalize) if automatic else normalize
+        values["normalize"] = Automatic(normalize) if automatic else normalize
         values["keep_contractions"] = self.keep_contractions and bool(language.contractions) and not self.pretokenized
 
     @property

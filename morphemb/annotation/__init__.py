@@ -1,0 +1,1 @@
+"""Training an analyser on annotated text."""
