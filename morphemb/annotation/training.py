@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morphemb.context.examples import Example, LemmaRule
-from morphemb.context.fitting import fit_context, fit_word_weights, with_line_ends
+from morphemb.context.fitting import WordRanker, fit_context, with_line_ends
 from morphemb.context.lattice import Lattice
 from morphemb.context.model import ContextModel
 from morphemb.context.proposals import BaseRow, Proposal, base_rows, plain_word
@@ -102,11 +102,11 @@ def _fit(gold: list[list[GoldWord]], pipeline: Pipeline) -> TrainedModel:
     model = TrainedModel(language.code, pipeline.analyzer, pipeline.fingerprint, tags, dict(totals), {}, no_context)
 
     # Each word is analysed as if this token of it had not been annotated.
-    proposals = list(map(model.proposer, words, rows, map(model.proposer.counts.share_of, examples)))
-    right = (_right(item, own, model) for item, own in zip(counts, proposals, strict=True))
-    weights = fit_word_weights(proposals, right, np.fromiter(counts.values(), float))
+    ranker = WordRanker(map(model.proposer, words, rows, map(model.proposer.counts.share_of, examples)))
+    right = (_right(item, own, model) for item, own in zip(counts, ranker.proposals, strict=True))
+    weights, scores = ranker.fit(right, np.fromiter(counts.values(), float))
 
-    choices, lattice = [likeliest(own, weights) for own in proposals], Lattice()
+    choices, lattice = list(map(likeliest, ranker.proposals, scores)), Lattice()
     found = TrainedAnalyzer(model, base_analyzer, keeps_marks=True).ranked(base, choices)
     firsts = found.offsets[:-1] + lattice.add(words, found)
     flags = (_right(item, [proposal for _, proposal in own], model) for item, own in zip(counts, choices, strict=True))

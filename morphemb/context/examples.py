@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from morphemb.languages.language import Language
 
-LONGEST_AFFIX = 8
+LONGEST_AFFIX, LONGEST_WORD = 8, 100
 _LONGEST_ENDING = 6
+_MOST_VALUES = 9
 
 
 class LemmaRule(NamedTuple):
@@ -24,10 +24,11 @@ class LemmaRule(NamedTuple):
     @classmethod
     def between(cls, word: str, lemma: str, keeps_capital: bool) -> "LemmaRule":
         """The rule that keeps the longest run of letters that the two share."""
-        if (start := word.find(lemma)) >= 0:
-            new_start, size = 0, len(lemma)
-        else:
-            start, new_start, size = SequenceMatcher(None, word[:100], lemma[:100], False).find_longest_match()
+        new_start = size = 0
+        for place in range(len(lemma)):
+            while place + size < min(len(lemma), LONGEST_WORD) and lemma[place : place + size + 1] in word:
+                new_start, size = place, size + 1
+        start = word.find(lemma[new_start : new_start + size])
         return cls(word[:start], word[start + size :], lemma[:new_start], lemma[new_start + size :], keeps_capital)
 
     def applied(self, word: str) -> str:
@@ -66,7 +67,7 @@ class ExampleCounts:
                 counts[key][value] += count
             for key, value in self._by_example(example):
                 counts[key][value] += 1
-        self._ranked = {key: (values.total(), values.most_common()) for key, values in counts.items()}
+        self._ranked = {key: _ranked(values) for key, values in counts.items()}
         rules = [example.rule for example in examples]
         self.prefixes, self.suffixes = {rule.prefix for rule in rules}, {rule.suffix for rule in rules}
 
@@ -91,14 +92,17 @@ class ExampleCounts:
         """What one token of the example adds to the counts. Training leaves it out when it analyses that token."""
         return dict([*self._by_token(example), *(self._by_example(example) if self._examples[example] == 1 else ())])
 
-    def commonest(self, key: Hashable, most: int, left_out: dict[Hashable, Any]) -> list[tuple[Any, int, int]]:
+    def commonest(self, left_out: dict[Hashable, Any], *key: Hashable, most: int) -> Sequence[tuple[Any, int, int]]:
         """Each value with its count and the key's total."""
-        if (found := self._ranked.get(key)) is None:
-            return []
-        total, values = found
+        values = self._ranked.get(key, ())
         if key not in left_out:
-            return [(value, count, total) for value, count in values[:most]]
+            return values[:most]
         own = left_out[key]
-        counted = [(value, count - (value == own), total - 1) for value, count in values[: most + 1]]
+        counted = [(value, count - (value == own), total - 1) for value, count, total in values[: most + 1]]
         # Of equal counts, the one that was left out must not stay ahead.
         return sorted((item for item in counted if item[1]), key=lambda item: (-item[1], item[0] == own))[:most]
+
+
+def _ranked(counts: Counter[Any]) -> list[tuple[Any, int, int]]:
+    total = counts.total()
+    return [(value, count, total) for value, count in counts.most_common(_MOST_VALUES)]

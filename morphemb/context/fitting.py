@@ -1,14 +1,16 @@
 """Fitting a trained analyser's two sets of weights: those of single words, and then those of adjacent words."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, count, pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from morphemb.context.lattice import LINE_END, Lattice
 from morphemb.context.model import ContextModel
-from morphemb.context.proposals import Proposal
+from morphemb.context.proposals import Proposal, Proposals
 from morphemb.kernels.viterbi import SCORE_UNIT, SIZE, TEMPLATES
 from morphemb.runtime.ragged import Ragged, offsets_of
 
@@ -18,31 +20,47 @@ _EPOCHS, _BATCH_TOKENS, _CONTEXT_RATE = 8, 400, 0.1
 _SMALLEST_WEIGHT = 0.02
 
 
-def fit_word_weights(
-    words: Sequence[list[Proposal]], right: Iterable[list[bool]], counts: np.ndarray
-) -> dict[str, float]:
-    """L2-regularised logistic regression over each word's proposals, by AdaGrad. Several may count as right."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    features = [proposal.features for proposals in words for proposal in proposals]
-    ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(features)), np.intp)
-    lengths, sizes = np.fromiter(map(len, features), np.intp), np.fromiter(map(len, words), np.intp)
-    starts, firsts = offsets_of(lengths)[:-1], offsets_of(sizes)[:-1]
-    is_right = np.fromiter(chain.from_iterable(right), bool)
+class WordRanker:
+    """L2-regularised logistic regression over each word's proposals, fitted by AdaGrad."""
+
+    def __init__(self, words: Iterable[Proposals]) -> None:
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self.proposals: list[list[Proposal]] = []
+        ids, lengths = array("i"), array("i")
+        for word in words:
+            ids.extend(map(self._numbers.__getitem__, word.features))
+            lengths.extend(word.sizes)
+            self.proposals.append(word.items)
+        offsets = offsets_of(lengths).astype(np.int32)
+        self._matrix = csr_array((np.ones(len(ids), np.float32), np.frombuffer(ids, np.int32), offsets))
+
+    def fit(self, right: Iterable[list[bool]], counts: np.ndarray) -> tuple[dict[str, float], list[list[float]]]:
+        """The features' weights, and each word's scores. Several of a word's proposals may count as right."""
+        sizes = np.fromiter(map(len, self.proposals), np.intp)
+        weights = _regress(self._matrix, sizes, np.fromiter(chain.from_iterable(right), bool), counts).round(3)
+        weights[np.abs(weights) < _SMALLEST_WEIGHT] = 0
+        scores = (self._matrix @ weights.astype(np.float32)).tolist()
+        named = {name: weight for name, weight in zip(self._numbers, weights.tolist(), strict=True) if weight}
+        return named, [scores[start:stop] for start, stop in pairwise(offsets_of(sizes).tolist())]
+
+
+def _regress(matrix: csr_array, sizes: np.ndarray, is_right: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    firsts = offsets_of(sizes)[:-1]
     # A word with no right proposal teaches nothing.
     importance = np.repeat(counts * np.logical_or.reduceat(is_right, firsts), sizes)
 
     def shares(values: np.ndarray) -> np.ndarray:
         return np.asarray(values / np.repeat(np.add.reduceat(values, firsts) + 1e-300, sizes))
 
-    weights, squares = np.zeros(len(numbers)), np.ones(len(numbers))
+    weights, squares = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
     for _ in range(_STEPS):
-        scores = np.add.reduceat(weights[ids], starts)
+        scores = (matrix @ weights.astype(np.float32)).astype(float)
         chances = np.exp(scores - np.repeat(np.maximum.reduceat(scores, firsts), sizes))
         errors = importance * (shares(chances * is_right) - shares(chances))
-        gradient = np.bincount(ids, np.repeat(errors, lengths), len(weights)) - _PENALTY * weights
+        gradient = matrix.T @ errors.astype(np.float32) - _PENALTY * weights
         squares += gradient**2
         weights += _RATE * gradient / np.sqrt(squares)
-    return {name: round(w, 3) for name, w in zip(numbers, weights.tolist(), strict=True) if abs(w) >= _SMALLEST_WEIGHT}
+    return weights
 
 
 def sampled_path(lattice: Lattice, words: np.ndarray, model: ContextModel, random: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The candidate analyses of many words as rows of numbers, and the best path through a text's rows."""
 
 import threading
+import time
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,8 +20,8 @@ from morphemb.languages.candidates import Candidates, Tag
 from morphemb.runtime.ragged import Ragged, ranges
 
 LINE_END = 0
-# Plain Python takes as long over this many words as Numba takes to load.
-_WORDS_WORTH_NUMBA = 25_000
+# Numba takes about this long to load, and so does plain Python over this many words.
+_SECONDS_WORTH_NUMBA, _WORDS_WORTH_NUMBA = 0.2, 10_000
 # So many words in a row, each with several candidates, are no natural text. The search starts afresh after them.
 _LONGEST_RUN = 1 << 20
 _UNTAGGED = ("", "X")
@@ -47,15 +48,16 @@ class _Search:
     """The kernel's function: interpreted at first, and compiled once this process has given it enough to do."""
 
     def __init__(self) -> None:
-        self._words = 0
+        self._seconds = 0.0
         self._compiled: Any = None
 
     def __call__(self, *arguments: Any) -> None:
         if self._compiled is None:
-            self._words += len(arguments[0])
-            if self._words < _WORDS_WORTH_NUMBA:
+            if self._seconds < _SECONDS_WORTH_NUMBA and len(arguments[0]) < _WORDS_WORTH_NUMBA:
+                started = time.thread_time()
                 # A memoryview gives Python's own integers, several times as fast as an array gives its scalars.
                 viterbi.best_path(*(item.data if isinstance(item, np.ndarray) else item for item in arguments))
+                self._seconds += time.thread_time() - started
                 return
             from morphemb.kernels.compiled_viterbi import best_path
 

@@ -5,17 +5,19 @@ They come from the annotated words, from the underlying analyser, and from the l
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache, partial
 from math import log2
 from typing import Any, NamedTuple
 
-from morphemb.context.examples import LONGEST_AFFIX, ExampleCounts, LemmaRule, endings
+from morphemb.context.examples import LONGEST_AFFIX, LONGEST_WORD, ExampleCounts, LemmaRule, endings
 from morphemb.languages.candidates import Candidates, Tag
 from morphemb.languages.language import UNSEGMENTED, Language
 
 # A word that was annotated more often than this gets no guesses.
 _RARE = 3
 _BASE_ROWS = 6
-_LONGEST_WORD = 100
+# A rule is no guess if fewer than one in so many words with the ending follow it.
+_RARE_RULE = 25
 
 
 class BaseRow(NamedTuple):
@@ -32,9 +34,16 @@ class BaseRow(NamedTuple):
 class Proposal(NamedTuple):
     lemma: str
     tag: int
-    features: list[str]
     base_row: int | None  # the underlying candidate that has this lemma
     is_known: bool
+
+
+class Proposals(NamedTuple):
+    """Proposal i has the features features[sum(sizes[:i]):][:sizes[i]]."""
+
+    items: list[Proposal]
+    features: list[str]
+    sizes: list[int]
 
 
 def base_rows(words: Sequence[str], found: Candidates) -> Iterator[list[BaseRow]]:
@@ -58,6 +67,7 @@ def _size(count: int) -> int:
     return min(count.bit_length(), 7)
 
 
+@lru_cache(maxsize=100_000)
 def _share(count: int, total: int) -> str:
     return f"{min(round(2 * log2(total / count)), 12)}/{min(total.bit_length(), 5)}"
 
@@ -66,13 +76,14 @@ class Proposer:
     def __init__(self, counts: ExampleCounts, tags: Sequence[Tag], language: Language) -> None:
         self.counts, self.tags, self.language = counts, tags, language
 
-    def __call__(self, typed: str, base: list[BaseRow], left_out: dict[Hashable, Any] | None = None) -> list[Proposal]:
+    def __call__(self, typed: str, base: list[BaseRow], left_out: dict[Hashable, Any] | None = None) -> Proposals:
         return _Word(self, typed, left_out or {}).proposals(base)
 
 
 class _Word:
     def __init__(self, proposer: Proposer, typed: str, left_out: dict[Hashable, Any]) -> None:
-        self._counts, self._tags, self._left_out = proposer.counts, proposer.tags, left_out
+        self._counts, self._tags = proposer.counts, proposer.tags
+        self._commonest = partial(self._counts.commonest, left_out)
         self._cased = proposer.language.strip_marks(typed, UNSEGMENTED)
         self._word = plain_word(typed, proposer.language)
         self._folded = self._counts.fold(self._word)
@@ -81,18 +92,15 @@ class _Word:
         self._pairs: defaultdict[tuple[str, int], dict[str, str]] = defaultdict(dict)
         self._base_rows: dict[str, BaseRow] = {}
 
-    def _commonest(self, *key: Hashable, most: int) -> list[tuple[Any, int, int]]:
-        return self._counts.commonest(key, most, self._left_out)
-
     def _spellings(self, lemma: str) -> list[str]:
         """How the annotation writes this lemma, if it has it."""
         return [known for known, _, _ in self._commonest("folded lemma", self._counts.fold(lemma), most=3)]
 
-    def proposals(self, base: list[BaseRow]) -> list[Proposal]:
+    def proposals(self, base: list[BaseRow]) -> Proposals:
         seen = self._add_annotated()
         self._add_base(base if seen <= _RARE else [row for row in base if row.cost < 1], seen <= _RARE)
-        if seen <= _RARE and len(self._word) <= _LONGEST_WORD:
-            self._add_by_rules()
+        if seen <= _RARE and len(self._word) <= LONGEST_WORD:
+            self._add_by_rules(guesses=seen < 2)
         if not self._pairs:
             tags = self._commonest("ending", "", "", most=1)
             self._pairs[base[0].lemma, tags[0][0][1] if tags else 0] = {}
@@ -100,17 +108,24 @@ class _Word:
         shape = "0" if any(map(str.isdigit, typed)) else "A" if typed[:1].isupper() else "a" if typed.isalpha() else "."
         state = "seen" if seen > _RARE else "rare" if seen else "new"
         of_lemmas = {lemma: self._lemma_features(lemma, shape, state) for lemma, _ in self._pairs}
-        found = []
+        found = Proposals([], [], [])
+        # How each feature of the word's spelling begins; a tag or a part of speech ends it.
+        for_tag, for_pos = [f"{state} tag "], []
+        if seen <= _RARE:
+            for_tag += f"base {base[0].tag} ", f"start {word[:1]} ", *(f"end{n} {word[-n:]} " for n in (1, 2, 3))
+            for_pos = [f"shape {shape} ", f"start {word[:2]} ", f"end {word[-2:]} ", f"length {min(len(word), 9)} "]
+        of_tags = {
+            tag: [start + str(tag) for start in for_tag] + [start + self._tags[tag].pos for start in for_pos]
+            for tag in {tag for _, tag in self._pairs}
+        }
         for (lemma, tag), own in self._pairs.items():
-            (features, pos_shares), pos = of_lemmas[lemma], self._tags[tag].pos
-            features = [*features, *(f"{state} {name} {value}" for name, value in own.items())]
-            features += f"{state} tag {tag}", f"{state} lemma's pos {pos_shares.get(pos, bool(pos_shares))}"
-            if seen <= _RARE:
-                features += f"shape {shape} {pos}", f"base {base[0].tag} {tag}", f"start {word[:1]} {tag}"
-                features += (f"end {word[-size:]} {tag}" for size in (1, 2, 3))
-                features += f"start {word[:2]} {pos}", f"end {word[-2:]} {pos}", f"length {min(len(word), 9)} {pos}"
+            features, pos_shares = of_lemmas[lemma]
+            features = features + of_tags[tag] + [f"{state} {name} {value}" for name, value in own.items()]
+            features.append(f"{state} lemma's pos {pos_shares.get(self._tags[tag].pos, bool(pos_shares))}")
             row = self._base_rows.get(lemma)
-            found.append(Proposal(lemma, tag, features, row and row.row, bool(pos_shares or (row and row.analyzed))))
+            found.items.append(Proposal(lemma, tag, row and row.row, bool(pos_shares or (row and row.analyzed))))
+            found.features.extend(features)
+            found.sizes.append(len(features))
         return found
 
     def _lemma_features(self, lemma: str, shape: str, state: str) -> tuple[list[str], dict[str, str]]:
@@ -119,7 +134,7 @@ class _Word:
         folded, own = self._counts.fold(lemma), self._lemmas[lemma]
         size = _size(known[0][2]) if known else 0
         features = [f"{state} {name} {value}" for name, value in own.items()]
-        features += f"{state} known {size} {'base' in own}", f"{state} sources {sorted(own)} {bool(known)}"
+        features += f"{state} known {size} {'base' in own}", f"{state} sources {' '.join(sorted(own))} {bool(known)}"
         if state != "seen":
             features += f"case {shape} {lemma[:1].isupper()} {bool(known)}", f"same {folded == self._folded} {shape}"
             features += (
@@ -175,7 +190,7 @@ class _Word:
                 self._pairs[lemma, tag].setdefault("rule's tag by pos", _share(count, total))
         return bool(tags)
 
-    def _add_by_rules(self) -> None:
+    def _add_by_rules(self, guesses: bool) -> None:
         word, counts = self._folded, self._counts
         sizes = range(min(len(word) - 1, LONGEST_AFFIX + 1))
         suffixes = [suffix for size in sizes if (suffix := word[len(word) - size :]) in counts.suffixes]
@@ -183,7 +198,8 @@ class _Word:
             for suffix in suffixes:
                 if len(prefix) + len(suffix) + 2 <= len(word):
                     self._add_known_lemmas(prefix, suffix)
-            self._add_guesses(prefix)
+            if guesses:
+                self._add_guesses(prefix)
 
     def _add_known_lemmas(self, prefix: str, suffix: str) -> None:
         """Those that a rule makes of the word, or that another word has which a rule makes of it."""
@@ -199,12 +215,14 @@ class _Word:
 
     def _add_guesses(self, prefix: str) -> None:
         """The commonest rules of the words that end as this one does, from the longest shared ending down."""
-        wanted = 4 if prefix else 8
+        wanted = 3 if prefix else 6
+        if prefix and sum(total for _, _, total in self._commonest("ending", prefix, "", most=1)) < 3:
+            return
         # Folding may change a word's length, and then only the folded word can be cut where a rule says.
         spellings = (self._word, self._cased) if len(self._cased) == len(self._word) == len(self._folded) else None
         for ending in endings(self._folded[len(prefix) :]):
             for (rule, tag), count, total in self._commonest("ending", prefix, ending, most=4):
-                if len(prefix) + len(rule.suffix) >= len(self._folded):
+                if len(prefix) + len(rule.suffix) + 1 >= len(self._folded) or _RARE_RULE * count < total:
                     continue
                 made = rule.applied(spellings[rule.keeps_capital] if spellings else self._folded)
                 same = [lemma for lemma in self._spellings(made) if lemma[:1].isupper() == made[:1].isupper()]

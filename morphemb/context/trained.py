@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import repeat
+from itertools import islice, repeat
 from math import log
 from pathlib import Path
 from typing import Any
@@ -109,11 +109,12 @@ class _TrainedCandidates(Candidates):
         return self.base.details([self.base_rows[row] for row in rows])
 
 
-def likeliest(proposals: list[Proposal], weights: dict[str, float]) -> list[tuple[float, Proposal]]:
-    """Each with its cost in powers of ten."""
-    scores = [sum(map(weights.get, proposal.features, repeat(0.0))) / log(10) for proposal in proposals]
+def likeliest(proposals: list[Proposal], scores: Sequence[float]) -> list[tuple[float, Proposal]]:
+    """Each with its cost in powers of ten. The scores are natural logarithms."""
     best = max(scores)
-    ranked = sorted(zip((best - score for score in scores), proposals, strict=True), key=lambda pair: pair[0])
+    ranked = sorted(
+        zip(((best - score) / log(10) for score in scores), proposals, strict=True), key=lambda pair: pair[0]
+    )
     return [pair for pair in ranked[:_MOST_CANDIDATES] if pair[0] <= _BEAM]
 
 
@@ -159,9 +160,11 @@ class TrainedAnalyzer(Analyzer):
         )
 
     def _propose(self, words: Sequence[str], base: Candidates) -> Candidates:
-        proposals = map(self._model.proposer, words, base_rows(words, base))
-        ranked = (likeliest(each, self._model.weights) for each in proposals)
-        return self.ranked(base, [[(cost, item._replace(features=[])) for cost, item in each] for each in ranked])
+        choices = []
+        for proposals in map(self._model.proposer, words, base_rows(words, base)):
+            weights = map(self._model.weights.get, proposals.features, repeat(0.0))
+            choices.append(likeliest(proposals.items, [sum(islice(weights, size)) for size in proposals.sizes]))
+        return self.ranked(base, choices)
 
     def candidates(self, words: Sequence[str], threads: int | None = None) -> Candidates:
         return self._propose(words, self._base.candidates(words, threads))
