@@ -46,7 +46,7 @@ def test_text_as_it_really_comes(typed, expected):
 
 
 def test_arabic_rules_leave_other_languages_alone():
-    assert Pipeline("fa").tokens("کتابی آب ۱۲") == ["کتابی", "آب", "۱۲"]
+    assert Pipeline("ur").tokens("کتابی آب ۱۲") == ["کتابی", "آب", "۱۲"]
     assert Pipeline("fr").tokens("cafe\u0301") == ["café"]
 
 
@@ -64,7 +64,11 @@ def test_pretokenized_text_is_taken_as_it_is():
 def test_given_lemmas_need_no_analyser():
     pipeline = Pipeline(analyzer=GIVEN)
     assert pipeline.has_lemmas
-    assert pipeline.with_lemmas().analyze("كتب") == [pipeline.analyze_word("كتب")] == [Token("كتب", "كتب", "", False, text="كتب", end=3)]
+    assert (
+        pipeline.with_lemmas().analyze("كتب")
+        == [pipeline.analyze_word("كتب")]
+        == [Token("كتب", "كتب", "", False, text="كتب", end=3)]
+    )
 
 
 SETTINGS = [
@@ -115,7 +119,7 @@ def test_a_pipeline_survives_saving_and_copying(settings, tmp_path):
 
 @pytest.mark.parametrize(
     ("edit", "message"),
-    [({"rules_version": 2}, "Upgrade"), ({"lang": 3}, "damaged"), ({"learnt": {"habits": {}, "words": 7}}, "damaged")],
+    [({"rules_version": 99}, "Upgrade"), ({"lang": 3}, "damaged"), ({"learnt": {"habits": {}, "words": 7}}, "damaged")],
 )
 def test_a_record_that_is_newer_or_damaged(tmp_path, edit, message):
     with pytest.raises(MorphembError, match=message):

@@ -40,10 +40,11 @@ def _standard(match: re.Match[str]) -> str:
     return "".join(_STANDARD.get(letter, letter) for letter in letters)
 
 
-def _other_spellings(word: str) -> Iterator[str]:
-    yield word.replace(_HALF_SPACE, "")
-    yield re.sub(f"^ن?می(?!{_HALF_SPACE})", f"\\g<0>{_HALF_SPACE}", word)
-    yield re.sub(f"^ن?می{_HALF_SPACE}?", f"می{_HALF_SPACE}", word)
+def _spellings(word: str) -> Iterator[str]:
+    """Those with and without a half-space are looked up alike, so they get one lemma."""
+    joined = word.replace(_HALF_SPACE, "")
+    yield from (joined, re.sub("^ن?می", f"\\g<0>{_HALF_SPACE}", joined), word)
+    yield re.sub("^نمی", f"می{_HALF_SPACE}", joined)
 
 
 class Persian(Language):
@@ -68,7 +69,7 @@ class Persian(Language):
 
     def lemma_of(self, word: str, look_up: Callable[[str], str]) -> str:
         word = _MARKS.sub("", word)
-        if lemma := look_up(word) or next(filter(None, map(look_up, _other_spellings(word))), ""):
+        if lemma := next(filter(None, map(look_up, _spellings(word))), ""):
             return lemma
         for ending in filter(word.endswith, _ENDINGS):
             stem = word.removesuffix(ending).rstrip(_HALF_SPACE)
