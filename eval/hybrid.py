@@ -15,7 +15,7 @@ from papers import similarity
 import morphemb
 from morphemb.compare.similarity.experiment import centred_vectors
 from morphemb.compare.steps import StepStore
-from morphemb.embeddings.models.whitening import partial_whitening
+from morphemb.vectors.whitening import partial_whitening
 
 # An eighth of the work of the defaults.
 SMALL = {"preset": "paper", "dim": 96, "epochs": 2, "threads": 1}

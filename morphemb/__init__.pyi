@@ -11,11 +11,13 @@ from .embeddings.training.monolingual import train as train
 from .io.memory import Sentences as Sentences
 from .io.parallel import read_parallel as read_parallel
 from .languages.arabic.segmentation.joining import join_clitics as join_clitics
+from .metrics.analogy import evaluate_analogy as evaluate_analogy
 from .metrics.lemmas import evaluate_lemmas as evaluate_lemmas
 from .metrics.lexicon import evaluate_lexicon as evaluate_lexicon
 from .metrics.similarity import compare_similarity as compare_similarity
 from .metrics.similarity import evaluate_similarity as evaluate_similarity
 from .metrics.similarity_pairs import read_pairs as read_pairs
+from .metrics.sts import evaluate_sts as evaluate_sts
 from .runtime.errors import MorphembError as MorphembError
 from .text.buckwalter import from_buckwalter as from_buckwalter
 from .text.buckwalter import to_buckwalter as to_buckwalter
@@ -27,6 +29,7 @@ from .vectors.bilingual import BilingualVectors as BilingualVectors
 from .vectors.bilingual import load as load
 from .vectors.importing import import_vectors as import_vectors
 from .vectors.queries import UnknownWordError as UnknownWordError
+from .vectors.vectorizer import SentenceVectorizer as SentenceVectorizer
 from .vectors.vectors import Vectors as Vectors
 
 __version__: str

@@ -1,7 +1,7 @@
 """`morphemb eval similarity`."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +13,9 @@ from morphemb.metrics.settings import SimilaritySettings
 from morphemb.runtime.progress import note
 from morphemb.runtime.settings import sort_settings
 from morphemb.vectors.settings import ViewSettings
+
+if TYPE_CHECKING:
+    from morphemb.metrics.similarity import SimilarityScore
 
 
 @click.command(cls=SectionedCommand)
@@ -43,7 +46,7 @@ def command(
       morphemb eval similarity model WS353.csv --part lemma
       morphemb eval similarity model WS353.csv --columns EN.1,EN.2,score --baseline other-model
     """
-    from morphemb.metrics.similarity import compare_similarity, evaluate_similarity
+    from morphemb.metrics.similarity import evaluate_similarity
     from morphemb.metrics.similarity_pairs import read_pairs
     from morphemb.vectors.vectors import Vectors
 
@@ -51,13 +54,20 @@ def command(
     data = read_pairs(pairs, vectors.pipeline.lang, columns, encoding)
     note(f"Columns: {', '.join(data.columns)}.")
     score = evaluate_similarity(vectors, data, **view, **settings)
+    other = None if baseline is None else evaluate_similarity(Vectors.load(baseline), data, **settings)
+    emit(as_json, *report_similarity(score, other))
+
+
+def report_similarity(score: "SimilarityScore", other: "SimilarityScore | None") -> tuple[dict[str, Any], str]:
+    """A score, and its difference from a baseline's, for --json and as text."""
+    from morphemb.metrics.similarity import compare_similarity
+
     record = score.record()
     lines = [
         f"Spearman   {score.spearman:.3f} (95% interval {score.interval[0]:.3f} to {score.interval[1]:.3f})",
         f"Coverage   {score.coverage:.1%} ({score.covered.sum():,} of {score.pairs:,} pairs)",
     ]
-    if baseline is not None:
-        other = evaluate_similarity(Vectors.load(baseline), data, **settings)
+    if other is not None:
         test = compare_similarity(score, other)
         record["baseline"] = {"spearman": other.spearman, "coverage": other.coverage, **asdict(test)}
         lines += [
@@ -65,4 +75,4 @@ def command(
             f"Difference {test.difference:+.3f} (95% interval {test.interval[0]:+.3f} to {test.interval[1]:+.3f}, "
             f"p = {test.p_value:.3f})",
         ]
-    emit(as_json, record, "\n".join([*lines, f"Signature  {score.signature}"]))
+    return record, "\n".join([*lines, f"Signature  {score.signature}"])

@@ -7,6 +7,8 @@ from morphemb.cli import LazyGroup
     cls=LazyGroup,
     modules={
         "similarity": ("eval_similarity", "Correlate cosines with people's similarity ratings."),
+        "analogy": ("eval_analogy", "Score answers to word analogies."),
+        "sts": ("eval_sts", "Correlate sentence vectors' cosines with people's ratings."),
         "lexicon": ("eval_lexicon", "Score word translations against a dictionary."),
         "bleu": ("eval_bleu", "Score translations with BLEU and chrF, and test differences."),
         "lemmas": ("eval_lemmas", "Score lemmas and clitics against gold text."),

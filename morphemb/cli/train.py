@@ -10,9 +10,16 @@ from morphemb.cli.common import emit, force_option, json_option, threads_option
 from morphemb.cli.input_options import input_options, parallel_options
 from morphemb.cli.options import Decorator, SectionedGroup, section, setting_options, stack
 from morphemb.cli.pipeline_options import side_pipeline_options
-from morphemb.embeddings.models.settings import NGRAM_DEFAULTS, HybridSettings, MorphSettings, NgramSettings
+from morphemb.embeddings.models.settings import (
+    HYBRID_PREFERRED,
+    NGRAM_DEFAULTS,
+    HybridSettings,
+    MorphSettings,
+    NgramSettings,
+)
 from morphemb.embeddings.settings import (
     BILINGUAL_PRESETS,
+    DEFAULT_PRESET,
     PRESETS,
     CheckpointSettings,
     CrossLingualSettings,
@@ -46,8 +53,11 @@ def _common_options(presets: Presets, *usual: Decorator) -> Decorator:
     )
 
 
-def _model_options(*own: Decorator, defaults: Mapping[str, Any] | None = None) -> Decorator:
+def _model_options(
+    *own: Decorator, defaults: Mapping[str, Any] | None = None, preferred: Mapping[str, Any] | None = None
+) -> Decorator:
     presets = {name: {**(defaults or {}), **preset} for name, preset in PRESETS.items()}
+    presets[DEFAULT_PRESET] |= preferred or {}
     return stack(
         click.argument("text", nargs=-1, required=True),
         _common_options(presets, setting_options(PipelineSettings, "lang")),
@@ -130,7 +140,7 @@ def fasttext(**options: Any) -> None:
 
 
 @command.command()
-@_model_options(setting_options(HybridSettings), defaults=NGRAM_DEFAULTS)
+@_model_options(setting_options(HybridSettings), defaults=NGRAM_DEFAULTS, preferred=HYBRID_PREFERRED)
 def hybrid(**options: Any) -> None:
     """Word, lemma and n-gram rows together, predicting lemmas.
 

@@ -142,14 +142,18 @@ def compare_similarity(first: SimilarityScore, second: SimilarityScore) -> Simil
     return SimilarityDifference(first.spearman - second.spearman, percentile_interval(differences), p_value)
 
 
+def tied_cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Row by row. Equal vectors, as forms of one lemma may have, tie at 1, whatever the rounding error."""
+    left, right = unit_rows(first), unit_rows(second)
+    return np.where((left == right).all(axis=1) & left.any(axis=1), 1, np.vecdot(left, right))
+
+
 def pair_cosines(vectors: Vectors, data: RatedPairs, compose: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return each pair's cosine, and a mask [2, pairs] of the words that have a vector."""
     cosines, found = [], []
     for start in range(0, len(data.ratings), _PAIRS_PER_BATCH):
         batch = slice(start, start + _PAIRS_PER_BATCH)
         matrix, batch_found = vectors.entry_vectors(data.first[batch] + data.second[batch], compose)
-        left, right = np.split(unit_rows(matrix), 2)
-        # Words with one vector, as forms of one lemma have, must tie at 1 rather than be ranked by rounding error.
-        cosines.append(np.where((left == right).all(axis=1) & left.any(axis=1), 1, np.vecdot(left, right)))
+        cosines.append(tied_cosines(*np.split(matrix, 2)))
         found.append(batch_found.reshape(2, -1))
     return np.concatenate(cosines).astype(np.float64), np.concatenate(found, axis=1)

@@ -15,9 +15,11 @@ from morphemb.metrics.table_arguments import TableArgument, load_table
 from morphemb.metrics.word_checks import in_script
 from morphemb.runtime.errors import MorphembError
 
-_WORD_COLUMN = re.compile(r"(?:word|w|term|concept|كلمة|الكلمة)[ ._-]?(?:[12ab١٢]|الأولى|الثانية)")
+_WORD_COLUMN = re.compile(
+    r"(?:word|w|term|concept|sentence|sent|s|text|(?:ال)?(?:كلمة|جملة))[ ._-]?(?:[12ab١٢]|الأولى|الثانية)"
+)
 _LANGUAGE_COLUMN = re.compile(r"([a-z]{2})[ ._-]?([12])")
-_SCORE_NAMES = ("score", "similarity", "sim", "simlex999", "human (mean)", "mean", "average", "rating", "gold")
+_SCORE_NAMES = ("score", "similarity", "sim", "simlex999", "human (mean)", "mean", "average", "rating", "gold", "label")
 _UNNAMED = "the list of pairs"
 _FIX = "Name the two word columns and the score column, as in --columns 1,2,3."
 

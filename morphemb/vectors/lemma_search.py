@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import islice
-from math import log
+from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +19,12 @@ from morphemb.vectors.rows import take_rows
 from morphemb.vectors.search import unit_rows
 from morphemb.vectors.tables import LemmaTable
 
-# In an analogy, the least cosine between the offset and the step from a given word to another of its forms.
-_MIN_AGREEMENT = 0.2
-# In an analogy, the cosine that a form gains on its lemma's other forms by being e times as frequent.
-_COUNT_WEIGHT = 0.02
+# In an analogy, the least cosine between the offset and the step from a given word to another of its forms. Less is
+# asked where the offset itself leads from one form of a lemma to another.
+_MIN_AGREEMENT, _MIN_INFLECTED_AGREEMENT = 0.3, 0.15
+# What an answer loses for each factor of e by which it is rarer than the given words. Rare words are many, and their
+# vectors are noisy, so one of them often comes nearest by chance.
+_RARITY_PENALTY = 0.015
 _FORMS_PER_LEMMA = 8
 # With fewer letters, a token that has a digit is a number with a clitic or a unit, such as 2010م.
 _FEWEST_LETTERS = 3
@@ -58,13 +60,21 @@ class LemmaSearch:
         ]
 
     def rank_analogy(self, query: Query, index: CosineIndex, topn: int, limit: int | None) -> TopRows:
-        """The nearest lemmas, each as the form that fits best, since an offset can change a word's inflection."""
+        """The nearest lemmas, each as the form that fits best, since an offset can change a word's inflection.
+
+        A score is the cosine, less a little for a word that is rarer than all the given ones.
+        """
         counts, depth = self._vectors.counts, _FORMS_PER_LEMMA * (topn + 5)
+        rarest = min((counts.item(row) for row in query.own), default=1)
+        searched = min(limit or len(counts), len(counts))
 
         def choose(ranking: TopRows) -> TopRows:
             found = self._without_idle_forms(list(zip(*ranking, strict=True)), query)
-            found.sort(key=lambda item: -item[1] - _COUNT_WEIGHT * log(counts[item[0]] + 1))
-            return _columns(sorted(self._distinct(found, query, set()), key=lambda item: -item[1])[:topn])
+            scored = [(row, c - _RARITY_PENALTY * log(max(1, rarest / max(1, counts.item(row))))) for row, c in found]
+            # A row beyond the ranking could still score as much as the ranking's last cosine.
+            floor = ranking[1][-1] if len(ranking[0]) < searched else -inf
+            best = sorted((item for item in scored if item[1] >= floor), key=lambda item: -item[1])
+            return _columns(islice(self._distinct(best, query, set()), topn))
 
         rank = partial(index.rank, query.vector, limit=limit)
         return _deepening(choose, rank(depth), rank, depth, topn)
@@ -76,16 +86,22 @@ class LemmaSearch:
         """
         vectors = self._vectors
         rows = np.array([row for row, _ in found], np.intp)
-        lemmas, units = self._lemmas.take(rows), unit_rows(take_rows(vectors.matrix, rows))
+        lemmas, units = self._lemmas.take(rows), unit_rows(take_rows(vectors.stored_rows, rows))
         is_form, is_led_to = np.zeros((2, len(rows)), bool)
         given = unit_rows(vectors[[text for text, _ in query.words]])
-        total = np.array([weight for _, weight in query.words], np.float32) @ given
-        for (text, weight), start in zip(query.words, given, strict=True):
-            forms = lemmas.owners[np.isin(lemmas.values, self._lemmas_of_text(text))]
+        weights, given_lemmas = [w for _, w in query.words], [self._lemmas_of_text(text) for text, _ in query.words]
+        total = np.array(weights, np.float32) @ given
+        subtracted = {lemma for own, weight in zip(given_lemmas, weights, strict=True) if weight < 0 for lemma in own}
+        cancelled = [
+            weight > 0 and not subtracted.isdisjoint(own) for own, weight in zip(given_lemmas, weights, strict=True)
+        ]
+        for own, weight, start, is_cancelled in zip(given_lemmas, weights, given, cancelled, strict=True):
+            forms = lemmas.owners[np.isin(lemmas.values, own)]
+            least = _MIN_INFLECTED_AGREEMENT if any(cancelled) and not is_cancelled else _MIN_AGREEMENT
             is_form[forms] = True
             if weight > 0:
                 [offset] = unit_rows(total - weight * start[None])
-                is_led_to[forms] |= unit_rows(units[forms] - start) @ offset >= _MIN_AGREEMENT
+                is_led_to[forms] |= unit_rows(units[forms] - start) @ offset >= least
         return [item for item, is_kept in zip(found, is_led_to | ~is_form, strict=True) if is_kept]
 
     def _distinct(
@@ -120,7 +136,7 @@ class LemmaSearch:
         is_listed = self._lemmas.lengths == 0
         is_listed[self._table.commonest_forms()] = True
         rows = np.flatnonzero(is_listed)
-        return rows, CosineIndex(take_rows(self._vectors.matrix, rows))
+        return rows, CosineIndex(take_rows(self._vectors.stored_rows, rows))
 
 
 def _deepening(

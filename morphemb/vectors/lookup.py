@@ -93,24 +93,27 @@ class VectorLookup(VectorData):
     def typed_token_vectors(
         self, texts: Sequence[str], token_lists: list[list[str]], compose: bool
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """`token_vectors` for all the tokens of raw texts, with their vocabulary rows as a third array.
-
-        An unseen token gets the lemma that training would give it, which depends on how its text is typed.
-        """
+        """`token_vectors` for all the tokens of raw texts, with their vocabulary rows as a third array."""
         tokens = list(chain.from_iterable(token_lists))
         rows = self.vocabulary.rows(tokens)
         unseen = np.flatnonzero(rows < 0).tolist() if compose else []
-        lemmas = None
-        if unseen and self._analyzes:
-            owners = offsets_of(list(map(len, token_lists))).searchsorted(unseen, "right") - 1
-            counts = Counter(owners.tolist())
-            analyses = self.pipeline.without_context.lemmatize_lines([texts[owner] for owner in counts])
-            words, lemmas = (tokens[index] for index in unseen), []
-            for count, analysis in zip(counts.values(), map(iter, analyses), strict=True):
-                # A text's unseen tokens come in the order of its analysis, so each search goes on from the last.
-                for word in islice(words, count):
-                    lemmas.append(next((token.lemma for token in analysis if token.word == word), word))
-        return *self._gather(tokens, rows, unseen, lemmas), rows
+        return *self._gather(tokens, rows, unseen, self.unseen_lemmas(texts, token_lists, unseen)), rows
+
+    def unseen_lemmas(self, texts: Sequence[str], token_lists: list[list[str]], positions: list[int]) -> list[str]:
+        """The lemmas that training would give the tokens at these positions, which depend on how each text is typed."""
+        tokens = list(chain.from_iterable(token_lists)) if positions else []
+        words = (tokens[index] for index in positions)
+        if not (positions and self._analyzes):
+            return list(words)
+        owners = offsets_of(list(map(len, token_lists))).searchsorted(positions, "right") - 1
+        counts = Counter(owners.tolist())
+        analyses = self.pipeline.without_context.lemmatize_lines([texts[owner] for owner in counts])
+        lemmas = []
+        for count, analysis in zip(counts.values(), map(iter, analyses), strict=True):
+            # A text's unseen tokens come in the order of its analysis, so each search goes on from the last.
+            for word in islice(words, count):
+                lemmas.append(next((token.lemma for token in analysis if token.word == word), word))
+        return lemmas
 
     def unseen_lemma(self, token: str, text: str) -> str:
         """The lemma that training would give one of a raw text's tokens."""

@@ -1,9 +1,9 @@
-"""Sentence vectors: the mean of the tokens' vectors, or SIF (Arora, Liang and Ma 2017)."""
+"""Sentence vectors: the mean of the tokens' vectors, SIF (Arora, Liang and Ma 2017), or those of `tfidf`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, count, islice
-from typing import Literal
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from morphemb.runtime.arguments import each_string
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.lookup import VectorLookup
-from morphemb.vectors.rows import mean_rows
-
-SentenceMethod = Literal["mean", "sif"]
+from morphemb.vectors.rows import Rows, mean_rows, row_blocks
+from morphemb.vectors.sentence_settings import PoolingSettings
+from morphemb.vectors.tfidf import TfidfPooling, TokenColumns, word_probabilities
 
 _SIF_SMOOTHING = 1e-3
 _SENTENCES_PER_BATCH = 4096
@@ -27,50 +27,78 @@ class SifWeights:
     which is where the first singular vector of many sentences points.
     """
 
-    def __init__(self, counts: np.ndarray, matrix: np.ndarray) -> None:
-        # Most imported files give no counts but list words by frequency, so Zipf's law stands in.
-        frequencies = counts.astype(np.float64) if counts.any() else 1 / np.arange(1, len(counts) + 1)
-        probabilities = frequencies / frequencies.sum()
+    def __init__(self, counts: np.ndarray, matrix: Rows) -> None:
+        probabilities = word_probabilities(counts)
         self.weights = (_SIF_SMOOTHING / (_SIF_SMOOTHING + probabilities)).astype(np.float32)
-        expected = (probabilities * self.weights).astype(np.float32) @ matrix
+        shares = (probabilities * self.weights).astype(np.float32)
+        expected = np.sum([shares[block] @ matrix[block] for block in row_blocks(matrix)], axis=0)
         self.common_direction = expected / (np.linalg.norm(expected) or 1)
 
 
-def embed_sentences(
-    vectors: VectorLookup, sentences: Iterable[str], sif: SifWeights | None, compose: bool
-) -> np.ndarray:
-    if isinstance(sentences, str):
-        raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
-    remaining = each_string(sentences, "sentences")
-    # The buffer grows in place, where a list of batches would need the result's memory twice.
-    values = bytearray()
-    while batch := list(islice(remaining, _SENTENCES_PER_BATCH)):
-        values += _embed_batch(vectors, batch, sif, compose).data
-    return np.frombuffer(values, np.float32).reshape(-1, vectors.dim)
+class SentenceEncoder:
+    """What each method needs to know of the model is worked out on its first use."""
 
+    def __init__(self, vectors: VectorLookup) -> None:
+        self._vectors = vectors
 
-def _embed_batch(vectors: VectorLookup, sentences: list[str], sif: SifWeights | None, compose: bool) -> np.ndarray:
-    """Tokens with no vector are left out; a sentence with none gets zeros."""
-    # As in training, each distinct string is processed once, unless the analyser reads whole sentences.
-    split = (
-        [[sentence] for sentence in sentences] if vectors.pipeline.needs_context else list(map(str.split, sentences))
-    )
-    strings = list(dict.fromkeys(chain.from_iterable(split)))
-    numbers = np.fromiter(map(dict(zip(strings, count())).__getitem__, chain.from_iterable(split)), np.int64)
-    token_lists = _tokenize(vectors, strings, compose)
-    matrix, found, rows = vectors.typed_token_vectors(strings, token_lists, compose)
-    if sif is not None:
-        matrix *= np.where(rows >= 0, sif.weights[rows], 1)[:, None]
-    of_strings = Ragged.from_lengths(list(map(len, token_lists)), np.arange(len(matrix))).where(found)
-    tokens = Ragged.from_lengths(list(map(len, split)), numbers).through(of_strings)
-    means = mean_rows(matrix, tokens.offsets, tokens.values, tokens.lengths)
-    if sif is not None:
-        means -= np.outer(means @ sif.common_direction, sif.common_direction)
-    return means
+    def encode(self, sentences: Iterable[str], settings: PoolingSettings, compose: bool) -> np.ndarray:
+        if isinstance(sentences, str):
+            raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
+        remaining = each_string(sentences, "sentences")
+        # The buffer grows in place, where a list of batches would need the result's memory twice.
+        values = bytearray()
+        while batch := list(islice(remaining, _SENTENCES_PER_BATCH)):
+            values += self._encode_batch(batch, settings, compose).data
+        width = self._vectors.dim + (settings.hashed_dim if settings.method == "tfidf" else 0)
+        return np.frombuffer(values, np.float32).reshape(-1, width)
+
+    def static_rows(self, tokens: list[str], hashed_dim: int) -> np.ndarray:
+        """For tools that can only add up rows: a sentence's sum of these is close to its `tfidf` vector."""
+        return self._tfidf.static_rows(self._columns(tokens, [[token] for token in tokens], True), hashed_dim)
+
+    @cached_property
+    def _sif(self) -> SifWeights:
+        return SifWeights(self._vectors.counts, self._vectors.stored_rows)
+
+    @cached_property
+    def _tfidf(self) -> TfidfPooling:
+        return TfidfPooling(self._vectors)
+
+    def _encode_batch(self, sentences: list[str], settings: PoolingSettings, compose: bool) -> np.ndarray:
+        vectors = self._vectors
+        # As in training, each distinct string is processed once, unless the analyser reads whole sentences.
+        split = [[line] for line in sentences] if vectors.pipeline.needs_context else list(map(str.split, sentences))
+        strings = list(dict.fromkeys(chain.from_iterable(split)))
+        numbers = np.fromiter(map(dict(zip(strings, count())).__getitem__, chain.from_iterable(split)), np.int64)
+        of_sentences = Ragged.from_lengths(list(map(len, split)), numbers)
+        token_lists = _tokenize(vectors, strings, compose and settings.method != "tfidf")
+        lengths = list(map(len, token_lists))
+        of_strings = Ragged.from_lengths(lengths, np.arange(sum(lengths)))
+        if settings.method == "tfidf":
+            columns = self._columns(strings, token_lists, compose)
+            return self._tfidf.pool(columns, of_sentences.through(of_strings), settings.hashed_dim)
+
+        matrix, found, rows = vectors.typed_token_vectors(strings, token_lists, compose)
+        if settings.method == "sif":
+            matrix *= np.where(rows >= 0, self._sif.weights[rows], 1)[:, None]
+        tokens = of_sentences.through(of_strings.where(found))
+        means = mean_rows(matrix, tokens.offsets, tokens.values, tokens.lengths)
+        if settings.method == "sif":
+            means -= np.outer(means @ self._sif.common_direction, self._sif.common_direction)
+        return means
+
+    def _columns(self, texts: list[str], token_lists: list[list[str]], compose: bool) -> TokenColumns:
+        vectors, words = self._vectors, list(chain.from_iterable(token_lists))
+        rows = vectors.vocabulary.rows(words)
+        lemmas, unseen = self._tfidf.known_lemmas(words, rows), np.flatnonzero(rows < 0).tolist()
+        for position, lemma in zip(unseen, vectors.unseen_lemmas(texts, token_lists, unseen), strict=True):
+            lemmas[position] = lemma
+        return TokenColumns(words, lemmas, rows, *vectors.token_vectors(words, compose, lemmas))
 
 
 def _tokenize(vectors: VectorLookup, strings: list[str], compose: bool) -> list[list[str]]:
-    pipeline = vectors.pipeline
+    """With `compose`, a model's n-grams are trusted with a word that has punctuation attached."""
+    pipeline = vectors.pipeline.without_context
     token_lists = pipeline.tokenize_lines(strings)
     if vectors.is_imported and pipeline.pretokenized and not (compose and vectors.ngrams):
         # Such a model takes words as they are typed, and would drop each one that has punctuation attached.

@@ -99,6 +99,12 @@ class LemmaTable(RowStore):
     def lemmas(self) -> list[str]:
         return self.vocabulary.words
 
+    def usual_lemmas(self, words: int) -> np.ndarray:
+        """For each of so many vocabulary rows, the lemma that it most often had, or -1."""
+        usual, lemmas = _largest_of_each(self.pair_words, self.pair_counts), np.full(words, -1)
+        lemmas[self.pair_words[usual]] = self.pair_lemmas[usual]
+        return lemmas
+
     def commonest_forms(self) -> np.ndarray:
         """The vocabulary row of each lemma's most frequent word, among those that mostly have that lemma."""
         usual = _largest_of_each(self.pair_words, self.pair_counts)

@@ -19,7 +19,8 @@ from morphemb.vectors.cosine_index import CosineIndex
 from morphemb.vectors.folder import KIND, read_folder, stored_size, write_folder
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.neighbors import Neighbors, NeighborSearch, Terms, WordOrVector, as_vector, own_rows
-from morphemb.vectors.sentences import SentenceMethod, SifWeights, embed_sentences
+from morphemb.vectors.sentence_settings import PoolingSettings, SentenceMethod
+from morphemb.vectors.sentences import SentenceEncoder
 from morphemb.vectors.settings import (
     ExportFormat,
     ExportSettings,
@@ -102,12 +103,19 @@ class Vectors(VectorLookup):
         return as_torch(self, freeze)
 
     def sentence_vectors(
-        self, sentences: Iterable[str], method: SentenceMethod = "mean", compose: bool = True
+        self,
+        sentences: Iterable[str],
+        method: SentenceMethod = "mean",
+        compose: bool = True,
+        *,
+        hashed_dim: int = PoolingSettings.hashed_dim,
     ) -> np.ndarray:
-        """One row for each raw sentence: the plain or the SIF-weighted mean of its tokens that have vectors."""
-        if method not in ("mean", "sif"):
-            raise MorphembError(f"The method must be mean or sif, not {method!r}.")
-        return embed_sentences(self, sentences, self._sif if method == "sif" else None, compose)
+        """One row for each raw sentence.
+
+        "mean" and "sif" give the plain and the SIF-weighted mean of its tokens' vectors. "tfidf" is better for
+        similarity, search and classifiers. It gives unit vectors, with `hashed_dim` more columns than a word has.
+        """
+        return self.sentence_encoder.encode(sentences, PoolingSettings(method, hashed_dim), compose)
 
     def similarity(self, first: WordOrVector, second: WordOrVector) -> float:
         """The cosine of two words, phrases or vectors; 0 if either is a zero vector."""
@@ -199,8 +207,9 @@ class Vectors(VectorLookup):
         return NeighborSearch(self)
 
     @cached_property
-    def _sif(self) -> SifWeights:
-        return SifWeights(self.counts, self.matrix)
+    def sentence_encoder(self) -> SentenceEncoder:
+        """What pools tokens into sentence vectors."""
+        return SentenceEncoder(self)
 
     def _lemma_table(self) -> LemmaTable:
         if self.lemmas is None:

@@ -42,7 +42,8 @@ def test_more_text_never_gets_more_epochs_or_a_lower_min_count(model):
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("tokens", [9_200_000, 10**10])
 def test_a_large_text_gets_the_papers_settings(model, tokens):
-    assert chosen(vars(fit_to_size(SkipgramSettings(epochs=1), SIZED, model, tokens))) == (5, 5, 1e-4)
+    epochs = 3 if model == "hybrid" and tokens > 10**8 else 5
+    assert chosen(vars(fit_to_size(SkipgramSettings(epochs=1), SIZED, model, tokens))) == (epochs, 5, 1e-4)
 
 
 def test_the_run_says_what_it_chose_and_keeps_what_was_given(sample, tmp_path, cli):

@@ -128,7 +128,7 @@ def test_gensim_loads_an_export(model, sample_corpus, tmp_path):
 
 
 def test_hybrid_composes_known_and_unseen_words_by_one_rule(sample_corpus, tmp_path):
-    morphemb.train("hybrid", sample_corpus, **QUICK).save(tmp_path / "m")
+    morphemb.train("hybrid", sample_corpus, feature_weight=0, **QUICK).save(tmp_path / "m")
     vectors = morphemb.load(tmp_path / "m")
     lemma = vectors.lemma_vectors()["مدرسة"]
     own_row = vectors.training.word_rows[vectors.index["المدرسة"]]
@@ -137,11 +137,13 @@ def test_hybrid_composes_known_and_unseen_words_by_one_rule(sample_corpus, tmp_p
     np.testing.assert_allclose(vectors.matrix.mean(axis=0), 0, atol=1e-5)
 
 
-def test_hybrid_cuts_the_strong_directions_to_the_mean_and_keeps_the_weak(sample_corpus):
-    damped, plain = (morphemb.train("hybrid", sample_corpus, damp=damp, **QUICK) for damp in (True, False))
+@pytest.mark.parametrize(("dim", "share"), [(21, 1 / 21), (80, 0.02)])
+def test_hybrid_caps_the_strong_directions_and_keeps_the_weak(sample_corpus, dim, share):
+    options = {**QUICK, "dim": dim, "feature_weight": 0}
+    damped, plain = (morphemb.train("hybrid", sample_corpus, damp=damp, **options) for damp in (True, False))
     after, before = (np.linalg.svd(vectors.matrix, compute_uv=False) ** 2 for vectors in (damped, plain))
     assert before[0] > 2 * before.mean()
-    np.testing.assert_allclose(after, np.minimum(before, before.mean()), rtol=1e-2)
+    np.testing.assert_allclose(after, np.minimum(before, share * before.sum()), rtol=1e-2)
 
 
 def test_english_from_standard_input_needs_no_analyser(sample, tmp_path, cli):

@@ -10,29 +10,37 @@ import numpy as np
 
 from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.fasttext import index_ngrams
+from morphemb.embeddings.models.inflection import Inflection
 from morphemb.embeddings.models.model import Layout, Model, TrainedArrays, number_chosen, vocabulary
 from morphemb.embeddings.models.morph import add_lemma_means, lemma_places, lemma_table
-from morphemb.embeddings.models.settings import NGRAM_DEFAULTS, HybridSettings
+from morphemb.embeddings.models.settings import HYBRID_PREFERRED, NGRAM_DEFAULTS, HybridSettings
 from morphemb.embeddings.models.weights import InputTable, Weights, copy_rows, one_row_each
-from morphemb.embeddings.models.whitening import partial_whitening, transform
 from morphemb.embeddings.settings import SkipgramSettings
-from morphemb.kernels.halves import widen
+from morphemb.kernels.halves import narrow, widen
 from morphemb.runtime.errors import MorphembError
+from morphemb.runtime.progress import warn
 from morphemb.vectors.rows import row_blocks
 from morphemb.vectors.tables import LemmaTable, TrainingRows
 from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.whitening import partial_whitening
 from morphemb.vectors.word_index import WordIndex
 
 _WORDS, _LEMMAS, _NGRAMS = range(3)
+# Of the variance, the most that one direction keeps. Shrinking weaker ones too would only bring out their noise.
+_LARGEST_SHARE = 0.02
 
 
 @dataclass(frozen=True)
 class Hybrid(HybridSettings, Model):
-    """After training, `output_weight` of each lemma's output row is added to it. Then come centring and whitening."""
+    """After training, `output_weight` of each lemma's output row is added to it.
+
+    Then come centring, whitening and the rows of inflection.
+    """
 
     name = "hybrid"
     needs_lemmas = True
     defaults = NGRAM_DEFAULTS
+    preferred = HYBRID_PREFERRED
 
     @property
     def _shares(self) -> np.ndarray:
@@ -59,6 +67,8 @@ class Hybrid(HybridSettings, Model):
             InputTable(len(used_lemmas), dim, one_row_each(lemmas[trained]), shares[_LEMMAS]),
             InputTable(len(index.bucket_ids), dim, ngram_rows, shares[_NGRAMS] / np.maximum(counts[spellings], 1)),
         ]
+        lemma_part = lemma_table(corpus, words, lemmas, used_lemmas, np.empty((0, 0)))
+        inflection = self._inflection(corpus, size, lemma_part)
 
         def finish(weights: Weights) -> TrainedArrays:
             # The stored rows carry their weights, so any word's vector is the plain sum of what it has of the three.
@@ -66,10 +76,12 @@ class Hybrid(HybridSettings, Model):
             lemma_rows *= shares[_LEMMAS]
             for block in row_blocks(lemma_rows):
                 lemma_rows[block] += self.output_weight * weights.output_rows()[block]
-            lemma_part = lemma_table(corpus, words, lemmas, used_lemmas, lemma_rows)
+            lemma_part.matrix = lemma_rows
             an_input_of_each_word = np.unique(input_words, return_index=True)[1][:size]
             matrix = weights.compose(an_input_of_each_word, without=_LEMMAS)[:, :dim]
             undo = self._adjust(matrix, lemma_part, weights)
+            if inflection is not None:
+                inflection.add_to(matrix, self.feature_weight)
             index.matrix = weights.tables[_NGRAMS]
             training = TrainingRows(weights.tables[_WORDS], weights.output_rows(), undo)
             return TrainedArrays(matrix, training, lemma_part, index)
@@ -93,6 +105,14 @@ class Hybrid(HybridSettings, Model):
 
         return Layout(tables, number_chosen(trained), lemmas, finish, start_from)
 
+    def _inflection(self, corpus: Corpus, size: int, lemmas: LemmaTable) -> Inflection | None:
+        try:
+            return Inflection(corpus, size, lemmas) if self.feature_weight else None
+        except MorphembError as error:
+            # A corpus holds its lemmas, and may be trained where its analyser's data is missing.
+            warn(f"The model gets no rows for inflection. {error}")
+            return None
+
     def _adjust(self, matrix: np.ndarray, lemmas: LemmaTable, weights: Weights) -> np.ndarray:
         """Add the lemmas to the vectors. Centre and whiten these, and the tables so that they still sum to them.
 
@@ -106,9 +126,24 @@ class Hybrid(HybridSettings, Model):
         mean = matrix.mean(axis=0, dtype=float)
         means = np.array([word_mean, mean - before, before - word_mean], np.float32) * self.centre
         matrix -= means.sum(axis=0)
-        whitening = partial_whitening(matrix) if self.damp else None
-        transform(matrix, 1, 0 * means[0], whitening)
-        transform(lemmas.matrix, 1, means[_LEMMAS], whitening)
+        whitening = partial_whitening(matrix, _LARGEST_SHARE) if self.damp else None
+        _transform(matrix, 1, 0 * means[0], whitening)
+        _transform(lemmas.matrix, 1, means[_LEMMAS], whitening)
         for kind in (_WORDS, _NGRAMS):
-            transform(weights.padded_tables[kind], shares[kind], means[kind], whitening)
+            _transform(weights.padded_tables[kind], shares[kind], means[kind], whitening)
         return np.vstack([means, np.eye(dim, dtype=np.float32) if whitening is None else np.linalg.inv(whitening)])
+
+
+def _transform(rows: np.ndarray, scale: float, mean: np.ndarray, whitening: np.ndarray | None) -> None:
+    """rows = (scale * rows - mean) @ whitening, in place. Rows of float16 come with their padding."""
+    padding, is_half = (0, rows.shape[1] - len(mean)), rows.dtype == np.float16
+    square = None if whitening is None else np.pad(scale * whitening, padding)
+    shift = np.pad(mean if whitening is None else mean @ whitening, padding)
+    for block in row_blocks(rows):
+        values = widen(rows[block]) if is_half else rows[block]
+        values = scale * values if square is None else values @ square
+        values -= shift
+        if is_half:
+            narrow(values, rows[block])
+        else:
+            rows[block] = values

@@ -45,6 +45,8 @@ class Model(ABC):
     name: ClassVar[str]
     needs_lemmas: ClassVar[bool] = False
     defaults: ClassVar[Mapping[str, Any]] = {}
+    # Further defaults, which the "paper" preset and bilingual training leave out.
+    preferred: ClassVar[Mapping[str, Any]] = {}
 
     def settings(self, given: Mapping[str, Any]) -> SkipgramSettings:
         return SkipgramSettings(**{**self.defaults, **given})

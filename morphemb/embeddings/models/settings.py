@@ -9,6 +9,8 @@ from morphemb.runtime.settings import Validated, setting
 _MAX_NGRAM_LENGTH = 64
 # As in fastText, models with n-grams start at a higher rate and draw rare words as negatives more often.
 NGRAM_DEFAULTS = {"lr": 0.05, "noise_exponent": 0.5}
+# For the same time, more negatives give hybrid more than further dimensions do.
+HYBRID_PREFERRED = {"dim": 128, "negative": 10}
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,11 @@ class NgramSettings(Validated):
 
 @dataclass(frozen=True)
 class HybridSettings(NgramSettings):
+    max_n: int = setting(5, "The longest character n-gram.", 1, _MAX_NGRAM_LENGTH)
     word_weight: float = setting(1.0, "The word row's share of the input.", 0, 1000)
     lemma_weight: float = setting(2.0, "The lemma row's share of the input.", 0.001, 1000)
     ngram_weight: float = setting(2.0, "The n-gram rows' share of the input.", 0, 1000)
     output_weight: float = setting(1.0, "How much of its lemma's output row a final vector gets.", 0, 1000)
+    feature_weight: float = setting(0.3, "The length of each feature's and clitic's row, beside the word's.", 0, 10)
     centre: bool = setting(True, "Subtract the mean vector.")
-    damp: bool = setting(True, "Whiten partly: shrink each direction of more than average variance to the average.")
+    damp: bool = setting(True, "Whiten partly: shrink each direction that holds a large share of the variance.")

@@ -45,6 +45,7 @@ class TrainKeywords(RunKeywords, SkipgramKeywords, InputKeywords, PipelineKeywor
     lemma_weight: float
     ngram_weight: float
     output_weight: float
+    feature_weight: float
     centre: bool
     damp: bool
 

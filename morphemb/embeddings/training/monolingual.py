@@ -59,7 +59,7 @@ def train(
         given = inherited_options(earlier, kind, given)
     common, own, reading, preprocessing = sort_settings(given, SkipgramSettings, kind, InputOptions, Pipeline)
     composition, sized = kind(**own), left_to_size(given)
-    settings = composition.settings(common)
+    settings = composition.settings({**kind.preferred, **common} if preset == DEFAULT_PRESET else common)
     if earlier is not None:
         pipeline = continued_pipeline(earlier, pipeline, preprocessing)
     elif preprocessing:

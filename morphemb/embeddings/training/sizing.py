@@ -14,7 +14,7 @@ import numpy as np
 from morphemb.embeddings.settings import SkipgramSettings
 from morphemb.runtime.progress import note
 
-# From this many tokens, the usual settings apply.
+# From this many tokens, the usual settings apply, though hybrid then needs ever fewer epochs.
 _LARGE = 8_000_000
 
 
@@ -40,7 +40,9 @@ RULES = {
     "fasttext": Rule({1_000: 100, 50_000: 28, 1_000_000: 11, _LARGE: 5}, _MIN_COUNT),
     # It predicts lemmas, which are fewer than words, and overfits sooner.
     "hybrid": Rule(
-        {1_000: 100, 50_000: 28, 200_000: 19, 1_000_000: 7, _LARGE: 5}, _MIN_COUNT, {1_000: 1e-2, 50_000: 1e-4}
+        {1_000: 100, 50_000: 28, 200_000: 19, 1_000_000: 7, _LARGE: 5, 100_000_000: 3},
+        _MIN_COUNT,
+        {1_000: 1e-2, 50_000: 1e-4},
     ),
     # One pair can be enough to translate a word, and more epochs only overfit the pairs.
     "bilbowa": Rule(
