@@ -23,6 +23,7 @@ from morphemb.embeddings.settings import (
     PRESETS,
     CheckpointSettings,
     CrossLingualSettings,
+    FurtherSettings,
     Presets,
     SkipgramSettings,
 )
@@ -61,7 +62,10 @@ def _model_options(
     return stack(
         click.argument("text", nargs=-1, required=True),
         _common_options(presets, setting_options(PipelineSettings, "lang")),
-        click.option("--continue-from", metavar="MODEL", help="Train this model further, with its settings."),
+        click.option(
+            "--continue-from", metavar="MODEL", help="Train this model further, or start from any other vectors."
+        ),
+        setting_options(FurtherSettings),
         section("The model", *own),
         section("Preprocessing", setting_options(PipelineSettings, skip=["lang"])),
         input_options,

@@ -57,6 +57,11 @@ class CrossLingualSettings(Validated):
 
 
 @dataclass(frozen=True)
+class FurtherSettings(Validated):
+    retain: float = setting(1.0, "The weight of an earlier token against a new one; 0 lets the model forget.", 0, 10**6)
+
+
+@dataclass(frozen=True)
 class CheckpointSettings(Validated):
     checkpoint_minutes: float = setting(10.0, "Save a checkpoint this often.", 0, 10**6)
 

@@ -87,7 +87,7 @@ def test_continuing_learns_new_words_beside_the_old(model, topical_text):
 def test_what_cannot_be_continued_is_refused(sample, cli, cli_error, tmp_path):
     cli("train", "morph", sample / "dev.ar", *OPTIONS, "-o", tmp_path / "first")
     more = [sample / "test.ar", "--continue-from", tmp_path / "first", "-o", tmp_path / "second"]
-    assert "train morph" in cli_error("train", "word2vec", *more)
+    assert "--continue-from" in cli_error("train", "morph", *more[:1], *more[3:], "--retain", 2)
     assert "leave out --dim" in cli_error("train", "morph", *more, "--dim", 50)
     assert "other preprocessing" in cli_error("train", "morph", *more, "--scheme", "D3")
     cli("train", "morph", *more)

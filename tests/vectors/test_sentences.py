@@ -71,7 +71,12 @@ def test_hashing_is_unbiased_and_the_same_in_every_process(word2vec):
     assert np.count_nonzero(rows.any(axis=0)) > 1000
     assert 0.4 < (rows > 0).sum() / np.count_nonzero(rows) < 0.6
     # Stored indexes and fitted classifiers depend on these columns.
-    assert np.flatnonzero(word2vec.sentence_vectors(["ab"], "tfidf")[0, word2vec.dim :]).tolist() == [637, 741, 1035, 1042]
+    assert np.flatnonzero(word2vec.sentence_vectors(["ab"], "tfidf")[0, word2vec.dim :]).tolist() == [
+        637,
+        741,
+        1035,
+        1042,
+    ]
 
 
 def test_static_rows_add_up_to_nearly_the_same_vectors(trained_hybrid, sample):

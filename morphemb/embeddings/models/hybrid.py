@@ -3,8 +3,10 @@
 A form under min-count has no row of its own, but still trains its lemma and n-grams.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import compress
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -41,6 +43,8 @@ class Hybrid(HybridSettings, Model):
     needs_lemmas = True
     defaults = NGRAM_DEFAULTS
     preferred = HYBRID_PREFERRED
+    # The output rows would come from the new text alone.
+    when_seeded: ClassVar[Mapping[str, Any]] = {"output_weight": 0}
 
     @property
     def _shares(self) -> np.ndarray:

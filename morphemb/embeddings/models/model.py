@@ -47,9 +47,11 @@ class Model(ABC):
     defaults: ClassVar[Mapping[str, Any]] = {}
     # Further defaults, which the "paper" preset and bilingual training leave out.
     preferred: ClassVar[Mapping[str, Any]] = {}
+    # The defaults of its own settings when it starts from other vectors.
+    when_seeded: ClassVar[Mapping[str, Any]] = {}
 
-    def settings(self, given: Mapping[str, Any]) -> SkipgramSettings:
-        return SkipgramSettings(**{**self.defaults, **given})
+    def settings(self, given: Mapping[str, Any], fallback: Mapping[str, Any] | None = None) -> SkipgramSettings:
+        return SkipgramSettings(**{**self.defaults, **(fallback or {}), **given})
 
     @abstractmethod
     def lay_out(self, corpus: Corpus, settings: SkipgramSettings) -> Layout: ...

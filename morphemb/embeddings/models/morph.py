@@ -26,10 +26,10 @@ class Morph(MorphSettings, Model):
     name = "morph"
     needs_lemmas = True
 
-    def settings(self, given: Mapping[str, Any]) -> SkipgramSettings:
+    def settings(self, given: Mapping[str, Any], fallback: Mapping[str, Any] | None = None) -> SkipgramSettings:
         if self.word_dim is not None and self.lemma_dim is not None:
             given = {"dim": self.word_dim + self.lemma_dim, **given}
-        settings = super().settings(given)
+        settings = super().settings(given, fallback)
         word_dim, lemma_dim = self._widths(settings.dim)
         if word_dim < 0 or lemma_dim < 1 or word_dim + lemma_dim != settings.dim:
             raise MorphembError(

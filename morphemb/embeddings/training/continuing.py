@@ -16,18 +16,16 @@ from morphemb.vectors.vectors import Vectors
 from morphemb.vectors.word_index import WordIndex
 
 
+def can_continue(earlier: Vectors, kind: type[Model]) -> bool:
+    """Whether it has all the rows of such a model. Any other vectors can only seed one."""
+    return earlier.model == kind.name and earlier.training is not None and not earlier.vocabulary.aliases
+
+
 def inherited_options(earlier: Vectors, kind: type[Model], given: Mapping[str, Any]) -> dict[str, Any]:
     """The earlier model's settings, under the given ones. Those that shape its rows cannot change.
 
     Epochs and subsampling that followed the size of its text do so again. Min-count stays, so that no word is lost.
     """
-    if earlier.model != kind.name and earlier.training is not None:
-        raise MorphembError(f"The model to continue is {earlier.model}, so use `train {earlier.model}`.")
-    if earlier.training is None or earlier.vocabulary.aliases:
-        raise MorphembError(
-            "These vectors cannot be trained further. That takes a model from `morphemb train`, or fastText's .bin "
-            "imported without preprocessing options."
-        )
     fixed = ["dim", *(item.name for item in declared(kind))]
     names = [*fixed, *(item.name for item in declared(SkipgramSettings))]
     stored = {name: value for name, value in earlier.settings.items() if name in names} | {"dim": earlier.dim}

@@ -33,6 +33,8 @@ class SkipgramKeywords(TypedDict, total=False):
 
 
 class TrainKeywords(RunKeywords, SkipgramKeywords, InputKeywords, PipelineKeywords, total=False):
+    # with continue_from
+    retain: float
     # morph
     word_dim: int | None
     lemma_dim: int | None

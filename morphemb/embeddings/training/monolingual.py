@@ -11,14 +11,22 @@ from morphemb.embeddings.objectives.skipgram import Skipgram
 from morphemb.embeddings.settings import (
     DEFAULT_PRESET,
     PRESETS,
+    FurtherSettings,
     SkipgramSettings,
     given_options,
     left_to_size,
     with_preset,
 )
-from morphemb.embeddings.training.continuing import continued_pipeline, inherited_options, with_earlier_counts
+from morphemb.embeddings.training.continuing import (
+    can_continue,
+    continued_pipeline,
+    inherited_options,
+    with_earlier_counts,
+)
+from morphemb.embeddings.training.further import FurtherSkipgram
 from morphemb.embeddings.training.keywords import TrainKeywords, split_run_keywords
 from morphemb.embeddings.training.run import open_run
+from morphemb.embeddings.training.seeding import seed_vocabulary, seeded_pipeline
 from morphemb.embeddings.training.sizing import fit_to_size, report_choice
 from morphemb.io.options import InputOptions
 from morphemb.io.sources import list_inputs
@@ -44,7 +52,8 @@ def train(
 
     `options` are the settings of training, of the model, of reading the text and of its Pipeline. They override those
     of the TOML file `config`. Epochs, `min_count` and `sample` follow the size of the text unless they are given, or
-    `preset` is "paper". `continue_from` is a model to train further, whose settings and Pipeline then apply.
+    `preset` is "paper". `continue_from` is a model to train further, whose settings and Pipeline then apply. Imported
+    vectors, or those of another kind of model, seed the new one instead.
 
     With `output`, the folder is checked before the work and the model is saved in it. A run that is stopped then leaves
     a checkpoint beside it, from which `resume` goes on. `checkpoint` names another folder for that, which is always
@@ -55,13 +64,21 @@ def train(
     preset = given.pop("preset", DEFAULT_PRESET)
     given = with_preset(PRESETS, preset, given)
     earlier = continue_from if isinstance(continue_from, Vectors | None) else Vectors.load(continue_from)
-    if earlier is not None:
+    is_continued = earlier is not None and can_continue(earlier, kind)
+    if earlier is not None and is_continued:
         given = inherited_options(earlier, kind, given)
-    common, own, reading, preprocessing = sort_settings(given, SkipgramSettings, kind, InputOptions, Pipeline)
-    composition, sized = kind(**own), left_to_size(given)
-    settings = composition.settings({**kind.preferred, **common} if preset == DEFAULT_PRESET else common)
+    common, own, further, reading, preprocessing = sort_settings(
+        given, SkipgramSettings, kind, FurtherSettings, InputOptions, Pipeline
+    )
+    if further and earlier is None:
+        raise MorphembError("--retain applies only to a model that is given with --continue-from.")
+    fallback = dict(kind.preferred if preset == DEFAULT_PRESET else {})
+    if earlier is not None and not is_continued:
+        fallback["dim"], own = earlier.dim, {**kind.when_seeded, **own}
+    composition, sized, retain = kind(**own), left_to_size(given), FurtherSettings(**further).retain
+    settings = composition.settings(common, fallback)
     if earlier is not None:
-        pipeline = continued_pipeline(earlier, pipeline, preprocessing)
+        pipeline = (continued_pipeline if is_continued else seeded_pipeline)(earlier, pipeline, preprocessing)
     elif preprocessing:
         pipeline = replace(pipeline, **preprocessing) if pipeline else Pipeline(**preprocessing)
 
@@ -74,18 +91,24 @@ def train(
             lemmas=kind.needs_lemmas,
             threads=run.threads,
             progress=run.progress,
-            learn=earlier is None,
+            learn=not is_continued,
             **reading,
         ) as corpus,
     ):
-        if earlier is not None and pipeline is not None:
-            corpus = replace(with_earlier_counts(corpus, earlier), pipeline=pipeline)
+        new_counts = corpus.entry_counts
+        if earlier is not None and is_continued:
+            corpus = replace(with_earlier_counts(corpus, earlier), pipeline=pipeline or corpus.pipeline)
+        elif earlier is not None:
+            corpus = with_earlier_counts(corpus, seed_vocabulary(earlier, corpus, kind.needs_lemmas))
         tokens = int(corpus.entry_counts.sum())
         settings = fit_to_size(settings, sized, kind.name, tokens)
         report_choice(settings, sized, tokens)
-        skipgram = Skipgram(composition, corpus, settings, run.threads, np.random.default_rng(settings.seed))
-        if earlier is not None and earlier.training is not None:
-            skipgram.start_from(earlier, earlier.training)
+        arguments = composition, corpus, settings, run.threads, np.random.default_rng(settings.seed)
+        if earlier is None:
+            skipgram = Skipgram(*arguments)
+        else:
+            skipgram = FurtherSkipgram(*arguments)
+            (skipgram.continue_from if is_continued else skipgram.seed_from)(earlier, new_counts, retain)
 
         def finish(losses: np.ndarray) -> Vectors:
             vectors = skipgram.vectors(losses[0])
@@ -98,6 +121,7 @@ def train(
             **asdict(settings),
             **vars(composition),
             "continue_from": None if earlier is None else earlier.digest,
+            "retain": retain,
         }
         return run.train([skipgram], settings.epochs, signature, skipgram.saved_bytes, Vectors, finish, _check_learnt)
 
