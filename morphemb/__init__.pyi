@@ -1,4 +1,5 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py, to load each on first use.
+from .annotation.training import train_analyzer as train_analyzer
 from .compare.bilingual.experiment import BilingualExperiment as BilingualExperiment
 from .compare.similarity.experiment import SimilarityExperiment as SimilarityExperiment
 from .compare.translation.experiment import TranslationExperiment as TranslationExperiment

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from morphemb.cli import train_analyzer
 from morphemb.cli.common import emit, force_option, json_option, threads_option
 from morphemb.cli.input_options import input_options, parallel_options
 from morphemb.cli.options import Decorator, SectionedGroup, section, setting_options, stack
@@ -92,7 +93,7 @@ def _train(model: str, as_json: bool, **options: Any) -> None:
 
 @click.group(cls=SectionedGroup)
 def command() -> None:
-    """Train word vectors. If in doubt, use hybrid.
+    """Train word vectors, or an analyser. For vectors, use hybrid if in doubt.
 
     TEXT is files (plain, .gz, .bz2 or .xz), folders of them, corpora, or - for standard input.
 
@@ -184,3 +185,6 @@ def bilbowa(parallel: tuple[str, str], as_json: bool, **options: Any) -> None:
     record |= {"source_settings": source.settings, "target_settings": target.settings}
     words = f"{len(source):,} {source.pipeline.lang} and {len(target):,} {target.pipeline.lang} words"
     _report(started, as_json, options["output"], record, f"bilbowa, {words}, {source.dim} dimensions")
+
+
+command.add_command(train_analyzer.command)

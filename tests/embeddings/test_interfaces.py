@@ -12,7 +12,7 @@ import pytest
 import morphemb
 from morphemb import MorphembError
 from morphemb.embeddings.models.catalog import MODELS
-from morphemb.embeddings.settings import CrossLingualSettings, SkipgramSettings
+from morphemb.embeddings.settings import CrossLingualSettings, FurtherSettings, SkipgramSettings
 from morphemb.embeddings.training.keywords import BilingualKeywords, RunKeywords, TrainKeywords
 from morphemb.io.options import InputOptions, ParallelOptions
 from morphemb.runtime.settings import declared
@@ -32,7 +32,7 @@ def pairs(sample):
 @pytest.mark.parametrize(
     ("keywords", "owners"),
     [
-        (TrainKeywords, [SkipgramSettings, *MODELS.values(), InputOptions, morphemb.Pipeline]),
+        (TrainKeywords, [FurtherSettings, SkipgramSettings, *MODELS.values(), InputOptions, morphemb.Pipeline]),
         (BilingualKeywords, [SkipgramSettings, CrossLingualSettings, ParallelOptions]),
     ],
 )
