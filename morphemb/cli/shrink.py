@@ -36,5 +36,5 @@ def command(model: str, output: str, max_mb: float | None, force: bool, as_json:
     before, after = folder_size(Path(model)), folder_size(Path(output))
     record = {"output": output, "bytes": after, "original_bytes": before}
     record |= {"words": len(small), "original_words": len(vectors), "dim": small.dim}
-    summary = f"Shrank {before / 1e6:,.1f} MB to {after / 1e6:,.1f} MB in {output}"
+    summary = f"Shrank {before / 1e6:,.2f} MB to {after / 1e6:,.2f} MB in {output}"
     emit(as_json, record, f"{summary}, with rows for {len(small):,} of {len(vectors):,} words.")

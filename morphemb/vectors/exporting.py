@@ -52,8 +52,7 @@ def export_vectors(
 
         check_exportable(vectors.pipeline)
         with staged_folder(path, force, kind=format, size=vectors.matrix.nbytes) as staging:
-            write_static_model(staging, vectors, lambda words: vectors.sentence_vectors(words, "sif"))
-        return len(vectors)
+            return write_static_model(staging, vectors, lambda words: vectors.sentence_vectors(words, "sif"))
     texts = [spellings_from] if isinstance(spellings_from, str | PathLike) else list(spellings_from or ())
     with staged_file(path, force, inputs=texts) as staging, open_for_writing(staging, Path(path).suffix) as file:
         written = with_written_forms(vectors, _batches(texts, vectors.pipeline.lang, reading)) if spellings else vectors

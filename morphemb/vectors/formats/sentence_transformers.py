@@ -37,8 +37,8 @@ def check_exportable(pipeline: Pipeline) -> None:
         )
 
 
-def write_static_model(folder: Path, vectors: VectorData, rows_of: Callable[[list[str]], np.ndarray]) -> None:
-    """`rows_of` gives the rows that tokens add to a sentence vector."""
+def write_static_model(folder: Path, vectors: VectorData, rows_of: Callable[[list[str]], np.ndarray]) -> int:
+    """`rows_of` gives the rows that tokens add to a sentence vector. Returns how many words got one."""
     pipeline = vectors.pipeline
     # As in Moses's tokens, a word or number keeps the hyphens, stops and digit separators inside it.
     letter = r"[\p{L}\p{M}\p{N}_]" if pipeline.pretokenized else r"[\p{L}\p{M}\p{N}]"
@@ -68,6 +68,7 @@ def write_static_model(folder: Path, vectors: VectorData, rows_of: Callable[[lis
         (folder / name).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     fields = {"model": vectors.model, "words": len(known), "pieces": len(piece_rows), "dim": rows.shape[1]}
     write_manifest(folder, "sentence-transformers", 1, fields)
+    return len(known)
 
 
 def _normalizing_steps(pipeline: Pipeline) -> list[normalizers.Normalizer]:
