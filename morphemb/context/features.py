@@ -1,6 +1,7 @@
 """The features of two adjacent analyses. Each pairs a view of the first with a view of the second, as a 32-bit key."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -13,24 +14,25 @@ _SYNTACTIC = ("Aspect=", "Voice=", "Definite=", "VerbForm=", "Case=")
 class View(NamedTuple):
     """What a feature sees of one analysis: a part of its tag, and perhaps its lexeme."""
 
-    of_tag: Callable[[Tag], object]
+    of_tag: Callable[[Tag], Hashable]
     has_lexeme: bool = False
 
 
 def _proclitics(tag: Tag) -> str:
-    return " ".join(clitic.form for clitic in tag.proclitics)
+    return " ".join([clitic.form for clitic in tag.proclitics])
 
 
-def _syntactic(tag: Tag) -> list[str]:
-    return [feature for feature in tag.features.split("|") if feature.startswith(_SYNTACTIC)]
+@cache
+def _syntactic(features: str) -> str:
+    return "|".join(feature for feature in features.split("|") if feature.startswith(_SYNTACTIC))
 
 
-def _as_first(tag: Tag) -> object:
+def _as_first(tag: Tag) -> Hashable:
     """A word's class, as the word after it sees it."""
-    return tag.pos, tag.fine_pos, _syntactic(tag), bool(tag.enclitics)
+    return tag.pos, tag.fine_pos, _syntactic(tag.features), bool(tag.enclitics)
 
 
-def _as_second(tag: Tag) -> object:
+def _as_second(tag: Tag) -> Hashable:
     return _as_first(tag), _proclitics(tag)
 
 
@@ -46,7 +48,7 @@ TEMPLATES = (
     # What a word governs, and what it follows.
     (
         View(lambda tag: (tag.pos, "Definite=Def" in tag.features, bool(tag.enclitics)), has_lexeme=True),
-        View(lambda tag: (tag.pos, _syntactic(tag), _proclitics(tag))),
+        View(lambda tag: (tag.pos, _syntactic(tag.features), _proclitics(tag))),
     ),
     (View(_as_first), View(lambda tag: (tag.pos, _proclitics(tag)), has_lexeme=True)),
     # Collocations.
@@ -55,7 +57,8 @@ TEMPLATES = (
 _VIEWS = [pair[side] for side in (0, 1) for pair in TEMPLATES]
 
 
-def _hash(*parts: object) -> int:
+@cache
+def _hash(*parts: Hashable) -> int:
     return int.from_bytes(blake2b(repr(parts).encode(), digest_size=4).digest())
 
 

@@ -3,10 +3,13 @@
 import threading
 import time
 import unicodedata
+from array import array
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from itertools import compress
+from operator import not_
 from typing import Any
 from zlib import crc32
 
@@ -25,6 +28,7 @@ _SECONDS_WORTH_NUMBA, _WORDS_WORTH_NUMBA = 0.2, 10_000
 # So many words in a row, each with several candidates, are no natural text. The search starts afresh after them.
 _LONGEST_RUN = 1 << 20
 _UNTAGGED = ("", "X")
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _PUNCTUATION, _NUMBER, _SYMBOL = Tag("PUNCT"), Tag("NUM"), Tag("SYM")
 
 
@@ -37,11 +41,13 @@ def _tag_without_letters(token: str) -> Tag | None:
     return _PUNCTUATION if is_punctuation else _SYMBOL
 
 
-@lru_cache(maxsize=1 << 17)
-def lexeme_hash(lexeme: str) -> int:
-    """All numbers of one length are one lexeme."""
-    text = "0" * len(lexeme) if lexeme.isdecimal() else lexeme
-    return crc32(text.encode(errors="surrogatepass")) >> 1
+def _lexeme_hashes(words: Sequence[str], found: Candidates) -> list[int]:
+    """A word with no lexeme stands for itself, and all digits are alike."""
+    lexemes, bounds = found.lexemes.copy(), found.offsets.data
+    for row in compress(range(len(lexemes)), map(not_, found.lexemes)):
+        lexemes[row] = words[bisect_right(bounds, row) - 1]
+    text = "\n".join([*lexemes, ""]).encode(errors="surrogatepass").translate(_ZEROS)
+    return list(map(crc32, text.split(b"\n")[:-1]))
 
 
 class _Search:
@@ -77,7 +83,7 @@ class Lattice:
         self.tags, self._tag_ids = [Tag("")], dict[Tag, int]()
         self._tag_keys = np.array(LEXEME_FACTORS, np.int64)
         # For each of the analyser's tags: its id here, and whether it says nothing.
-        self._own_ids, self._is_vague = np.zeros(0, np.int32), np.zeros(0, bool)
+        self._own_ids, self._is_vague = array("i"), bytearray()
         self._size = 1
         self._rows = np.array([[0, self._tag_id(Tag("", "line end")), 0, 1]], np.int32)
 
@@ -101,15 +107,11 @@ class Lattice:
     def add(self, words: Sequence[str], found: Candidates) -> int:
         """Append the candidates' rows, and return the number of the first. All must come from one analyser."""
         firsts, count = found.offsets[:-1], len(found.lexemes)
-        lexemes = found.lexemes
-        if not all(lexemes):
-            owners = np.repeat(np.arange(len(words)), found.offsets[1:] - firsts).tolist()
-            lexemes = [lexeme or words[owner] for lexeme, owner in zip(lexemes, owners, strict=True)]
-        hashes = np.fromiter(map(lexeme_hash, lexemes), np.int32, count)
+        hashes, sizes = np.array(_lexeme_hashes(words, found), np.uint32) >> 1, found.offsets[1:] - firsts
         with self._lock:
-            if new := found.tags[len(self._own_ids) :]:
-                self._own_ids = np.append(self._own_ids, list(map(self._tag_id, new)))
-                self._is_vague = np.append(self._is_vague, [tag.pos in _UNTAGGED for tag in new])
+            for tag in found.tags[len(self._own_ids) :]:
+                self._own_ids.append(self._tag_id(tag))
+                self._is_vague.append(tag.pos in _UNTAGGED)
             first = self._size
             if first + count > len(self._rows):
                 larger = np.empty((2 * first + count, ROW_WIDTH), np.int32)
@@ -117,10 +119,10 @@ class Lattice:
                 self._rows = larger
             rows = self._rows[first : first + count]
             rows[:, SCORE], rows[:, LEXEME] = found.costs * -SCORE_UNIT, hashes
-            rows[:, TAG], rows[:, SIZE] = self._own_ids[found.tag_ids], 1
-            rows[firsts, SIZE] = np.minimum(found.offsets[1:] - firsts, MOST_CANDIDATES)
-            for word in self._is_vague[found.tag_ids[firsts]].nonzero()[0].tolist():
-                if tag := _tag_without_letters(words[word]):
+            rows[:, TAG], rows[:, SIZE] = np.frombuffer(self._own_ids, np.int32)[found.tag_ids], 1
+            rows[firsts, SIZE] = np.minimum(sizes, MOST_CANDIDATES)
+            for word in np.frombuffer(self._is_vague, bool)[found.tag_ids[firsts]].nonzero()[0].tolist():
+                if not words[word].isalpha() and (tag := _tag_without_letters(words[word])):
                     rows[firsts[word], TAG] = self._tag_id(tag)
             self._size += count
         return first

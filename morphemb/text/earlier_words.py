@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from morphemb.runtime.storage import load_array, reading_artefact, stored_text
 from morphemb.text.steps import TextSteps
 
 _WORDS, _LEMMAS, _ENTRIES = "earlier_words.txt", "earlier_lemmas.txt", "earlier_entries.npy"
+_SEAMS = "earlier_seams.npy"
+_TOKENS_AT_ONCE = 1 << 24
 # How a translator of format 1 names a lemma's row in its vocabulary.
 _LEMMA_ROW = b"lemma "
 _NO_LEMMAS: list[str] = []
@@ -26,6 +29,8 @@ class EarlierWords:
     lemma_lines: bytes
     # Rows of word numbers, lemma numbers and counts. A translator stores none.
     entries: np.ndarray
+    # Only a segmented corpus has these: the numbers of each two words that it has joined, as in و+ كتاب.
+    seams: np.ndarray | None = None
 
     @cached_property
     def words(self) -> dict[str, list[str]]:
@@ -46,6 +51,16 @@ class EarlierWords:
 
     def has_all(self, tokens: str) -> bool:
         return all(map(self.words.__contains__, tokens.split()))
+
+    @cached_property
+    def _seams(self) -> frozenset[tuple[str, str]]:
+        words = dict(enumerate(self.word_lines.decode().split("\n")))
+        pairs = [] if self.seams is None else self.seams.tolist()
+        return frozenset((words.get(first, ""), words.get(second, "")) for first, second in pairs)
+
+    def has_form(self, form: str) -> bool:
+        """Whether a word may have been stored as these segments."""
+        return self.has_all(form) and (self.seams is None or self._seams.issuperset(pairwise(form.split())))
 
     def kept_tokens(self, strings: Sequence[str], text: str, steps: TextSteps) -> str:
         """`text` has a line for each string. One is split with fewer rules if only that gives known tokens."""
@@ -68,20 +83,23 @@ class EarlierWords:
         return [row for row, (own, lemma) in enumerate(stored) if own is not None and lemma not in (own or self.lemmas)]
 
     def __reduce__(self) -> tuple[object, ...]:
-        return EarlierWords, (self.folder, self.word_lines, self.lemma_lines, self.entries)
+        return EarlierWords, (self.folder, self.word_lines, self.lemma_lines, self.entries, self.seams)
 
     def save(self, folder: Path) -> None:
         (folder / _WORDS).write_bytes(self.word_lines)
         (folder / _LEMMAS).write_bytes(self.lemma_lines)
         np.save(folder / _ENTRIES, self.entries)
+        if self.seams is not None:
+            np.save(folder / _SEAMS, self.seams)
 
     @classmethod
     def load(cls, folder: Path) -> "EarlierWords":
         entries = np.array(load_array(folder / _ENTRIES, np.int64, (3, None)))
-        return cls(folder, stored_text(folder / _WORDS), stored_text(folder / _LEMMAS), entries)
+        seams = np.array(load_array(folder / _SEAMS, np.int64, (None, 2))) if (folder / _SEAMS).exists() else None
+        return cls(folder, stored_text(folder / _WORDS), stored_text(folder / _LEMMAS), entries, seams)
 
     @classmethod
-    def of_artefact(cls, folder: Path) -> "EarlierWords | None":
+    def of_artefact(cls, folder: Path, is_segmented: bool) -> "EarlierWords | None":
         """From the files of a corpus, of vectors, or of one side of a translator."""
         entries = np.zeros((3, 0), np.int64)
         if (folder / "vocabulary.txt").exists():
@@ -97,4 +115,17 @@ class EarlierWords:
             ids = (load_array(folder / f"entry_{name}.npy", np.int32, counts.shape) for name in ("words", "lemmas"))
             entries = np.stack([*ids, counts])
         lemma_lines = stored_text(folder / "lemmas.txt") if entries.size else b""
-        return cls(folder, stored_text(folder / "words.txt"), lemma_lines, entries)
+        words = stored_text(folder / "words.txt")
+        has_text = is_segmented and (folder / "tokens.npy").exists()
+        return cls(folder, words, lemma_lines, entries, _seams(folder, words, entries[0]) if has_text else None)
+
+
+def _seams(folder: Path, word_lines: bytes, entry_words: np.ndarray) -> np.ndarray:
+    words, tokens = word_lines.split(b"\n"), load_array(folder / "tokens.npy", np.int32, (None,))
+    leads, follows = (np.array([side(word, b"+") for word in words]) for side in (bytes.endswith, bytes.startswith))
+    found = np.zeros(0, np.int64)
+    for start in range(0, len(tokens), _TOKENS_AT_ONCE):
+        # The corpus checks its own numbers, but only after this.
+        ids = entry_words.take(tokens[start : start + _TOKENS_AT_ONCE + 1], mode="clip").clip(0, len(words) - 1)
+        found = np.union1d(found, (ids[:-1] << 32 | ids[1:])[leads[ids[:-1]] | follows[ids[1:]]])
+    return np.stack([found >> 32, found & 0xFFFFFFFF], axis=1)

@@ -279,9 +279,9 @@ class Pipeline(PipelineSettings):
                     raise ValueError(f"its Pipeline's {name} is {record[name]!r}")
             trained = TrainedModel.load(folder, dict(record["trained"])) if "trained" in record else None
             earlier = EarlierWords.load(folder) if record.get("earlier_words") else None
-            if record["rules_version"] < RULES_VERSION and record["analyzer"] != GIVEN:
-                earlier = earlier or EarlierWords.of_artefact(folder)
             language = get_language(record["lang"])
+            if record["rules_version"] < RULES_VERSION and record["analyzer"] != GIVEN:
+                earlier = earlier or EarlierWords.of_artefact(folder, language.splits_clitics(record["scheme"]))
             evidence = language.load_evidence(folder, record["learnt"]) if record["learnt"] else None
             state = AnalyzerState(record["analyzer"], record["fingerprint"], evidence)
             settings = {item.name: record[item.name] for item in declared(cls)}

@@ -23,7 +23,7 @@ from morphemb.text.settings import PipelineSettings
 from morphemb.text.steps import TextSteps
 
 _LINES_AT_ONCE = 1000
-# In powers of ten.
+# In powers of ten. Known pieces are weak evidence, as they may have come from other words.
 _CLOSE = 1.5
 
 
@@ -144,12 +144,13 @@ class Processor:
     def _keep_segments(self, typed: list[str], analyses: Analyses, earlier: EarlierWords) -> None:
         """A word whose pieces are new to an earlier artefact is split as a close rival has it, if that fits."""
         forms = analyses.forms or []
-        rows = [row for row, form in enumerate(self._steps.normalize_each(forms)) if not earlier.has_all(form)]
+        rows = [row for row, form in enumerate(self._steps.normalize_each(forms)) if not earlier.has_form(form)]
         found = self.candidates([typed[row] for row in rows])
         others = found.analyses(range(len(found.lemmas)))
-        fits = list(map(earlier.has_all, self._steps.normalize_each(others.forms or [])))
+        fits = list(map(earlier.has_form, self._steps.normalize_each(others.forms or [])))
+        limit = _CLOSE if earlier.seams is None else np.inf
         for row, (start, stop) in zip(rows, pairwise(found.offsets.tolist()), strict=True):
-            if rivals := [other for other in range(start, stop) if fits[other] and found.costs[other] < _CLOSE]:
+            if rivals := [other for other in range(start, stop) if fits[other] and found.costs[other] < limit]:
                 for column, source in zip(vars(analyses).values(), vars(others).values(), strict=True):
                     column[row] = source[rivals[0]]
             elif earlier.has_all(self._steps.normalize_each([typed[row]])[0]):
