@@ -19,7 +19,7 @@ _BERT_VARIETIES = {"bert": "msa", "bert-msa": "msa", "bert-egy": "egy", "bert-gl
 _PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
 # Without نا and ي, as gold data that also splits inflections does not tell them from those.
 _PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
-_PREFIX = re.compile("[وف]?(?:[بلك]|[بك]?ال|لل)?ـ*")
+_PREFIX = re.compile(f"{script.PROCLITICS.pattern}ـ*")
 _REPORTING = "قال قالت قائلا قائلًا قائلاً قائلة يقول تقول أضاف أضافت مضيفا مضيفًا تابع كتب كتبت"
 _AFTER_QUOTATION = frozenset({"في", "على", "من", "إلى", "عن", "خلال", "التي", "الذي", "حسب", "حسبما", "بحسب"})
 # Latin initials spelt out, and the title د with a proclitic.
@@ -62,6 +62,9 @@ class Arabic(Language):
 
     def standardize(self, text: str) -> str:
         return script.standardize(text)
+
+    def split_words(self, text: str) -> str:
+        return script.split_words(text)
 
     def strip_marks(self, text: str, scheme: str) -> str:
         return text if SCHEMES[scheme].diacritizes else script.strip_diacritics(text)
@@ -111,6 +114,11 @@ class Arabic(Language):
             found.add(f"{pieces.pop(0)}+")
         return frozenset(found | {f"+{piece}" for piece in pieces[1:] if piece in _PRONOUNS})
 
+    def universal_pos(self, name: str) -> str:
+        from morphemb.languages.arabic.database.tags import universal_pos
+
+        return universal_pos(name)
+
     def analyzer_name(self, name: str) -> str:
         """A file is named by its absolute path, so that a stored Pipeline works from any folder."""
         if name in (SIMPLEMMA, GIVEN):
@@ -143,7 +151,7 @@ class Arabic(Language):
             return BertAnalyzer(_BERT_VARIETIES[state.name], OutputStyle.of(scheme, normalization))
         from morphemb.languages.arabic.analysis.analyzer import open_database_analyzer
 
-        return open_database_analyzer(state, OutputStyle.of(scheme, normalization), normalization)
+        return open_database_analyzer(state, OutputStyle.of(scheme, normalization), normalization, self.code)
 
     def context_folder(self, analyzer: str) -> Path | None:
         """The model was learnt with the default database, but its classes of word hold for others too."""

@@ -6,15 +6,27 @@ Every function takes a single word or many joined by line feeds, and is fast on 
 import re
 import unicodedata
 
+from morphemb.languages.arabic.uthmani import modern_spelling
+
 # For regular expressions' character classes.
 LETTERS = "\u0621-\u063a\u0641-\u064a"
 DIACRITICS = "\u064b-\u0652\u0670"
 ARABIC_WORD = re.compile(f"[{LETTERS}][{LETTERS}{DIACRITICS}]*")
 
-# Arabic and its dialects, by ISO 639.
-ARABIC_LANGUAGES = frozenset(
-    {"ar", "ara", "arb", "acm", "aeb", "afb", "ajp", "apc", "apd", "arq", "ars", "ary", "arz", "ayl"}
-)
+# Egyptian, Levantine, Gulf and Maghrebi. Each ISO 639 code has the nearest of them, and standard Arabic none.
+DIALECTS = "elgm"
+DIALECT_OF = {
+    code: dialect
+    for dialect, codes in {
+        "": "ar ara arb",
+        "e": "arz apd",
+        "l": "apc ajp",
+        "g": "afb ars acm",
+        "m": "ary arq aeb ayl",
+    }.items()
+    for code in codes.split()
+}
+ARABIC_LANGUAGES = frozenset(DIALECT_OF)
 
 
 def _span(first: int, last: int) -> list[str]:
@@ -22,6 +34,7 @@ def _span(first: int, last: int) -> list[str]:
 
 
 _LOOKALIKES = {"ی": "ي", "ے": "ي", "ک": "ك", "ڪ": "ك", "ھ": "ه", "ہ": "ه", "ە": "ه", "ۃ": "ة", "ٱ": "ا"}
+_LOOKALIKES |= {"ٲ": "أ", "ٳ": "إ", "ٵ": "أ", "ٶ": "ؤ", "ٸ": "ئ", "ۓ": "ئ"}
 # Tatweel, Quranic annotation, and the joiners, which in Arabic change only a letter's shape.
 _ORNAMENTS = ["ـ", *_span(0x610, 0x61A), *_span(0x653, 0x65F), *_span(0x6D6, 0x6DC), *_span(0x6DF, 0x6E8)]
 _ORNAMENTS += [*_span(0x6EA, 0x6ED), *_span(0x8D3, 0x8FF), "\u200c"]
@@ -33,6 +46,8 @@ _STANDARD = {
 _NONSTANDARD = re.compile(f"[{''.join(_STANDARD)}]")
 _PRESENTATION_FORMS = re.compile("[\ufb50-\ufdff\ufe70-\ufefc]")
 _JOINER = re.compile(f"\u200d(?:(?<=[{LETTERS}{DIACRITICS}].)|(?=[{LETTERS}]))")
+# Underlines, strokes and accents that decorate Arabic letters.
+_DECORATION = re.compile(f"[\u0300-\u036f](?<=[{LETTERS}{DIACRITICS}].)[\u0300-\u036f]*")
 _NUMBER_SEPARATOR = re.compile("[٫٬](?<=[0-9].)(?=[0-9])")
 _DIACRITIC = re.compile(f"[{DIACRITICS}]")
 
@@ -46,12 +61,42 @@ def _unshape(match: re.Match[str]) -> str:
 def standardize(text: str) -> str:
     """Plain Arabic letters and ASCII digits for presentation forms, Persian look-alikes and Arabic-Indic digits."""
     text = _PRESENTATION_FORMS.sub(_unshape, text)
-    text = _NONSTANDARD.sub(lambda match: _STANDARD[match[0]], text)
+    text = _NONSTANDARD.sub(lambda match: _STANDARD[match[0]], modern_spelling(text))
+    text = _DECORATION.sub("", text)
     if "\u200d" in text:
         text = _JOINER.sub("", text)
     if "٫" in text or "٬" in text:
         text = _NUMBER_SEPARATOR.sub(lambda match: "." if match[0] == "٫" else ",", text)
     return text
+
+
+_PRONOUN = f"(?:ه|ها|هم|هما|هن|ك|كم|كما|نا|ي|ء)(?![{LETTERS}])"
+_FUNCTION_WORDS = "في من على عن مع غير بعد قبل عبر عند منذ ضد بين هذا هذه ذلك تلك إذا كما لكن حول خلال"
+_MISSING_SPACES = (
+    # ة ends every word that has it. So does ى, but for writers who type it for every ي.
+    re.compile(f"(ة(?<=[{LETTERS}]{{2}}ة))(?=[{LETTERS}]{{2}})(?!{_PRONOUN}|ة)"),
+    re.compile(f"(ى(?<=[{LETTERS}]ى))(?=ال[{LETTERS}]{{3}})"),
+    # A function word before the article.
+    re.compile(f"\\b([وف]?(?:{'|'.join(_FUNCTION_WORDS.split())}))(?=ال[{LETTERS}]{{4}})"),
+)
+_LETTERS_AND_DIGITS = re.compile(f"[0-9](?:(?=[{LETTERS}])|(?<=[{LETTERS}].))")
+_RUN_BY_DIGITS = re.compile(f"(?<=[0-9])(?=[{LETTERS}])|([{LETTERS}]++)(?=[0-9])")
+# Clitics, which the analyser takes off a number or a foreign word.
+PROCLITICS = re.compile("[وف]?(?:[بلك]|[بك]?ال|لل)?")
+_HASHTAG = re.compile(f"#[\\w{DIACRITICS}]*_[\\w{DIACRITICS}]*")
+
+
+def _apart(match: re.Match[str]) -> str:
+    return match[0] if match[0] and PROCLITICS.fullmatch(match[0]) else f"{match[0]} "
+
+
+def split_words(text: str) -> str:
+    """Add the spaces that a writer left out, and those that an Arabic hashtag has as underscores."""
+    for pattern in _MISSING_SPACES:
+        text = pattern.sub(r"\1 ", text)
+    if _LETTERS_AND_DIGITS.search(text):
+        text = _RUN_BY_DIGITS.sub(_apart, text)
+    return _HASHTAG.sub(lambda tag: tag[0].replace("_", " ") if ARABIC_WORD.search(tag[0]) else tag[0], text)
 
 
 def strip_diacritics(text: str) -> str:

@@ -73,6 +73,8 @@ class TextEvidence:
 
     @classmethod
     def load(cls, folder: Path, record: dict[str, Any]) -> "TextEvidence":
-        omissions = OmissionCosts(**{name: float(cost) for name, cost in dict(record["habits"]).items()})
+        costs = {name: float(cost) for name, cost in dict(record["habits"]).items()}
+        # Release 0.1.0 had one cost for both.
+        omissions = OmissionCosts(**{"missing_dots": costs["missing_final"]} | costs)
         lemmas = HashCounts.load(folder, "lemma", record["lemmas"]) if "lemmas" in record else HashCounts()
         return cls(omissions, HashCounts.load(folder, "word", record["words"]), lemmas)

@@ -80,7 +80,7 @@ _SHORTNESS = np.array([0, 0, 0, -1.4, -0.7, -0.2, 0])
 
 
 def guessed_tag(prefix: int, suffix: int, rank: int) -> Tag:
-    """The tag of a guess, with its likeliest part of speech (rank 0) or another."""
+    """The tag of a guess, with its likeliest part of speech (rank 0), another, or that of a number (3)."""
     before, after = PREFIXES[prefix].segments, SUFFIXES[suffix].segments
     if after.startswith("ي"):
         order = "adj", "noun", "noun_prop"
@@ -95,7 +95,7 @@ def guessed_tag(prefix: int, suffix: int, rank: int) -> Tag:
     }
     return tag_of(
         affix_label(Morpheme("", "", {"d3tok": before, "prc0": "Al_det" if "ال+" in before else ""})),
-        stem_label(Morpheme("", "", {"pos": order[rank]})),
+        stem_label(Morpheme("", "", {"pos": (*order, "digit")[rank]})),
         affix_label(Morpheme(after, "", ending)),
     )
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +12,14 @@ from morphemb.languages.arabic.database.compiled import CompiledDatabase, Morphe
 from morphemb.languages.arabic.database.encoding import (
     ALEF,
     DIACRITIC_MASKS,
+    LETTER_CODES,
     VARIANT_A,
     VARIANT_B,
     EncodedWords,
     best_rows,
+    encode_words,
 )
+from morphemb.languages.arabic.database.hash_index import HashIndex
 from morphemb.languages.arabic.database.priors import StemKind
 from morphemb.runtime.ragged import ranges
 
@@ -53,14 +58,29 @@ def _rows(offsets: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return np.repeat(np.arange(len(keys)), sizes), ranges(starts, sizes)
 
 
+class _KeyParts(NamedTuple):
+    """The beginnings or endings of an affix table's keys, and the key that each is, or -1."""
+
+    hashes: HashIndex
+    keys: np.ndarray
+
+
+@lru_cache(maxsize=8)
+def _key_parts(table: MorphemeTable, at_end: bool) -> _KeyParts:
+    hashes = np.unique(encode_words(list(table.key_parts(at_end))).whole_hashes())
+    return _KeyParts(HashIndex(hashes), table.index.find(hashes))
+
+
 def _affix_keys(table: MorphemeTable, typed: EncodedWords, words: np.ndarray, at_end: bool) -> np.ndarray:
     """[word, size]: the key of the word's first or last `size` letters, or -1."""
     keys = np.full((len(words), int(table.longest) + 1), -1, np.int32)
-    lengths = typed.lengths[words]
+    lengths, fits, parts = typed.lengths[words], np.arange(len(words)), _key_parts(table, at_end)
     for size in range(keys.shape[1]):
-        fits = np.flatnonzero(lengths > size)
+        fits = fits[lengths[fits] > size]
         start, stop = (lengths[fits] - size, lengths[fits]) if at_end else (0, size)
-        keys[fits, size] = table.index.find(typed.hashes(words[fits], start, stop))
+        found = parts.hashes.find(typed.hashes(words[fits], start, stop))
+        fits, found = fits[found >= 0], found[found >= 0]
+        keys[fits, size] = parts.keys[found]
     return keys
 
 
@@ -69,8 +89,9 @@ def _cuts(database: CompiledDatabase, typed: EncodedWords, words: np.ndarray) ->
     prefix_keys = _affix_keys(database.prefixes, typed, words, at_end=False)
     suffix_keys = _affix_keys(database.suffixes, typed, words, at_end=True)
     owners, starts = np.nonzero(prefix_keys >= 0)
-    pairs, suffix_sizes = np.nonzero((suffix_keys >= 0)[owners])
-    owners, starts = owners[pairs], starts[pairs]
+    suffix_owners, suffix_sizes = np.nonzero(suffix_keys >= 0)
+    pairs, rows = _rows(np.searchsorted(suffix_owners, np.arange(len(words) + 1)), owners)
+    owners, starts, suffix_sizes = owners[pairs], starts[pairs], suffix_sizes[rows]
     stops = typed.lengths[words[owners]] - suffix_sizes
     stem_keys = database.stems.index.find(typed.hashes(words[owners], starts, stops))
     found = np.flatnonzero((stem_keys >= 0) & (starts < stops))
@@ -90,12 +111,14 @@ def _affix_pairs(database: CompiledDatabase, frames: np.ndarray, wanted: Pairs) 
     fits = database.prefix_stem[prefixes.categories[prefix_rows], categories[owners]]
     owners, prefix_rows = owners[fits], prefix_rows[fits]
 
-    pairs, suffix_rows = _rows(suffixes.offsets, suffix_keys[owners])
-    owners, prefix_rows = owners[pairs], prefix_rows[pairs]
-    fits = database.stem_suffix[categories[owners], suffixes.categories[suffix_rows]]
-    fits &= database.prefix_suffix[prefixes.categories[prefix_rows], suffixes.categories[suffix_rows]]
+    suffix_owners, suffix_rows = _rows(suffixes.offsets, suffix_keys)
+    fits = database.stem_suffix[categories[suffix_owners], suffixes.categories[suffix_rows]]
+    pairs, rows = _rows(np.searchsorted(suffix_owners[fits], np.arange(len(frames) + 1)), owners)
+    owners, prefix_rows, suffix_rows = owners[pairs], prefix_rows[pairs], suffix_rows[fits][rows]
+    fits = database.prefix_suffix[prefixes.categories[prefix_rows], suffixes.categories[suffix_rows]]
     owners, prefix_rows, suffix_rows = owners[fits], prefix_rows[fits], suffix_rows[fits]
     scores = prefixes.scores[prefix_rows, kinds[owners]] + suffixes.scores[suffix_rows, kinds[owners]]
+    scores += database.stem_suffix_scores[categories[owners], suffixes.categories[suffix_rows]]
 
     kept = np.arange(len(owners))
     if wanted != Pairs.ALL:
@@ -108,7 +131,7 @@ def _affix_pairs(database: CompiledDatabase, frames: np.ndarray, wanted: Pairs) 
 
 def _best_of_each(scores: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """In order, the highest-scoring row of each that share both keys."""
-    order = np.lexsort((-scores, second, first))
+    order = np.lexsort((-scores, second, first) if second.any() else (-scores, first))
     return np.sort(order[(np.diff(first[order], prepend=-1) | np.diff(second[order], prepend=-1)) != 0])
 
 
@@ -136,12 +159,15 @@ def _subtract_costs(
     # Most analyses agree with what was typed, and cost nothing.
     rows = np.flatnonzero((own[0] ^ expected[0]) | (own[1] ^ expected[1]))
     own, expected = [mask[rows] for mask in own], [mask[rows] for mask in expected]
-    scores[rows] -= letter_costs(own, expected, typed.maqsura[found.words[rows]], omissions, count)
+    scores[rows] -= letter_costs(own, expected, typed.ends_in("ي")[found.words[rows]], omissions, count)
     if vocalized:
         own = [typed.marks[mask][found.words] for mask in DIACRITIC_MASKS]
         expected = [_expected(database, found, mask) for mask in DIACRITIC_MASKS]
         last = np.uint32(1) << (typed.lengths[found.words] - 1).astype(np.uint32)
-        scores -= diacritic_costs(own, expected, np.uint32(1) << found.starts, last, count).astype(np.float32)
+        after_lam = typed.letters[typed.starts[found.words] + found.starts - 1] == LETTER_CODES["ل"]
+        scores -= diacritic_costs(own, expected, after_lam.astype(np.uint32) << found.starts, last, count).astype(
+            np.float32
+        )
 
 
 def matches(
@@ -150,6 +176,9 @@ def matches(
     """The analyses of these words. Diacritics are read only with all pairs, which is several times the work."""
     words, starts, stops, prefix_keys, stem_keys, suffix_keys = _cuts(database, typed, words)
     cuts, stems = _rows(database.stems.offsets, stem_keys)
+    categories, (after_prefix, before_suffix) = database.stems.categories[stems], database.categories_by_key
+    fits = np.flatnonzero(after_prefix[prefix_keys[cuts], categories] & before_suffix[suffix_keys[cuts], categories])
+    cuts, stems = cuts[fits], stems[fits]
     frame_parts = prefix_keys[cuts], suffix_keys[cuts], database.stems.categories[stems], database.kinds[stems]
     frames, frame_of = np.unique(np.ravel_multi_index(frame_parts, _frame_shape(database)), return_inverse=True)
     offsets, prefixes, suffixes, affix_scores = _affix_pairs(database, frames, wanted)

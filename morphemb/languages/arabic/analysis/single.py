@@ -8,7 +8,6 @@ even on ties, which the tests check.
 from array import array
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from math import inf
 from operator import itemgetter
 from typing import NamedTuple
@@ -57,53 +56,50 @@ class _AffixKey:
     fits: int
 
 
-def _by_key(table: MorphemeTable, fits: np.ndarray) -> dict[str, _AffixKey]:
-    """`fits` says which of the table's categories go with which of the stems'."""
-    rows, starts = range(len(table.categories)), table.offsets[:-1]
-    affixes = list(
-        map(
-            _AffixRow,
-            rows,
-            table.categories.tolist(),
-            map(table.packed_marks, rows),
-            table.label_ids.tolist(),
-            table.scores.tolist(),
-        )
-    )
-    highest = np.maximum.reduceat(table.scores.max(axis=1), starts) + _SLACK
-    masks = np.packbits(np.logical_or.reduceat(fits[table.categories], starts), axis=1, bitorder="little")
-    columns = zip(table.keys, pairwise(table.offsets.tolist()), highest.tolist(), masks, strict=True)
-    return {
-        key: _AffixKey(affixes[start:stop], high, int.from_bytes(mask.tobytes(), "little"))
-        for key, (start, stop), high, mask in columns
-    }
+class _AffixKeys(dict[str, _AffixKey | None]):
+    """By folded letters, each made when a word first has them."""
+
+    def __init__(self, table: MorphemeTable, fits: np.ndarray) -> None:
+        """`fits` says which of the table's keys go with which categories of stems."""
+        self._table, self._fits = table, fits
+
+    def __missing__(self, letters: str) -> _AffixKey | None:
+        table, found = self._table, None
+        if (key := table.keys.get(letters)) is not None:
+            rows = range(table.offsets[key], table.offsets[key + 1])
+            categories, labels, scores = (
+                column[rows].tolist() for column in (table.categories, table.label_ids, table.scores)
+            )
+            affixes = list(map(_AffixRow, rows, categories, map(table.packed_marks, rows), labels, scores))
+            fits = int.from_bytes(np.packbits(self._fits[key], bitorder="little").tobytes(), "little")
+            found = _AffixKey(affixes, max(map(max, scores)) + _SLACK, fits)
+        self[letters] = found
+        return found
 
 
 @lru_cache(maxsize=_CACHED)
-def _letter_cost(typed: int, expected: int, maqsura: bool, missing_hamza: float, missing_final: float) -> float:
+def _letter_cost(typed: int, expected: int, ends_in_ya: bool, costs: tuple[float, ...]) -> float:
     masks, their_masks = unpack_masks(typed), unpack_masks(expected)
-    omissions = OmissionCosts(missing_hamza, missing_final)
+    omissions = OmissionCosts(*costs)
     own = masks[VARIANT_A], masks[VARIANT_B], masks[ALEF]
-    return float(letter_costs(own, their_masks[: VARIANT_B + 1], maqsura, omissions, int.bit_count))
+    return float(letter_costs(own, their_masks[: VARIANT_B + 1], ends_in_ya, omissions, int.bit_count))
 
 
-def _diacritic_cost(typed: int, expected: int, start: int, length: int) -> float:
+def _diacritic_cost(typed: int, expected: int, stem_start: int, length: int) -> float:
     chosen = slice(DIACRITIC_MASKS.start, DIACRITIC_MASKS.stop)
     masks = unpack_masks(typed)[chosen], unpack_masks(expected)[chosen]
-    return float(np.float32(diacritic_costs(*masks, 1 << start, 1 << (length - 1), int.bit_count)))
+    return float(np.float32(diacritic_costs(*masks, stem_start, 1 << (length - 1), int.bit_count)))
 
 
 class WordMatcher:
     """Turns the parts of a database into Python objects as words need them."""
 
     def __init__(self, database: CompiledDatabase) -> None:
-        self._prefixes = _by_key(database.prefixes, database.prefix_stem)
-        self._suffixes = _by_key(database.suffixes, database.stem_suffix.T)
-        # The search for affixes stops at letters that begin no prefix, or end no suffix.
-        self._beginnings = {key[:size] for key in self._prefixes for size in range(len(key) + 1)}
-        self._endings = {key[size:] for key in self._suffixes for size in range(len(key) + 1)}
+        self._prefixes = _AffixKeys(database.prefixes, database.categories_by_key[0])
+        self._suffixes = _AffixKeys(database.suffixes, database.categories_by_key[1])
+        self._beginnings, self._endings = database.prefixes.key_parts(False), database.suffixes.key_parts(True)
         self._prefix_stem, self._stem_suffix = database.prefix_stem.T.tolist(), database.stem_suffix.tolist()
-        self._prefix_suffix = database.prefix_suffix.tolist()
+        self._prefix_suffix, self._unlisted = database.prefix_suffix.tolist(), database.stem_suffix_scores.tolist()
         stems = database.stems
         self._stem_keys, self._stem_marks = stems.keys, stems.packed_marks
         self._columns = [column.data for column in (stems.offsets, stems.scores, stems.categories, database.kinds)]
@@ -122,10 +118,14 @@ class WordMatcher:
     def _pairs_of(self, prefix_key: str, suffix_key: str, category: int, kind: int, wanted: Pairs) -> tuple[_Pair, ...]:
         """The score, rows, marks and labels of each prefix and suffix that fit such a stem, likeliest first."""
         before, after = self._prefix_stem[category], self._stem_suffix[category]
-        prefixes = [prefix for prefix in self._prefixes[prefix_key].affixes if before[prefix.category]]
-        suffixes = [suffix for suffix in self._suffixes[suffix_key].affixes if after[suffix.category]]
+        first, last = self._prefixes[prefix_key], self._suffixes[suffix_key]
+        assert first and last
+        prefixes = [prefix for prefix in first.affixes if before[prefix.category]]
+        suffixes = [suffix for suffix in last.affixes if after[suffix.category]]
         pairs = [(p, s) for p in prefixes for s in suffixes if self._prefix_suffix[p.category][s.category]]
         scores = array("f", [p.scores[kind] + s.scores[kind] for p, s in pairs])
+        unlisted = self._unlisted[category]
+        scores = array("f", [score + unlisted[s.category] for score, (_, s) in zip(scores, pairs, strict=True)])
         kept: dict[object, _Pair] = {}
         for score, (prefix, suffix) in sorted(zip(scores, pairs, strict=True), key=itemgetter(0), reverse=True):
             labels = prefix.label, suffix.label
@@ -142,7 +142,7 @@ class WordMatcher:
         for stop in range(length, 0, -1):
             if (suffix_key := folded[stop:]) not in self._endings:
                 break
-            if suffix := self._suffixes.get(suffix_key):
+            if suffix := self._suffixes[suffix_key]:
                 endings.append((stop, suffix_key, suffix))
 
         lowest, beam, wanted = -inf, BEAM * several, pairs_for(vocalized, several)
@@ -152,7 +152,7 @@ class WordMatcher:
         for start in range(length):
             if (prefix_key := folded[:start]) not in self._beginnings:
                 break
-            if not (prefix := self._prefixes.get(prefix_key)):
+            if not (prefix := self._prefixes[prefix_key]):
                 continue
             for stop, suffix_key, suffix in endings:
                 if (key := stem_keys.get(folded[start:stop])) is None or stop <= start:
@@ -170,10 +170,10 @@ class WordMatcher:
                             break
                         expected = pair[3] | stem_marks << start | pair[4] << (stop - 1)
                         if (expected ^ marks) & _VARIANT_BITS:
-                            letters = marks & _LETTER_BITS, expected & _VARIANT_BITS, word.maqsura
-                            rounded[0] -= _letter_cost(*letters, omissions.missing_hamza, omissions.missing_final)
+                            letters = marks & _LETTER_BITS, expected & _VARIANT_BITS, folded[-1] == "ي"
+                            rounded[0] -= _letter_cost(*letters, tuple(vars(omissions).values()))
                         if vocalized:
-                            rounded[0] -= _diacritic_cost(marks, expected, start, length)
+                            rounded[0] -= _diacritic_cost(marks, expected, prefix_key.endswith("ل") << start, length)
                         if (score := rounded[0]) >= lowest:
                             # Of equals, the one that matching.py lists first wins.
                             found.append((-score, start, -stop, stem, pair[1], pair[2], pair[5]))

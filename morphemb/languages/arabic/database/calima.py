@@ -5,7 +5,7 @@ camel-tools' own needs seconds and hundreds of megabytes, goes online when it is
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,6 +37,8 @@ class Database:
     prefix_stem: list[tuple[str, str]]
     stem_suffix: list[tuple[str, str]]
     prefix_suffix: list[tuple[str, str]]
+    # Pairs that the grammar allows, though the database does not list them.
+    unlisted_stem_suffix: list[tuple[str, str]] = field(default_factory=list)
 
 
 def _morpheme(line: str) -> Morpheme:

@@ -1,22 +1,22 @@
 """A database compiled to arrays, which load in milliseconds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass, fields, replace
+from functools import cache, cached_property
 from hashlib import blake2b
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from morphemb.languages.arabic.database import priors
 from morphemb.languages.arabic.database.calima import Database, Morpheme
-from morphemb.languages.arabic.database.corrections import corrected_stems
 from morphemb.languages.arabic.database.encoding import ALPHABET_SIZE, encode_words
 from morphemb.languages.arabic.database.hash_index import HashIndex
-from morphemb.languages.arabic.database.priors import StemKind
+from morphemb.languages.arabic.database.priors import SPOKEN, WRITTEN, Register, StemKind
 from morphemb.languages.arabic.database.tags import affix_label, d3_of, stem_label
-from morphemb.languages.arabic.script import bare, fold_letters
+from morphemb.languages.arabic.script import DIALECTS, bare, fold_letters
 
 # Carries the diacritics that a suffix puts on the stem's last letter.
 _CARRIER = "ب"
@@ -31,7 +31,7 @@ def _unpack(packed: np.ndarray) -> list[str]:
     return packed.tobytes().decode().split("\n")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MorphemeTable:
     """Prefixes, suffixes or stems. The rows with the key that hashes to hashes[k] are offsets[k]:offsets[k + 1]."""
 
@@ -41,6 +41,8 @@ class MorphemeTable:
     categories: np.ndarray
     marks: np.ndarray
     scores: np.ndarray  # of a stem; of an affix, for each kind of stem
+    dialect_scores: np.ndarray  # the same in a dialect that has the morpheme
+    dialects: np.ndarray  # bit i says whether the i-th of DIALECTS has it
     packed_keys: np.ndarray
     packed_spellings: np.ndarray
     packed_segments: np.ndarray
@@ -51,6 +53,14 @@ class MorphemeTable:
     def labels(self) -> list[str]:
         """See tags.py."""
         return _unpack(self.packed_labels)
+
+    def in_dialect(self, dialect: str) -> "MorphemeTable":
+        foreign = np.float32(priors.OTHER_DIALECT) * (self.dialects >> DIALECTS.index(dialect) & 1 == 0)
+        return replace(self, scores=(self.dialect_scores.T + foreign).T.copy())
+
+    def key_parts(self, at_end: bool) -> set[str]:
+        """The search for an affix stops at letters that begin no prefix, or end no suffix."""
+        return {key[size:] if at_end else key[:size] for key in self.keys for size in range(len(key) + 1)}
 
     def label_of(self, row: int) -> str:
         return self.labels[self.label_ids[row]]
@@ -92,9 +102,11 @@ class CompiledDatabase:
     prefix_stem: np.ndarray
     stem_suffix: np.ndarray
     prefix_suffix: np.ndarray
+    stem_suffix_scores: np.ndarray
     # For each stem.
     kinds: np.ndarray
     lemma_ids: np.ndarray
+    dialect_lemma_ids: np.ndarray
     lemma_hashes: np.ndarray  # empty if the database has frequencies; else what a text's frequencies are stored by
     # For each lemma.
     packed_lemmas: np.ndarray
@@ -114,6 +126,20 @@ class CompiledDatabase:
     @cached_property
     def roots(self) -> list[str]:
         return [*_unpack(self.packed_roots), ""]
+
+    @cached_property
+    def categories_by_key(self) -> tuple[np.ndarray, np.ndarray]:
+        """[key, stem category]: whether any prefix with that key fits such a stem; and the same for suffixes."""
+        prefixes, suffixes = self.prefixes, self.suffixes
+        return (
+            np.logical_or.reduceat(self.prefix_stem[prefixes.categories], prefixes.offsets[:-1]),
+            np.logical_or.reduceat(self.stem_suffix.T[suffixes.categories], suffixes.offsets[:-1]),
+        )
+
+    def in_dialect(self, dialect: str) -> "CompiledDatabase":
+        """With the scores and lemmas of a text in one of DIALECTS."""
+        tables: dict[str, Any] = {name: getattr(self, name).in_dialect(dialect) for name in _TABLES}
+        return replace(self, lemma_ids=self.dialect_lemma_ids, **tables)
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -159,8 +185,16 @@ def _spelling(morpheme: Morpheme) -> str:
     return spelling if fold_letters(bare(spelling)) == fold_letters(morpheme.key) else morpheme.key
 
 
+@cache
+def _dialect_bits(dialects: str) -> int:
+    return sum(1 << DIALECTS.index(dialect) for dialect in dialects)
+
+
 def _table(
-    morphemes: list[Morpheme], scores: Sequence[object], label: Callable[[Morpheme], str], carrier: str = ""
+    morphemes: list[Morpheme],
+    scores: Callable[[Register], Sequence[object]],
+    label: Callable[[Morpheme], str],
+    carrier: str = "",
 ) -> MorphemeTable:
     labels: dict[str, int] = {}
     keys = encode_words([morpheme.key for morpheme in morphemes])
@@ -172,7 +206,9 @@ def _table(
         longest=keys.lengths.max(),
         categories=np.array([numbers[morpheme.category] for morpheme in morphemes], np.int32),
         marks=encode_words([carrier + spelling for spelling in spellings]).marks,
-        scores=np.array(scores, np.float32),
+        scores=np.array(scores(WRITTEN), np.float32),
+        dialect_scores=np.array(scores(SPOKEN), np.float32),
+        dialects=np.array([_dialect_bits(m.features.get("dialects", DIALECTS)) for m in morphemes], np.uint8),
         packed_keys=_pack([fold_letters(bare(morphemes[row].key)) for row in starts]),
         packed_spellings=_pack(spellings),
         packed_segments=_pack([d3_of(morpheme) for morpheme in morphemes]),
@@ -182,14 +218,20 @@ def _table(
 
 
 def _affix_table(
-    affixes: list[Morpheme], score: Callable[[Morpheme, StemKind], float], carrier: str = ""
+    affixes: list[Morpheme], score: Callable[[Morpheme, StemKind, Register], float], carrier: str = ""
 ) -> MorphemeTable:
-    return _table(affixes, [[score(affix, kind) for kind in StemKind] for affix in affixes], affix_label, carrier)
+    return _table(
+        affixes,
+        lambda register: [[score(affix, kind, register) for kind in StemKind] for affix in affixes],
+        affix_label,
+        carrier,
+    )
 
 
 def _like_unknown_words(stems: list[Morpheme]) -> list[str]:
     """Lemmas to learn letters from. Most words that a database lacks are names and loans, so those weigh most."""
     nominals = [stem for stem in stems if stem.features.get("pos") in ("noun", "adj", "noun_prop")]
+    nominals = [stem for stem in nominals if "dialects" not in stem.features]
     foreign = [stem for stem in nominals if stem.features["pos"] == "noun_prop" or not priors.root_of(stem)]
     return [*{bare(priors.lemma_of(stem)) for stem in nominals}] + 10 * [*{bare(priors.lemma_of(s)) for s in foreign}]
 
@@ -217,26 +259,29 @@ def _lemma_hash(stem: Morpheme) -> int:
     return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
 
 
-def compile_database(database: Database) -> CompiledDatabase:
+def compile_database(database: Database, has_frequencies: bool) -> CompiledDatabase:
     prefixes, suffixes = _sorted_by_key(database.prefixes), _sorted_by_key(database.suffixes)
-    stems = _sorted_by_key(corrected_stems(database.stems))
-    has_frequencies = any(priors.lemma_score(stem) > priors.UNSEEN_LEMMA for stem in database.stems)
+    stems = _sorted_by_key(database.stems)
     kinds = [priors.kind_of(stem) for stem in stems]
-    scores = [priors.lemma_score(stem) + priors.stem_score(stem, kind) for stem, kind in zip(stems, kinds, strict=True)]
     lemmas: dict[tuple[str, str], int] = {}
-    lemma_ids = [
-        lemmas.setdefault((stem.features.get("citation") or priors.lemma_of(stem), priors.root_of(stem)), len(lemmas))
-        for stem in stems
-    ]
+
+    def lemma_id(stem: Morpheme, preferred: str) -> int:
+        lemma = stem.features.get(preferred) or stem.features.get("citation") or priors.lemma_of(stem)
+        return lemmas.setdefault((lemma, priors.root_of(stem)), len(lemmas))
+
+    listed = _compatible(database.stem_suffix, stems, suffixes)
+    unlisted = _compatible(database.unlisted_stem_suffix, stems, suffixes) & ~listed
     return CompiledDatabase(
         prefixes=_affix_table(prefixes, priors.prefix_score),
         suffixes=_affix_table(suffixes, priors.suffix_score, _CARRIER),
-        stems=_table(stems, scores, stem_label),
+        stems=_table(stems, lambda register: list(map(priors.stem_score, stems, kinds, repeat(register))), stem_label),
         prefix_stem=_compatible(database.prefix_stem, prefixes, stems),
-        stem_suffix=_compatible(database.stem_suffix, stems, suffixes),
+        stem_suffix=listed | unlisted,
+        stem_suffix_scores=np.float32(priors.UNLISTED_ENDING) * unlisted,
         prefix_suffix=_compatible(database.prefix_suffix, prefixes, suffixes),
         kinds=np.array(kinds, np.int8),
-        lemma_ids=np.array(lemma_ids, np.int32),
+        lemma_ids=np.array([lemma_id(stem, "citation") for stem in stems], np.int32),
+        dialect_lemma_ids=np.array([lemma_id(stem, "spoken_citation") for stem in stems], np.int32),
         lemma_hashes=np.array([] if has_frequencies else list(map(_lemma_hash, stems)), np.uint64),
         packed_lemmas=_pack([lemma for lemma, _ in lemmas]),
         packed_roots=_pack([root for _, root in lemmas]),

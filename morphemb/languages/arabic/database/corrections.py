@@ -1,14 +1,15 @@
 """What is changed in a database as it is compiled: rules here, and single words in corrections.txt."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from pathlib import Path
 
 from morphemb.languages.arabic.database.calima import Morpheme
-from morphemb.languages.arabic.database.priors import lemma_of, lemma_score
+from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_of, lemma_score, root_of
 from morphemb.languages.arabic.script import bare, fold_letters
 
 _NOMINAL = ("noun", "adj")
@@ -24,20 +25,34 @@ def _listed(section: str) -> list[list[str]]:
     return [item.split() for line in lines if not line.startswith("#") for item in line.split(",") if item.strip()]
 
 
-def _names(stem: Morpheme) -> Iterator[str]:
+# The spellings of a name or loan differ in their long vowels and in these letters.
+_SPELLINGS = str.maketrans("غقكزصطذث", "جججسستدت", "اويىءأإآؤئةه")
+
+
+def _names(stem: Morpheme) -> tuple[str, ...]:
     """The ways in which corrections.txt may name a stem's lemma, most exact first."""
-    lemma, pos = unicodedata.normalize("NFC", lemma_of(stem)), stem.features.get("pos", "")
+    return _names_of(lemma_of(stem), stem.features.get("pos", ""))
+
+
+@lru_cache(maxsize=100_000)
+def _names_of(lemma: str, pos: str) -> tuple[str, ...]:
+    lemma = unicodedata.normalize("NFC", lemma)
     letter = {"verb": "v", "noun": "n", "adj": "n", "noun_prop": "p"}.get(pos, "f")
-    yield from (f"{lemma}/{letter}", f"{bare(lemma)}/{letter}", lemma, bare(lemma))
+    return f"{lemma}/{letter}", f"{bare(lemma)}/{letter}", lemma, bare(lemma)
 
 
 def _look_up(table: dict[str, str], stem: Morpheme) -> str | None:
-    return next((table[name] for name in _names(stem) if name in table), None)
+    return next(filter(None, map(table.get, _names(stem))), None)
+
+
+def _by_name(section: str) -> dict[str, str]:
+    """For a section whose lines give a value and then the names that have it."""
+    return {name: value for value, *names in _listed(section) for name in names}
 
 
 def _share_frequencies(stems: list[Morpheme]) -> None:
     """A lemma's stems get one frequency: the listed one, or else the highest that any of them has."""
-    listed = {name: value for value, *names in _listed("frequencies") for name in names}
+    listed = _by_name("frequencies")
     highest: defaultdict[tuple[str, str], float] = defaultdict(lambda: -99.0)
     keys = [(stem.features.get("lex", stem.key), stem.features.get("pos", "")) for stem in stems]
     for stem, key in zip(stems, keys, strict=True):
@@ -60,11 +75,75 @@ def _use_citation_forms(stems: list[Morpheme]) -> None:
         inflected = (pos == "adv" and lemma.endswith("اً")) or (pos == "noun" and lemma.endswith("ات"))
         if replacement := _look_up(listed, stem):
             stem.features["citation"] = replacement
+        elif stem.category == "Numb" and not lemma.endswith("ون"):
+            stem.features["citation"] = stem.features["diac"] + "ُون"
         elif inflected and len(stem.key) < len(bare(lemma)):
             bases = [base for base in nominals[stem.key] if lemma.startswith(base.features["diac"].replace("ٱ", "ا"))]
             bases = [base for base in bases if pos == "noun" or not lemma_of(base).endswith("ة")]
             if bases:
                 stem.features["citation"] = lemma_of(max(bases, key=lemma_score))
+
+
+def _use_own_spellings(stems: list[Morpheme]) -> None:
+    """A name or loan is cited as it is spelt. The databases file واشنطن under واشنطون, and هونغ under هونج."""
+    for stem in stems:
+        features, lemma = stem.features, lemma_of(stem)
+        spelling = features["diac"].replace("ٱ", "ا")
+        foreign = (
+            features.get("pos") == "noun_prop" or not root_of(stem) or (len(stem.key) > 5 and spelling.endswith("يّ"))
+        )
+        if not foreign or not stem.category.startswith("N") or features.get("num") == "p":
+            continue
+        spelling += "َة" * (lemma.endswith("ة") and stem.category.startswith(("Nap", "NAt")))
+        own, theirs = bare(spelling), bare(lemma)
+        ends = {fold_letters(word[-1].translate(_SPELLINGS) or word[-1]) for word in (own, theirs)}
+        alike = own.translate(_SPELLINGS) == theirs.translate(_SPELLINGS) and len(ends) == 1
+        own, theirs = (fold_letters(word).replace("ؤ", "ئ") for word in (own, theirs))
+        if alike and own != theirs and (own[0] == "ا") == (theirs[0] == "ا"):
+            features.update(citation=spelling, own_spelling=spelling, rarity="0.3")
+
+
+def _separate_feminines(stems: list[Morpheme]) -> None:
+    """A thing's name in ة is a word of its own, though the databases file بقرة under بقر and مقبرة under مقبر.
+
+    And a rare noun that is only a participle's feminine, such as واصفة, gives way to the participle.
+    """
+    masculines = {lemma_of(stem) for stem in stems if stem.category.startswith("Nall")}
+    for stem in stems:
+        features, lemma = stem.features, lemma_of(stem)
+        if features.get("pos") != "noun" or not stem.category.startswith("Nap") or features.get("num") == "p":
+            continue
+        if lemma == features["diac"].replace("ٱ", "ا"):
+            if features.get("rat") == "i" and not re.fullmatch(".ا.ِي|مُ.*ِي", lemma):
+                features.update(citation=f"{lemma}َة", own_spelling=f"{lemma}َة", rarity="0.6")
+        elif lemma.removesuffix("َة") in masculines and lemma_score(stem) <= UNSEEN_LEMMA:
+            features["rarity"] = "0.7" if re.fullmatch("(.ا.ِ.|مَ.ْ.ُو.|مُ.*ِ[^ي])َة", lemma) else "0"
+
+
+def _natural_pairs(stems: list[Morpheme]) -> Iterator[Morpheme]:
+    listed = dict.fromkeys(chain.from_iterable(_listed("pairs")), "pair")
+    for stem in stems:
+        if stem.features.get("pos") == "noun" and _look_up(listed, stem):
+            lemma = lemma_of(stem)
+            if lemma.removesuffix("َة") == stem.features["diac"] and stem.category.startswith("N"):
+                spelling = lemma.replace("ة", "ت")
+                features = stem.features | {
+                    "diac": spelling,
+                    "d3tok": spelling,
+                    "own_spelling": spelling,
+                    "rarity": "-1.6",
+                }
+                yield Morpheme(fold_letters(bare(spelling)), "NAn_Nayn", features)
+
+
+def _set_listed_features(stems: list[Morpheme]) -> None:
+    tables = {
+        "spoken_logprob": _by_name("spoken frequencies"),
+        "spoken_citation": {item[0]: item[1] for item in _listed("spoken lemmas")},
+        "pos": _by_name("parts of speech"),
+    }
+    for stem in stems:
+        stem.features.update({name: value for name, table in tables.items() if (value := _look_up(table, stem))})
 
 
 def _is_frozen_phrase(stem: Morpheme) -> bool:
@@ -83,8 +162,14 @@ def _with_function_words(stems: list[Morpheme]) -> list[Morpheme]:
     """Each takes the place of the database's function words that are spelt like it."""
     added = []
     for category in _categories(stems, _MODEL_FUNCTION_WORD):
-        for spelling, lemma, frequency, *d3 in _listed("words"):
-            features = {"diac": spelling, "lex": lemma, "d3tok": "".join(d3) or spelling, "pos_lex_logprob": frequency}
+        for spelling, lemma, pos, frequency, *d3 in _listed("words"):
+            features = {
+                "diac": spelling,
+                "lex": lemma,
+                "pos": pos,
+                "d3tok": "".join(d3) or spelling,
+                "pos_lex_logprob": frequency,
+            }
             added.append(Morpheme(fold_letters(bare(spelling)), category, features))
     replaced = {(word.category, bare(word.features["diac"])) for word in added}
     return added + [stem for stem in stems if (stem.category, bare(stem.features["diac"])) not in replaced]
@@ -106,12 +191,15 @@ def clitic_correction(d3: str) -> str:
 
 @cache
 def _splits() -> dict[str, str]:
-    return {bare(spelling): d3[0] for spelling, _, _, *d3 in _listed("words") if d3}
+    return {bare(spelling): d3[0] for spelling, _, _, _, *d3 in _listed("words") if d3}
 
 
 def corrected_stems(stems: list[Morpheme]) -> list[Morpheme]:
     stems = [stem._replace(features={"diac": stem.key, **stem.features}) for stem in stems]
     _share_frequencies(stems)
     _use_citation_forms(stems)
+    _use_own_spellings(stems)
+    _separate_feminines(stems)
     stems = [stem for stem in stems if not _is_frozen_phrase(stem)]
-    return [*_with_function_words(stems), *_added_names(stems)]
+    _set_listed_features(stems)
+    return [*_with_function_words(stems), *_added_names(stems), *_natural_pairs(stems)]

@@ -1,10 +1,12 @@
 """Finding a camel-tools database by name or path, and compiling it once."""
 
+import gc
 import hashlib
 import os
 import sys
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -18,11 +20,13 @@ from morphemb.languages.arabic.database.download import (
     file_sha256,
     filling_cache,
 )
+from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_score
+from morphemb.languages.arabic.grammar.extension import extended
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import replacing_file
 
 # A change to any of these makes compiled databases stale.
-_COMPILER = "calima.py compiled.py corrections.py corrections.txt encoding.py priors.py tags.py ../script.py"
+_COMPILER = "database/*.py database/*.txt grammar/*.py grammar/*.txt script.py"
 
 
 def camel_dataset(component: str, name: str) -> Path | None:
@@ -89,10 +93,30 @@ def _cached(path: Path) -> CompiledDatabase | None:
     return None
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The garbage collector would walk a million lasting objects again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
+def _compiled(source: Path) -> CompiledDatabase:
+    database = read_database(source)
+    has_frequencies = any(lemma_score(stem) > UNSEEN_LEMMA for stem in database.stems)
+    return compile_database(extended(database), has_frequencies)
+
+
 @lru_cache(maxsize=4)
 def load_database(analyzer: str, sha256: str) -> CompiledDatabase:
     """The database with this hash, compiled."""
-    compiler = hashlib.sha256(b"".join((Path(__file__).parent / name).read_bytes() for name in _COMPILER.split()))
+    sources = sorted(path for pattern in _COMPILER.split() for path in Path(__file__).parent.parent.glob(pattern))
+    compiler = hashlib.sha256(b"".join(map(Path.read_bytes, sources)))
     path = cache_folder() / f"{sha256[:16]}-{compiler.hexdigest()[:8]}.npz"
     if database := _cached(path):
         return database
@@ -100,7 +124,7 @@ def load_database(analyzer: str, sha256: str) -> CompiledDatabase:
     with filling_cache(path.name):
         if database := _cached(path):
             return database
-        database = compile_database(read_database(source))
+        database = _compiled(source)
         with replacing_file(path) as staging:
             database.save(staging)
     return database

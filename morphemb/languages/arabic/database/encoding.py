@@ -61,11 +61,18 @@ class EncodedWords:
     def hamza(self) -> np.ndarray:
         return np.asarray((self.marks[VARIANT_A] | self.marks[VARIANT_B]) & self.marks[ALEF] != 0)
 
+    def ends_in(self, letter: str) -> np.ndarray:
+        """Whether each word's last folded letter is this."""
+        return np.asarray(np.append(self.letters, 0)[self.starts + self.lengths - 1] == LETTER_CODES[letter])
+
     @property
-    def maqsura(self) -> np.ndarray:
-        """Whether the word ends in alef maqsura."""
-        last = np.append(self.letters, 0)[self.starts + self.lengths - 1]
-        return np.asarray((last == _CODES[ord("ي")]) & (self.marks[VARIANT_A] & ~self.marks[ALEF] != 0))
+    def marked_end(self) -> np.ndarray:
+        """Whether the word has an alef maqsura or a ta marbuta."""
+        return np.asarray(self.marks[VARIANT_A] & ~self.marks[ALEF] != 0)
+
+    def starts_with(self, letters: str) -> np.ndarray:
+        words, sizes = np.arange(len(self.lengths)), np.minimum(self.lengths, len(letters))
+        return np.asarray(self.hashes(words, 0, sizes) == np.uint64(word_hash(letters)))
 
     def hashes(self, words: np.ndarray, start: np.ndarray | int, stop: np.ndarray | int) -> np.ndarray:
         """The hash of the folded letters [start:stop] of each of these words."""
@@ -146,10 +153,6 @@ class EncodedWord(NamedTuple):
     folded: str
     marks: int
     vocalized: bool
-
-    @property
-    def maqsura(self) -> bool:
-        return self.folded[-1] == "ي" and ("ى" in self.letters or "ة" in self.letters)
 
 
 def encode_word(word: str) -> EncodedWord | None:

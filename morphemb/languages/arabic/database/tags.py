@@ -47,6 +47,8 @@ _VALUES = {
     "form_gen": ("Gender", _GENDERS),
     "form_num": ("Number", _NUMBERS),
 }
+# The jussive and the subjunctive have the same endings.
+_MOODS = {"i": "Ind", "j": "Jus,Sub"}
 _INFLECTED = frozenset({"ADJ", "AUX", "DET", "NOUN", "NUM", "PRON", "PROPN", "VERB"})
 
 # By the name in camel-tools' feature, or else by the letters.
@@ -88,6 +90,11 @@ _PRONOUNS = {
     "3fp": "هن هن",
 }
 _PERSON_OF = {form: person for person, forms in _PRONOUNS.items() for form in forms.split()[1:]}
+
+
+def universal_pos(name: str) -> str:
+    """A name that is not camel-tools' stays as it is."""
+    return name if name.isupper() and name in _POS else _UNIVERSAL.get(name.lower(), name)
 
 
 def d3_of(morpheme: Morpheme) -> str:
@@ -148,8 +155,8 @@ def affix_label(affix: Morpheme) -> str:
     """It gives case, state and mood only if its letters show them."""
     given, features = affix.features, _inflection(affix)
     number, case = given.get("form_num"), given.get("cas")
-    if given.get("asp") == "i" and given.get("mod") in ("i", "e"):
-        features["Mood"] = "Ind" if given["mod"] == "i" else "Jus"
+    if given.get("asp") == "i" and given.get("mod") in _MOODS:
+        features["Mood"] = _MOODS[given["mod"]]
     if given.get("prc0") == "Al_det":
         features["Definite"] = "Def"
     elif given.get("enc0", "").endswith("_poss"):
@@ -170,5 +177,7 @@ def tag_of(prefix: str, stem: str, suffix: str) -> Tag:
     features = own | last | first | fixed
     if features.get("Person") == "1" or (features.get("Person"), features.get("Number")) == ("2", "Dual"):
         features.pop("Gender", None)
+    if features.get("Mood") == "Imp":
+        features.pop("Aspect", None)
     proclitics, enclitics = (tuple(Clitic(*clitic) for part in parts for clitic in part[side]) for side in (3, 4))
     return Tag(_UNIVERSAL.get(name, "X"), _written(features), proclitics, enclitics, name)

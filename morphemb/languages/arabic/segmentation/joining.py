@@ -93,6 +93,8 @@ class _Word:
 
 def join_clitics(tokens: Sequence[str]) -> list[str]:
     """["ل+", "ال+", "كتاب"] becomes ["للكتاب"]. A clitic with no word to join just loses its plus."""
+    if "+" not in (text := "".join(tokens)):
+        return list(tokens)
     words: list[_Word] = []
     for token in tokens:
         clitic = is_clitic(token)
@@ -105,5 +107,5 @@ def join_clitics(tokens: Sequence[str]) -> list[str]:
             words[-1].proclitics.append(token[:-1])
         else:
             words[-1].base = token[1:] if clitic else token
-    normalized = reduce_letters(text := "".join(tokens)) == text
-    return [word.written(normalized) for word in words]
+    normalized = reduce_letters(text) == text
+    return [word.written(normalized) if word.proclitics or word.enclitics else word.base for word in words]

@@ -6,19 +6,22 @@ from oracles.camel import load_analyzer
 
 from morphemb.languages.arabic.analysis.costs import OmissionCosts
 from morphemb.languages.arabic.analysis.matching import Pairs, matches
-from morphemb.languages.arabic.database import compiled as compiler
 from morphemb.languages.arabic.database import corrections, priors
 from morphemb.languages.arabic.database.calima import read_database
+from morphemb.languages.arabic.database.compiled import compile_database
 from morphemb.languages.arabic.database.encoding import encode_words, joined_hashes
 from morphemb.languages.arabic.database.hash_index import HashIndex
 from morphemb.languages.arabic.script import bare
 
 
 @pytest.fixture(scope="module")
-def uncorrected(almor):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(compiler, "corrected_stems", lambda stems: stems)
-        return compiler.compile_database(read_database(almor))
+def as_read(almor):
+    return read_database(almor)
+
+
+@pytest.fixture(scope="module")
+def uncorrected(as_read):
+    return compile_database(as_read, has_frequencies=True)
 
 
 def found(compiled, words, wanted):
@@ -69,8 +72,10 @@ def test_hash_index_agrees_with_a_dict(size):
     assert HashIndex(keys).find(queries).tolist() == [positions.get(query, -1) for query in queries.tolist()]
 
 
-def test_every_correction_names_a_lemma_of_the_default_database(almor):
-    known = {name for stem in read_database(almor).stems for name in corrections._names(stem)}
-    listed = [name for _, *names in corrections._listed("frequencies") for name in names]
-    listed += [name for name, _ in corrections._listed("lemmas")]
+def test_every_correction_names_a_lemma_of_the_default_database(as_read):
+    known = {name for stem in as_read.stems for name in corrections._names(stem)}
+    listed = [
+        name for part in ("frequencies", "spoken frequencies", "parts of speech") for name in corrections._by_name(part)
+    ]
+    listed += [item[0] for part in ("lemmas", "spoken lemmas", "pairs") for item in corrections._listed(part)]
     assert set(listed) - known == set()

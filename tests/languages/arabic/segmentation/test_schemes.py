@@ -107,7 +107,7 @@ def test_no_word_is_lost(scheme, sample_words):
     """Joining gives each word back, but for the seat of a hamza and a doubled ن."""
     generator = random.Random(scheme)
     invented = ["".join(generator.choices("ابتثسلمنهويكفقةى", k=generator.randint(1, 9))) for _ in range(3000)]
-    pipeline, words = Pipeline(scheme=scheme, normalize="diacritics"), sample_words + invented
+    pipeline, words = Pipeline(scheme=scheme, normalize="diacritics", pretokenized=True), sample_words + invented
     joined = [join_clitics(tokens) for tokens in pipeline.tokenize_lines(words)]
     assert {len(tokens) for tokens in joined} == {1}
     assert not any(re.search("[A-Za-z_#+]", tokens[0]) for tokens in joined)

@@ -1,4 +1,4 @@
-"""Roots and patterns."""
+"""The pattern of a stem: what is left of it without its root."""
 
 import re
 from functools import lru_cache
