@@ -10,26 +10,16 @@ from pathlib import Path
 import numpy as np
 from harness import HERE, argument_parser, run
 
-from morphemb.io.parallel import read_parallel
 from morphemb.runtime.storage import write_strings
-from nmt.training.text import Pairs
 from nmt.data.vocabulary import END, RESERVED, UNKNOWN
+from nmt.training.text import Pairs
 
 
-def arguments(description):
+def arguments(description, peers="OpenNMT-py 3.5.1"):
     parser = argument_parser(description)
-    parser.add_argument("--peer-python", type=Path, required=True, help="a Python that has OpenNMT-py 3.5.1")
+    parser.add_argument("--peer-python", type=Path, required=True, help=f"a Python that has {peers}")
     parser.add_argument("--threads", type=int, default=2)
     return parser
-
-
-def files(data, corpus, part):
-    folder = data / "parallel" / corpus
-    return tuple(next(folder.glob(f"{part}.{lang}*")) for lang in ("ar", "en"))
-
-
-def lines(data, corpus, part):
-    return read_parallel(*files(data, corpus, part))
 
 
 def run_json(python, script, *args, threads):
@@ -70,19 +60,19 @@ def write_config(folder, settings, sides, pairs, steps, save):
     return folder / "opennmt.yaml"
 
 
-def peer_checkpoint(options, folder, spec, network):
-    """A checkpoint of the peer's that holds the network's weights. One step of training gives it its shape."""
+def peer_checkpoint(options, folder, spec, model):
+    """A checkpoint of the peer's that holds the model's weights. One step of training gives it its shape."""
     pair, settings = Pairs([["word"]], [["word"]]), replace(spec.settings, batch_size=1)
     run_peer(options, "train", write_config(folder, settings, (spec.source, spec.target), pair, 1, save=True))
-    np.savez(folder / "weights.npz", **peer_weights(network))
+    np.savez(folder / "weights.npz", **peer_weights(model))
     run_peer(options, "replace_weights", folder / "opennmt_step_1.pt", folder / "weights.npz")
     return folder / "opennmt_step_1.pt"
 
 
-def peer_weights(network):
-    """A network's weights under the peer's names, in its layout."""
-    ours = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
-    hidden = network.settings.hidden
+def peer_weights(model):
+    """A model's weights under the peer's names, in its layout."""
+    ours = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
+    hidden = model.settings.hidden
 
     def rows(table):
         # Its first words are <unk>, padding, the start and the end.
@@ -97,7 +87,7 @@ def peer_weights(network):
     weights = {
         "encoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["source.table.weight"]),
         "decoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["target.weight"]),
-        "decoder.attn.linear_in.weight": ours["decoder.key_weight"] * network.attention_scale,
+        "decoder.attn.linear_in.weight": ours["decoder.key_weight"] * model.attention_scale,
         "decoder.attn.linear_out.weight": np.vstack([ours["decoder.value_weight"], ours["decoder.query_weight"]]).T,
         "generator.weight": output[:, :-1],
         "generator.bias": output[:, -1],

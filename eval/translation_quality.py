@@ -6,11 +6,14 @@ in the paper. Then the default preset with hybrid vectors trains until it reache
 
 import json
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
+import torch
 from harness import Results
-from translation_peer import arguments, files, lines, peer_checkpoint, run_peer, write_config, write_sentences
+from translation_peer import arguments, peer_checkpoint, run_peer, write_config, write_sentences
+from translation_text import files, lines
 
 import morphemb
 import nmt
@@ -18,31 +21,31 @@ from morphemb.cli.nmt import use_huge_pages
 from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.storage import read_strings
 from morphemb.text.pipeline import Pipeline
-from nmt.training.text import Pairs, learn_sides, tokenize
+from nmt.data.vocabulary import RESERVED, UnitVocabulary
 from nmt.devices import computing
 from nmt.folder import METRICS, ModelSpec
 from nmt.models.embeddings.pretrained import fill_table
+from nmt.training.text import Pairs, learn_sides, tokenize
 from nmt.training.trainer import TranslatorTrainer
-from nmt.data.vocabulary import RESERVED, UnitVocabulary
-from nmt.weights import build_network
+from nmt.weights import build_model
 
 CORPUS = "tatoeba"
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
 
 
-def starting_point(options, pairs):
+def starting_point(options, pairs, seed):
     """`small` before its first step, with rows added for the words that only the vectors know."""
-    settings, vectors = nmt.PRESETS["small"], morphemb.load(options.fasttext)
+    settings, vectors = replace(nmt.PRESETS["small"], seed=seed), morphemb.load(options.fasttext)
     spec = ModelSpec(settings, *learn_sides(pairs, settings, SOURCE, TARGET), None, {})
-    network = build_network(spec)
-    network.initialize()
+    model = build_model(spec)
+    model.initialize(torch.Generator().manual_seed(settings.seed))
     later = (chain(*tokenize(lines(options.data, CORPUS, part)[0], SOURCE)) for part in ("dev", "test"))
     words = dict.fromkeys(chain(spec.source.vocabulary.units, filter(vectors.index.__contains__, chain(*later))))
-    table = network.source.table.weight
+    table = model.source.table.weight
     table.data = table.data[[*range(len(table)), *[0] * (RESERVED + len(words) - len(table))]]
     spec = replace(spec, source=replace(spec.source, vocabulary=UnitVocabulary(list(words))))
-    fill_table(network.source.table, spec.source, vectors)
-    return spec, network
+    fill_table(model.source.table, spec.source, vectors)
+    return spec, model
 
 
 def peer_bleu(options, part, checkpoints):
@@ -54,14 +57,14 @@ def peer_bleu(options, part, checkpoints):
     return [round(scorer.corpus_score([TARGET.detokenize(line.split()) for line in text]), 2) for text in outputs]
 
 
-def opennmt(options):
+def opennmt(options, seed):
     sources, targets = lines(options.data, CORPUS, "train")
     pairs = Pairs(tokenize(sources, SOURCE), tokenize(targets, TARGET))
-    spec, network = starting_point(options, pairs)
-    settings, folder = spec.settings, options.work / "opennmt"
+    spec, model = starting_point(options, pairs, seed)
+    settings, folder = spec.settings, options.work / f"opennmt-{seed}"
     epoch = -(-len(pairs) // settings.batch_size)
     ends = range(epoch, epoch * settings.epochs + 1, epoch)
-    start = "-train_from", peer_checkpoint(options, folder, spec, network), "-reset_optim", "all"
+    start = "-train_from", peer_checkpoint(options, folder, spec, model), "-reset_optim", "all"
     config = write_config(folder, settings, (spec.source, spec.target), pairs, ends[-1], save=True)
     steps = run_peer(options, "train", config, *start, "-save_checkpoint_steps", epoch)["steps"]
     checkpoints = [folder / f"opennmt_step_{end}.pt" for end in ends]
@@ -100,13 +103,13 @@ def same_steps(options, preset, steps=30):
     pairs = Pairs(*map(list, zip(*list(distinct.items())[: settings.batch_size], strict=True)))
     sides, folder = learn_sides(pairs, settings, SOURCE, TARGET), options.work / "steps"
     spec = ModelSpec(settings, *sides, None, {})
-    network = build_network(spec)
-    network.initialize()
-    start = "-train_from", peer_checkpoint(options, folder, spec, network), "-reset_optim", "all"
+    model = build_model(spec)
+    model.initialize(torch.Generator().manual_seed(settings.seed))
+    start = "-train_from", peer_checkpoint(options, folder, spec, model), "-reset_optim", "all"
     theirs = run_peer(options, "train", write_config(folder, settings, sides, pairs, steps, False), *start)["losses"]
-    trainer = TranslatorTrainer(spec, network)
-    with computing(options.threads), trainer.optimizer.keeping_rows_current():
-        ours = [float(trainer.step(pairs.sources, pairs.targets)) for _ in range(steps)]
+    trainer = TranslatorTrainer(spec, model, pairs.numbered(spec.target))
+    with computing(options.threads), trainer.learner.optimizer.keeping_rows_current():
+        ours = [float(trainer.step(trainer.pairs)) for _ in range(steps)]
     difference = max(abs(first / second - 1) for first, second in zip(ours, theirs, strict=True))
     return {"steps": steps, "first_loss": ours[0], "last_loss": ours[-1], "largest_relative_difference": difference}
 
@@ -123,7 +126,8 @@ def main():
     cells = {
         "steps, small": lambda: same_steps(options, "small"),
         "steps, paper": lambda: same_steps(options, "paper"),
-        "opennmt": lambda: opennmt(options),
+        "opennmt": partial(opennmt, options, 1),
+        **{f"opennmt, seed {seed}": partial(opennmt, options, seed) for seed in (2, 3)},
         "race": lambda: race(options, results.cells["opennmt"]),
     }
     results.measure(cells)

@@ -21,11 +21,9 @@ from nmt.folder import METRICS
 TRANSFORMER = {"architecture": "transformer"}
 RECIPES = {
     "lstm": {},
-    "lstm, constant rate": {"cooldown": 0.0},
     "lstm, cooldown": {"cooldown": 0.5},
     "lstm, R-Drop": {"rdrop": 2.0},
     "lstm, BPE dropout": {"bpe_dropout": 0.1},
-    "lstm, joining": {"joining": 0.3},
     "transformer": TRANSFORMER,
     "transformer, shallow decoder": {**TRANSFORMER, "layers": 5, "decoder_layers": 1},
     "transformer, R-Drop": {**TRANSFORMER, "rdrop": 2.0},

@@ -12,8 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 from harness import MORPHEMB, Results, run
-from translation_peer import arguments, files, lines, peer_checkpoint, run_json, run_peer, write_config, write_sentences
+from translation_peer import arguments, peer_checkpoint, run_json, run_peer, write_config, write_sentences
+from translation_text import files, lines
 
 import nmt
 from morphemb.cli.nmt import use_huge_pages
@@ -21,13 +23,13 @@ from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
-from nmt.training.text import Pairs, learn_sides, tokenize
-from nmt.models.embeddings.units import RowTable
+from nmt.data.vocabulary import Side, UnitVocabulary
 from nmt.folder import ModelSpec, read_spec, write_spec
 from nmt.models.embeddings.pretrained import coverage, fill_table, for_translation
+from nmt.models.embeddings.source import RowTable
+from nmt.training.text import Pairs, learn_sides, tokenize
 from nmt.training.trainer import TranslatorTrainer
-from nmt.data.vocabulary import Side, UnitVocabulary
-from nmt.weights import build_network
+from nmt.weights import build_model
 
 SOURCE, TARGET = Pipeline("ar"), Pipeline("en")
 SMALL = replace(nmt.PRESETS["small"], vocabulary_size=nmt.PRESETS["paper"].vocabulary_size)
@@ -40,16 +42,15 @@ def time_training(folder, precision):
     spec = read_spec(folder)
     spec = replace(spec, settings=replace(spec.settings, precision=precision))
     pairs = Pairs(*([line.split() for line in read_strings(folder / f"train.{lang}")] for lang in ("ar", "en")))
-    network = build_network(spec)
-    network.initialize()
-    trainer = TranslatorTrainer(spec, network)
+    model = build_model(spec)
+    model.initialize(torch.Generator())
+    trainer = TranslatorTrainer(spec, model, pairs.numbered(spec.target))
     batches, steps = np.arange(len(pairs)).reshape(-1, spec.settings.batch_size), []
-    with trainer.optimizer.keeping_rows_current():
+    with trainer.learner.optimizer.keeping_rows_current():
         for batch in np.random.default_rng(0).permutation(batches):
             started = time.perf_counter()
-            sources, targets = pairs.take(batch)
-            trainer.step(sources, targets)
-            steps.append((sum(map(len, targets)) + len(targets), time.perf_counter() - started))
+            trainer.step(taken := trainer.pairs.take(batch))
+            steps.append((taken.predictions, time.perf_counter() - started))
     return {"steps": steps, "products": trainer.arithmetic()}
 
 
@@ -61,7 +62,8 @@ def training(options, settings, batches):
     starts = ((np.arange(batches) + 0.5) / batches * len(pairs)).astype(int)
     # The longest batch sets an epoch's peak memory. It is not typical, so it stays out of the throughput.
     starts = np.append(starts, len(pairs) - settings.batch_size)
-    chosen = Pairs(*pairs.take(by_length[starts[:, None] + np.arange(settings.batch_size)].ravel()))
+    rows = by_length[starts[:, None] + np.arange(settings.batch_size)].ravel()
+    chosen = Pairs(*([side[row] for row in rows] for side in (pairs.sources, pairs.targets)))
     folder = options.work / "training"
     shutil.rmtree(folder, ignore_errors=True)
     runs = {
@@ -94,7 +96,7 @@ def decoding(options, corpus, sentences):
     translator, folder = nmt.Translator.load(trained(options), "cpu", options.threads), options.work / "decoding"
     sources, references = (side[:sentences] for side in lines(options.data, corpus, "test"))
     tokens, scorer = tokenize(sources, SOURCE), Bleu().scorer([references])
-    checkpoint = peer_checkpoint(options, folder, translator.spec, translator.network)
+    checkpoint = peer_checkpoint(options, folder, translator.spec, translator.model)
     write_sentences(folder / "input.ar", tokens)
 
     command = "translate", checkpoint, folder / "input.ar", folder / "output.en"
@@ -103,7 +105,9 @@ def decoding(options, corpus, sentences):
     outputs = {"opennmt": [line.split() for line in read_strings(folder / "output.en")]}
     for name in ("exact", "default"):
         started = time.perf_counter()
-        found = translator.translate_tokens(tokens, nmt.Search(exact=name == "exact", keep_unknown=True, split_at=1000))
+        found = translator.translate_tokens(
+            tokens, nmt.Search(exact=name == "exact", keep_unknown=True, allow_loops=True, split_at=1000)
+        )
         seconds[name], outputs[name] = time.perf_counter() - started, [best[0][0] for best in found]
     result = {"sentences": len(tokens), "opennmt_seconds_by_batch_size": by_size}
     for name, output in outputs.items():

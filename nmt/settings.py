@@ -45,9 +45,7 @@ class DataSettings(Validated):
     lemmas: bool = setting(True, "Give a composed source word a row for its lemma, which needs an analyser.")
     bpe_merges: int = setting(30_000, "Most merges that BPE learns for a side; 0 suits them to the text.", 0, 1_000_000)
     vocabulary_size: int = setting(50_000, "Most units in a side's vocabulary; 0 keeps all.", 0, 10_000_000)
-    vectors_mb: float = setting(
-        0.0, "Shrink the translator's copy of larger source vectors to this; 0 never does.", 0, 1e6
-    )
+    vectors_mb: float = setting(0.0, "Shrink the kept source vectors to this size; 0 never does.", 0, 1e6)
     copy: bool = setting(False, "Learn to carry numbers, rare names and foreign words over from the source.")
     max_length: int = setting(80, "Pairs with more units on a side are left out.", 1, MAX_SENTENCE_TOKENS)
 
@@ -59,7 +57,6 @@ class TrainingSettings(Validated):
     label_smoothing: float = setting(0.0, "The share of each target that is spread over all units.", 0, 0.9)
     rdrop: float = setting(0.0, "R-Drop: the weight of agreement between two draws of dropout; 0 makes one.", 0, 100)
     bpe_dropout: float = setting(0.0, "The share of target pieces that each epoch splits in two.", 0, 1)
-    joining: float = setting(0.0, "The share of the pairs that each epoch joins two by two.", 0, 1)
     optimizer: str = setting("adadelta", "The update rule.", "adadelta", "adam")
     lr: float = setting(1.0, "Learning rate.", 1e-9, 100)
     warmup: int = setting(0, "Steps over which the rate rises from zero.", 0, 1_000_000)
@@ -131,7 +128,6 @@ class SettingsKeywords(TypedDict, total=False):
     label_smoothing: float
     rdrop: float
     bpe_dropout: float
-    joining: float
     optimizer: str
     lr: float
     warmup: int
@@ -187,7 +183,9 @@ _DEFAULT = replace(
     average=True,
     length_penalty=1.0,
 )
-PRESETS = {"default": _DEFAULT, "small": _SMALL, "paper": Settings()}
+# The same network as `small`, as the scale folds into the attention's weights, trained so that it does not saturate.
+_STEADY = replace(_SMALL, scaled_attention=True, lr=0.004, warmup=100, cooldown=0.5, average=True)
+PRESETS = {"default": _DEFAULT, "small": _SMALL, "steady": _STEADY, "paper": Settings()}
 DEFAULT_PRESET = "default"
 # What a Transformer changes in any preset. The units, and so the kind of source embedding, stay the preset's.
 TRANSFORMER: SettingsKeywords = {

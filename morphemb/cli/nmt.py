@@ -72,7 +72,7 @@ def command() -> None:
 @click.option(
     "--preset",
     type=click.Choice(list(PRESETS)),
-    help="Settings to start from: ours, or the paper's model for a CPU or in full.",
+    help="Settings to start from: ours, or the paper's model for a CPU (small, steady) or in full.",
 )
 @click.option("--config", metavar="FILE", help="A TOML file of settings; options override it.")
 @click.option("--continue-from", metavar="DIR", help="Adapt this translator to the training text; DIR stays as it is.")

@@ -29,15 +29,6 @@ def drop_merges(pairs: NumberedPairs, halves: np.ndarray, rate: float, random: n
     return replace(pairs, targets=doubled.where(np.stack([np.ones_like(splits), splits], 1).ravel()))
 
 
-def join_pairs(pairs: NumberedPairs, share: float, max_length: int, random: np.random.Generator) -> NumberedPairs:
-    """This share of the pairs are joined two by two, at random, where both fit within `max_length`."""
-    shuffled = pairs.take(random.permutation(len(pairs)))
-    seconds = np.arange(1, int(share * len(pairs)), 2)
-    sides = shuffled.sources, shuffled.targets
-    fit = np.all([side.lengths[seconds - 1] + side.lengths[seconds] <= max_length for side in sides], axis=0)
-    return NumberedPairs(pairs.source_units, *(Ragged(np.delete(s.offsets, seconds[fit]), s.values) for s in sides))
-
-
 def with_replay(pairs: NumberedPairs, replayed: int, random: np.random.Generator) -> NumberedPairs:
     """The last `replayed` pairs are the old text's. An epoch has a fresh sample of them, as long as the new text."""
     new, sizes = len(pairs) - replayed, pairs.targets.lengths + 1

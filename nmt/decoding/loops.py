@@ -1,5 +1,6 @@
 """Stopping a hypothesis from going round in a loop, as in "the first kind of the first kind of"."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -12,10 +13,16 @@ _LONGEST_PERIOD = 12
 # So many units in a row must repeat those one period earlier, and at least a whole period.
 _SHORTEST_REPEAT = 3
 _NONE = -1
+_LONG_NUMBER = re.compile(r"\d{4}|\d\W\d+\W\d")
 
 
 def repeats_itself(tokens: Sequence[str]) -> bool:
-    """Whether a source has a word twice running, or a pair of words twice, so that its translation may repeat too."""
+    """Whether a source has a word twice running, a pair of words twice, or a long number.
+
+    Its translation may then repeat itself too.
+    """
+    if _LONG_NUMBER.search(" ".join(tokens)):
+        return True
     words = [token for token in tokens if token[0].isalnum()]
     pairs = list(pairwise(words))
     return len(set(pairs)) < len(pairs) or any(first == second for first, second in pairs)

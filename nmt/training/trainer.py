@@ -18,7 +18,7 @@ from morphemb.runtime.resumable import ResumableLoop
 from morphemb.runtime.storage import reading_artefact
 from morphemb.runtime.workers import Workers
 from nmt.data.batches import NumberedPairs, bounded_batches, epoch_batches
-from nmt.data.sampling import drop_merges, join_pairs, piece_halves, with_replay
+from nmt.data.sampling import drop_merges, piece_halves, with_replay
 from nmt.devices import mode_for, on_device
 from nmt.folder import CHECKPOINT, WEIGHTS, ModelSpec, write_metrics
 from nmt.models.embeddings.source import Sources
@@ -166,8 +166,6 @@ class TranslatorTrainer:
         random = np.random.default_rng([settings.seed, len(self.state.epochs), 1])
         if replayed := self.spec.inputs.get("replay_pairs"):
             pairs = with_replay(pairs, replayed, random)
-        if settings.joining:
-            pairs = join_pairs(pairs, settings.joining, settings.max_length, random)
         if settings.bpe_dropout and self.spec.target.bpe:
             pairs = drop_merges(pairs, piece_halves(self.spec.target.vocabulary), settings.bpe_dropout, random)
         return pairs

@@ -154,6 +154,8 @@ def test_coverage_is_reported(text, toy_vectors, cli, tmp_path):
     ("options", "message"),
     [
         (["--hidden", 7], "even"),
+        (["--architecture", "transformer", "--heads", 3], "multiple"),
+        (["--decoder-layers", 1], "as many layers"),
         (["--dropout", 1], "between"),
         (["--lr", "nan"], "between"),
         (["--preset", "paper", "--optimizer", "adam"], "0.002"),

@@ -128,6 +128,8 @@ def test_only_loops_are_stopped(random_model, random_sentences, beam):
     assert [best[0].units for best in free[::2]] == [best[0].units for best in guarded[::2]]
 
 
-@pytest.mark.parametrize(("line", "repeats"), [("a b , c , a", False), ("a , a b", True), ("a b c a b", True)])
+@pytest.mark.parametrize(
+    ("line", "repeats"), [("a b , c , a", False), ("a , a b", True), ("a b c a b", True), ("a 10000", True)]
+)
 def test_a_source_that_repeats_itself_may_be_translated_so(line, repeats):
     assert repeats_itself(line.split()) == repeats

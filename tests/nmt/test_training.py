@@ -26,6 +26,7 @@ from morphemb.vectors.tables import NgramTable
 from morphemb.vectors.vectors import Vectors
 from nmt.data.batches import NumberedPairs, bounded_batches, epoch_batches
 from nmt.training import trainer
+from nmt.training.learner import Learner
 from nmt.training.text import hold_out
 from nmt.weights import read_tensors, write_tensors
 
@@ -91,12 +92,16 @@ def test_a_small_model_learns_the_sample(sample, tmp_path):
     assert weights.sum(1) == pytest.approx(np.ones(len(target)), abs=1e-5)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize(
     "options",
-    [{"precision": "mixed", "preset": "default", "target_dim": 0}, {"preset": "paper", "lr": 1.0, "decay_from": 1}],
+    [
+        {"precision": "mixed", "preset": "default", "target_dim": 0, "lemmas": False, "layers": 1},
+        {"preset": "paper", "lr": 1.0, "decay_from": 1},
+        {"architecture": "transformer", "layers": 1, "target_units": "bpe", "bpe_dropout": 0.2, "rdrop": 1.0},
+    ],
 )
-def test_resuming_after_a_signal_gives_the_same_weights(train_toy, tmp_path, at_step, number, options):
+def test_resuming_after_a_signal_gives_the_same_weights(train_toy, tmp_path, at_step, options):
+    number = signal.SIGINT if "lr" in options else signal.SIGTERM
     train_toy(tmp_path / "whole", epochs=3, batch_size=2, **options)
     at_step(45, lambda: os.kill(os.getpid(), number))
     with pytest.raises(KeyboardInterrupt):
@@ -319,6 +324,7 @@ def test_target_embeddings_bring_their_pipeline_but_keep_stop_words_and_case(tra
     [
         {"source_units": "bpe", "target_units": "bpe", "bpe_merges": 16, "batch_size": 8},
         {"source_units": "characters", "char_kernels": 32},
+        {"architecture": "transformer", "warmup": 10, "word_dropout": 0, "epochs": 4},
         {"preset": "paper", "lr": 1.0, "decay": 1.0, "batch_size": 8, "hidden": 64, "source_dim": 128},
     ],
 )
@@ -351,6 +357,20 @@ def test_an_epoch_has_every_pair_once_in_batches_of_like_lengths():
     bounded = list(bounded_batches(sources, 20, 100))
     assert sorted(np.concatenate(bounded)) == list(range(1003))
     assert all(len(batch) <= 20 and len(batch) * sources[batch].max() <= 100 for batch in bounded)
+
+
+def test_the_rate_warms_up_and_cools_down(train_toy, tmp_path, monkeypatch):
+    rates, step = [], Learner.step
+    monkeypatch.setattr(Learner, "step", lambda *args: rates.append(args[-1]) or step(*args))
+    train_toy(tmp_path / "model", lr=0.04, warmup=2, cooldown=0.5)
+    assert rates == pytest.approx([0.02, 0.04, 0.04, 0.04, 0.04, 0.03, 0.02, 0.01])
+
+
+def test_pairs_that_are_too_long_are_reported_with_the_limit_that_keeps_them(train_toy, toy_text, tmp_path, caplog):
+    text = [[*side, " ".join([side[0].split()[0]] * 30), ""] for side in toy_text(40, longest=1)]
+    inputs = train_toy(tmp_path / "model", tuple(text), max_length=10, epochs=1).spec.inputs
+    assert (inputs["left_out"], inputs["too_long"]) == (2, {"pairs": 1, "share": round(30 / 70, 4), "enough": 30})
+    assert "43% of the text" in caplog.text and "--max-length 30" in caplog.text
 
 
 def test_a_held_out_dev_set_shares_no_source(toy_text):
