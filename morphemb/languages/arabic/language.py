@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from morphemb.languages.analyzer import Analyzer, AnalyzerState, Evidence
-from morphemb.languages.arabic import buckwalter, romanization, script
+from morphemb.languages.arabic import buckwalter, romanization, script, spaces
 from morphemb.languages.arabic.analysis.style import OutputStyle
 from morphemb.languages.arabic.database import ALMOR
 from morphemb.languages.arabic.segmentation import joining
@@ -19,7 +19,7 @@ _BERT_VARIETIES = {"bert": "msa", "bert-msa": "msa", "bert-egy": "egy", "bert-gl
 _PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
 # Without نا and ي, as gold data that also splits inflections does not tell them from those.
 _PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
-_PREFIX = re.compile(f"{script.PROCLITICS.pattern}ـ*")
+_PREFIX = re.compile(f"(?:{'|'.join(script.PROCLITICS)})ـ*")
 _REPORTING = "قال قالت قائلا قائلًا قائلاً قائلة يقول تقول أضاف أضافت مضيفا مضيفًا تابع كتب كتبت"
 _AFTER_QUOTATION = frozenset({"في", "على", "من", "إلى", "عن", "خلال", "التي", "الذي", "حسب", "حسبما", "بحسب"})
 # Latin initials spelt out, and the title د with a proclitic.
@@ -64,7 +64,7 @@ class Arabic(Language):
         return script.standardize(text)
 
     def split_words(self, text: str) -> str:
-        return script.split_words(text)
+        return spaces.split_words(text)
 
     def strip_marks(self, text: str, scheme: str) -> str:
         return text if SCHEMES[scheme].diacritizes else script.strip_diacritics(text)

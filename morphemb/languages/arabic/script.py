@@ -13,6 +13,9 @@ LETTERS = "\u0621-\u063a\u0641-\u064a"
 DIACRITICS = "\u064b-\u0652\u0670"
 ARABIC_WORD = re.compile(f"[{LETTERS}][{LETTERS}{DIACRITICS}]*")
 
+# What a nominal may have before it, and so may a number, a foreign word or a quotation.
+PROCLITICS = [first + second for first in ("", "و", "ف") for second in ("", "ب", "ل", "ك", "ال", "بال", "كال", "لل")]
+
 # Egyptian, Levantine, Gulf and Maghrebi. Each ISO 639 code has the nearest of them, and standard Arabic none.
 DIALECTS = "elgm"
 DIALECT_OF = {
@@ -68,35 +71,6 @@ def standardize(text: str) -> str:
     if "٫" in text or "٬" in text:
         text = _NUMBER_SEPARATOR.sub(lambda match: "." if match[0] == "٫" else ",", text)
     return text
-
-
-_PRONOUN = f"(?:ه|ها|هم|هما|هن|ك|كم|كما|نا|ي|ء)(?![{LETTERS}])"
-_FUNCTION_WORDS = "في من على عن مع غير بعد قبل عبر عند منذ ضد بين هذا هذه ذلك تلك إذا كما لكن حول خلال"
-_MISSING_SPACES = (
-    # ة ends every word that has it. So does ى, but for writers who type it for every ي.
-    re.compile(f"(ة(?<=[{LETTERS}]{{2}}ة))(?=[{LETTERS}]{{2}})(?!{_PRONOUN}|ة)"),
-    re.compile(f"(ى(?<=[{LETTERS}]ى))(?=ال[{LETTERS}]{{3}})"),
-    # A function word before the article.
-    re.compile(f"\\b([وف]?(?:{'|'.join(_FUNCTION_WORDS.split())}))(?=ال[{LETTERS}]{{4}})"),
-)
-_LETTERS_AND_DIGITS = re.compile(f"[0-9](?:(?=[{LETTERS}])|(?<=[{LETTERS}].))")
-_RUN_BY_DIGITS = re.compile(f"(?<=[0-9])(?=[{LETTERS}])|([{LETTERS}]++)(?=[0-9])")
-# Clitics, which the analyser takes off a number or a foreign word.
-PROCLITICS = re.compile("[وف]?(?:[بلك]|[بك]?ال|لل)?")
-_HASHTAG = re.compile(f"#[\\w{DIACRITICS}]*_[\\w{DIACRITICS}]*")
-
-
-def _apart(match: re.Match[str]) -> str:
-    return match[0] if match[0] and PROCLITICS.fullmatch(match[0]) else f"{match[0]} "
-
-
-def split_words(text: str) -> str:
-    """Add the spaces that a writer left out, and those that an Arabic hashtag has as underscores."""
-    for pattern in _MISSING_SPACES:
-        text = pattern.sub(r"\1 ", text)
-    if _LETTERS_AND_DIGITS.search(text):
-        text = _RUN_BY_DIGITS.sub(_apart, text)
-    return _HASHTAG.sub(lambda tag: tag[0].replace("_", " ") if ARABIC_WORD.search(tag[0]) else tag[0], text)
 
 
 def strip_diacritics(text: str) -> str:

@@ -9,7 +9,7 @@ _LETTER = "[\u0621-\u063a\u0641-\u064a]"
 _END = f"(?!{_MARK}*{_LETTER})"
 # A word has one of these marks, or a hamza or alef maqsura where only this spelling puts it.
 _SIGN = re.compile(
-    f"[\u0653-\u0655\u0670\u0671\u06df-\u06e8\u08f0-\u08f2ءىآ](?:(?<![ءىآ])|(?<=ء){_FATHA}ا|(?<={_KASRA}ى)|(?<=ى)[\u064c\u064d\u064f-\u0652]"
+    f"[\u0653-\u0655\u0670\u0671\u06df-\u06e8\u08f0-\u08f2ءىآ](?:(?<![ءىآ])|(?<=ء){_FATHA}ا|(?<={_KASRA}ى)|(?<=ى)[{_SHADDA}{_SUKUN}]|(?<={_SUKUN}ى)"
     f"|(?<={_KASRA}{_SHADDA}ى)|(?<=[{_FATHA}{_SHADDA}]آ)(?:[ءئؤ]|.[\u064b-\u0650]?{_SHADDA}|(?![ء-ي])))"
 )
 _WORD = re.compile("[\u0621-\u065f\u0670\u0671\u06d6-\u06ed\u08f0-\u08f2]+")

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from morphemb.languages.arabic.script import split_words, standardize
+from morphemb.languages.arabic.script import standardize
+from morphemb.languages.arabic.spaces import split_words
 from morphemb.text.pipeline import Pipeline
 
 
@@ -41,7 +42,7 @@ def test_clitics_split_off_numbers_foreign_words_and_stretched_words():
         ("مدرسةالبنات علىالطاولة غيرالمباشر", "مدرسة البنات على الطاولة غير المباشر"),
         ("عام2020 5ملايين و2020", "عام 2020 5 ملايين و2020"),
         ("#اليوم_الوطني #my_tag", "#اليوم الوطني #my_tag"),
-        ("منال شىء الىوم مدرسةها حلوةةة", "منال شىء الىوم مدرسةها حلوةةة"),
+        ("معالجتها منال شىء الىوم مدرسةها حلوةةة", "معالجتها منال شىء الىوم مدرسةها حلوةةة"),
     ],
 )
 def test_missing_spaces(typed, expected):

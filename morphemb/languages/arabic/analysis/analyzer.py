@@ -99,7 +99,7 @@ class DatabaseAnalyzer(Analyzer):
 
     @cached_property
     def _for_tokens(self) -> "DatabaseAnalyzer":
-        omissions = replace(CARELESS, missing_dots=self._evidence.omissions.missing_dots)
+        omissions = CARELESS._replace(missing_dots=self._evidence.omissions.missing_dots)
         evidence = replace(self._evidence, omissions=omissions) if self._drops_hamzas else self._evidence
         return replace(self, _style=self._style.lemmas_only, _evidence=evidence)
 

@@ -4,9 +4,8 @@ The arguments are bit masks (see database/encoding.py): arrays for many analyses
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from math import log10
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +23,7 @@ _HA_AFTER_ARTICLE = 0.03
 _HIGHEST_HA_COST = 3.0
 
 
-@dataclass(frozen=True)
-class OmissionCosts:
+class OmissionCosts(NamedTuple):
     """The cost of each mark that the writer left out. It is low in a text that always leaves them out."""
 
     missing_hamza: float = 1.3

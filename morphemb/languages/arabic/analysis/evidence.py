@@ -68,7 +68,7 @@ class TextEvidence:
         return replace(self, words=HashCounts(self.words.hashes[kept], self.words.counts[kept]))
 
     def save(self, folder: Path) -> dict[str, Any]:
-        record = {"habits": vars(self.omissions), "words": self.words.save(folder, "word")}
+        record = {"habits": self.omissions._asdict(), "words": self.words.save(folder, "word")}
         return record | {"lemmas": self.lemmas.save(folder, "lemma")} if self.lemmas else record
 
     @classmethod

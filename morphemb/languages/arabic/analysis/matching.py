@@ -108,11 +108,12 @@ def _affix_pairs(database: CompiledDatabase, frames: np.ndarray, wanted: Pairs) 
     prefix_keys, suffix_keys, categories, kinds = np.unravel_index(frames, _frame_shape(database))
     prefixes, suffixes = database.prefixes, database.suffixes
     owners, prefix_rows = _rows(prefixes.offsets, prefix_keys)
-    fits = database.prefix_stem[prefixes.categories[prefix_rows], categories[owners]]
+    fits = database.prefix_stem[prefixes.categories[prefix_rows], categories[owners]] & prefixes.used[prefix_rows]
     owners, prefix_rows = owners[fits], prefix_rows[fits]
 
     suffix_owners, suffix_rows = _rows(suffixes.offsets, suffix_keys)
     fits = database.stem_suffix[categories[suffix_owners], suffixes.categories[suffix_rows]]
+    fits &= suffixes.used[suffix_rows]
     pairs, rows = _rows(np.searchsorted(suffix_owners[fits], np.arange(len(frames) + 1)), owners)
     owners, prefix_rows, suffix_rows = owners[pairs], prefix_rows[pairs], suffix_rows[fits][rows]
     fits = database.prefix_suffix[prefixes.categories[prefix_rows], suffixes.categories[suffix_rows]]
@@ -177,7 +178,8 @@ def matches(
     words, starts, stops, prefix_keys, stem_keys, suffix_keys = _cuts(database, typed, words)
     cuts, stems = _rows(database.stems.offsets, stem_keys)
     categories, (after_prefix, before_suffix) = database.stems.categories[stems], database.categories_by_key
-    fits = np.flatnonzero(after_prefix[prefix_keys[cuts], categories] & before_suffix[suffix_keys[cuts], categories])
+    fits = after_prefix[prefix_keys[cuts], categories] & before_suffix[suffix_keys[cuts], categories]
+    fits = np.flatnonzero(fits & database.stems.used[stems])
     cuts, stems = cuts[fits], stems[fits]
     frame_parts = prefix_keys[cuts], suffix_keys[cuts], database.stems.categories[stems], database.kinds[stems]
     frames, frame_of = np.unique(np.ravel_multi_index(frame_parts, _frame_shape(database)), return_inverse=True)

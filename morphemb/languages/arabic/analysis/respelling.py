@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import chain, islice, product
 
 from morphemb.languages.arabic.analysis.choices import GUESS, NUMBER, Choice, likeliest
@@ -12,10 +13,11 @@ from morphemb.languages.arabic.script import DIACRITICS, LETTERS, PROCLITICS, st
 
 _STRETCH = re.compile(f"([{LETTERS}])\\1{{2,}}")
 _MOST_STRETCHES = 3
-_HOST = re.compile(f"({PROCLITICS.pattern})(?:([0-9])|[A-Za-z])")
+_HOST = re.compile(f"({'|'.join(PROCLITICS)})(?:([0-9])|[A-Za-z])")
 _PREFIX_INDEX = {prefix.written: index for index, prefix in enumerate(PREFIXES)}
 
 
+@cache
 def _plain_letters() -> dict[int, str]:
     """People decorate words with other languages' letters, whose names say what they are: BEH WITH THREE DOTS BELOW."""
     plain = {unicodedata.name(letter): letter for letter in re.findall(f"[{LETTERS}]", "".join(map(chr, range(0x700))))}
@@ -26,8 +28,6 @@ def _plain_letters() -> dict[int, str]:
     names = {code: unicodedata.name(chr(code), "") for code in chain(range(0x672, 0x700), range(0x750, 0x780))}
     return {code: plain[base] for code, name in names.items() if (base := name.partition(" WITH ")[0]) in plain}
 
-
-_PLAIN_LETTERS = _plain_letters()
 
 # What is typed, what it may stand for, and the cost.
 _SLIPS = (
@@ -57,25 +57,21 @@ _SOUND_CHANGES = {
     "g": (*_ALL_DIALECTS, ("ي(?=.)", "ج", 2.2), ("ج", "ق", 2.2), ("ج", "ك", 2.2), ("ك", "ق", 2.5)),
     "m": (*_ALL_DIALECTS, *_STOPS, ("[كڭ]", "ق", 2.2)),
 }
-_CHANGES = {
-    dialect: [(re.compile(typed), meant, cost) for typed, meant, cost in (*_SLIPS, *own)]
-    for dialect, own in _SOUND_CHANGES.items()
-}
-# Few words have anything to try, and one search finds them. A doubled letter stands in for the patterns with groups.
-_WORTH_TRYING = {
-    dialect: re.compile(
-        "|".join(
-            [
-                f"[^{LETTERS}{DIACRITICS}]",
-                r"([اوي])\1|(.)\2(?:\2|$)",
-                *(p.pattern for p, _, _ in changes if not p.groups),
-            ]
-        )
-    ).search
-    for dialect, changes in _CHANGES.items()
-}
 # A word that scores more than this as it was typed is not respelt.
 SUSPECT = -6.5
+
+
+@cache
+def _changes(dialect: str) -> list[tuple[re.Pattern[str], str, float]]:
+    return [(re.compile(typed), meant, cost) for typed, meant, cost in (*_SLIPS, *_SOUND_CHANGES[dialect])]
+
+
+@cache
+def _worth_trying(dialect: str) -> re.Pattern[str]:
+    """Few words have anything to try, and one search finds them."""
+    foreign_letter, doubled_letter = f"[^{LETTERS}{DIACRITICS}]", r"([اوي])\1|(.)\2(?:\2|$)"
+    patterns = [pattern.pattern for pattern, _, _ in _changes(dialect) if not pattern.groups]
+    return re.compile("|".join([foreign_letter, doubled_letter, *patterns]))
 
 
 def unstretched(word: str) -> str:
@@ -95,9 +91,9 @@ def _respellings(word: str, dialect: str) -> Iterator[tuple[str, float]]:
         word = "".join(parts)
     if len(word) > MAX_LETTERS:
         return
-    if (plain := word.translate(_PLAIN_LETTERS)) != word:
+    if (plain := word.translate(_plain_letters())) != word:
         yield plain, 1.0
-    for pattern, meant, cost in _CHANGES[dialect]:
+    for pattern, meant, cost in _changes(dialect):
         for found in pattern.finditer(word):
             yield word[: found.start()] + (found.expand(meant) if "\\" in meant else meant) + word[found.end() :], cost
 
@@ -109,7 +105,7 @@ def _with_host(word: str, score: float) -> list[Choice]:
 
 
 def worth_respelling(word: str, dialect: str) -> bool:
-    return not word.isascii() and _WORTH_TRYING[dialect](word) is not None
+    return not word.isascii() and _worth_trying(dialect).search(word) is not None
 
 
 def respelt(

@@ -8,7 +8,6 @@ even on ties, which the tests check.
 from array import array
 from dataclasses import dataclass
 from functools import lru_cache
-from math import inf
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -26,6 +25,7 @@ from morphemb.languages.arabic.database.encoding import (
     packed_bits,
     unpack_masks,
 )
+from morphemb.languages.arabic.database.priors import UNUSED
 
 _VARIANT_BITS = packed_bits(VARIANT_A, VARIANT_B)
 _LETTER_BITS = packed_bits(VARIANT_A, VARIANT_B, ALEF)
@@ -66,21 +66,20 @@ class _AffixKeys(dict[str, _AffixKey | None]):
     def __missing__(self, letters: str) -> _AffixKey | None:
         table, found = self._table, None
         if (key := table.keys.get(letters)) is not None:
-            rows = range(table.offsets[key], table.offsets[key + 1])
+            rows = [row for row in range(table.offsets[key], table.offsets[key + 1]) if table.used[row]]
             categories, labels, scores = (
                 column[rows].tolist() for column in (table.categories, table.label_ids, table.scores)
             )
             affixes = list(map(_AffixRow, rows, categories, map(table.packed_marks, rows), labels, scores))
             fits = int.from_bytes(np.packbits(self._fits[key], bitorder="little").tobytes(), "little")
-            found = _AffixKey(affixes, max(map(max, scores)) + _SLACK, fits)
+            found = _AffixKey(affixes, max(map(max, scores), default=UNUSED) + _SLACK, fits)
         self[letters] = found
         return found
 
 
 @lru_cache(maxsize=_CACHED)
-def _letter_cost(typed: int, expected: int, ends_in_ya: bool, costs: tuple[float, ...]) -> float:
+def _letter_cost(typed: int, expected: int, ends_in_ya: bool, omissions: OmissionCosts) -> float:
     masks, their_masks = unpack_masks(typed), unpack_masks(expected)
-    omissions = OmissionCosts(*costs)
     own = masks[VARIANT_A], masks[VARIANT_B], masks[ALEF]
     return float(letter_costs(own, their_masks[: VARIANT_B + 1], ends_in_ya, omissions, int.bit_count))
 
@@ -103,16 +102,16 @@ class WordMatcher:
         stems = database.stems
         self._stem_keys, self._stem_marks = stems.keys, stems.packed_marks
         self._columns = [column.data for column in (stems.offsets, stems.scores, stems.categories, database.kinds)]
-        self._stems: list[tuple[tuple[float, int, int, int, int], ...]] = [()] * len(stems.hashes)
+        self._stems: list[list[tuple[float, int, int, int]] | None] = [None] * len(stems.hashes)
         self._identities = database.lemma_ids.data, stems.label_ids.data
         self._pairs = lru_cache(_CACHED)(self._pairs_of)
 
-    def _load_stems(self, key: int) -> tuple[tuple[float, int, int, int, int], ...]:
-        """The score, category, kind, row and marks of each stem with this key, likeliest first."""
+    def _load_stems(self, key: int) -> list[tuple[float, int, int, int]]:
+        """The score, category, kind and row of each stem with this key, likeliest first."""
         offsets, scores, categories, kinds = self._columns
-        rows = range(offsets[key], offsets[key + 1])
-        stems = [(scores[row], categories[row], kinds[row], row, self._stem_marks(row)) for row in rows]
-        self._stems[key] = found = tuple(sorted(stems, reverse=True))
+        start, stop = offsets[key], offsets[key + 1]
+        stems = zip(scores[start:stop], categories[start:stop], kinds[start:stop], range(start, stop), strict=True)
+        self._stems[key] = found = sorted(stems, reverse=True)
         return found
 
     def _pairs_of(self, prefix_key: str, suffix_key: str, category: int, kind: int, wanted: Pairs) -> tuple[_Pair, ...]:
@@ -137,7 +136,7 @@ class WordMatcher:
     def best(self, word: EncodedWord, omissions: OmissionCosts, several: bool) -> list[tuple[int, int, int, float]]:
         """The stem, prefix and suffix rows and the score of the best analysis, or of `several`, likeliest first."""
         _, folded, marks, vocalized = word
-        length, stem_keys = len(folded), self._stem_keys
+        length, stem_keys, marks_of = len(folded), self._stem_keys, self._stem_marks
         endings = []
         for stop in range(length, 0, -1):
             if (suffix_key := folded[stop:]) not in self._endings:
@@ -145,7 +144,7 @@ class WordMatcher:
             if suffix := self._suffixes[suffix_key]:
                 endings.append((stop, suffix_key, suffix))
 
-        lowest, beam, wanted = -inf, BEAM * several, pairs_for(vocalized, several)
+        lowest, beam, wanted = UNUSED, BEAM * several, pairs_for(vocalized, several)
         found = []
         # Storing a number here rounds it to single precision.
         rounded = array("f", (0,))
@@ -158,20 +157,21 @@ class WordMatcher:
                 if (key := stem_keys.get(folded[start:stop])) is None or stop <= start:
                     continue
                 fits, bound = prefix.fits & suffix.fits, prefix.highest + suffix.highest
-                for stem_score, category, kind, stem, stem_marks in self._stems[key] or self._load_stems(key):
+                for stem_score, category, kind, stem in self._stems[key] or self._load_stems(key):
                     # Costs only lower a score, so what is skipped here and below cannot win.
                     if stem_score + bound < lowest:
                         break
                     if not fits >> category & 1:
                         continue
+                    stem_marks = marks_of(stem) << start
                     for pair in self._pairs(prefix_key, suffix_key, category, kind, wanted):
                         rounded[0] = stem_score + pair[0]
                         if rounded[0] < lowest:
                             break
-                        expected = pair[3] | stem_marks << start | pair[4] << (stop - 1)
+                        expected = pair[3] | stem_marks | pair[4] << (stop - 1)
                         if (expected ^ marks) & _VARIANT_BITS:
                             letters = marks & _LETTER_BITS, expected & _VARIANT_BITS, folded[-1] == "ي"
-                            rounded[0] -= _letter_cost(*letters, tuple(vars(omissions).values()))
+                            rounded[0] -= _letter_cost(*letters, omissions)
                         if vocalized:
                             rounded[0] -= _diacritic_cost(marks, expected, prefix_key.endswith("ل") << start, length)
                         if (score := rounded[0]) >= lowest:

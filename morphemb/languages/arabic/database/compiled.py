@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from hashlib import blake2b
-from itertools import count, repeat
+from itertools import compress, count, repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from morphemb.languages.arabic.database import priors
 from morphemb.languages.arabic.database.calima import Database, Morpheme
-from morphemb.languages.arabic.database.encoding import ALPHABET_SIZE, encode_words
+from morphemb.languages.arabic.database.encoding import ALEF, ALPHABET_SIZE, encode_words
 from morphemb.languages.arabic.database.hash_index import HashIndex
 from morphemb.languages.arabic.database.priors import SPOKEN, WRITTEN, Register, StemKind
 from morphemb.languages.arabic.database.tags import affix_label, d3_of, stem_label
@@ -21,6 +21,7 @@ from morphemb.languages.arabic.script import DIALECTS, bare, fold_letters
 # Carries the diacritics that a suffix puts on the stem's last letter.
 _CARRIER = "ب"
 _SMOOTHING = 200
+_MARK_BYTES = 4 * (ALEF + 1)
 
 
 def _pack(strings: Sequence[str]) -> np.ndarray:
@@ -58,9 +59,14 @@ class MorphemeTable:
         foreign = np.float32(priors.OTHER_DIALECT) * (self.dialects >> DIALECTS.index(dialect) & 1 == 0)
         return replace(self, scores=(self.dialect_scores.T + foreign).T.copy())
 
+    @cached_property
+    def used(self) -> np.ndarray:
+        return np.asarray(self.scores.reshape(len(self.scores), -1).max(axis=1) > priors.UNUSED)
+
     def key_parts(self, at_end: bool) -> set[str]:
         """The search for an affix stops at letters that begin no prefix, or end no suffix."""
-        return {key[size:] if at_end else key[:size] for key in self.keys for size in range(len(key) + 1)}
+        keys = compress(self.keys, np.logical_or.reduceat(self.used, self.offsets[:-1]).tolist())
+        return {key[size:] if at_end else key[:size] for key in keys for size in range(len(key) + 1)}
 
     def label_of(self, row: int) -> str:
         return self.labels[self.label_ids[row]]
@@ -85,8 +91,7 @@ class MorphemeTable:
         return self.marks.T.astype("<u4", copy=False).tobytes()
 
     def packed_marks(self, row: int) -> int:
-        size = self.marks.itemsize * len(self.marks)
-        return int.from_bytes(self._marks_by_row[size * row : size * (row + 1)], "little")
+        return int.from_bytes(self._marks_by_row[_MARK_BYTES * row : _MARK_BYTES * (row + 1)], "little")
 
     @cached_property
     def index(self) -> HashIndex:
@@ -132,8 +137,12 @@ class CompiledDatabase:
         """[key, stem category]: whether any prefix with that key fits such a stem; and the same for suffixes."""
         prefixes, suffixes = self.prefixes, self.suffixes
         return (
-            np.logical_or.reduceat(self.prefix_stem[prefixes.categories], prefixes.offsets[:-1]),
-            np.logical_or.reduceat(self.stem_suffix.T[suffixes.categories], suffixes.offsets[:-1]),
+            np.logical_or.reduceat(
+                self.prefix_stem[prefixes.categories] & prefixes.used[:, None], prefixes.offsets[:-1]
+            ),
+            np.logical_or.reduceat(
+                self.stem_suffix.T[suffixes.categories] & suffixes.used[:, None], suffixes.offsets[:-1]
+            ),
         )
 
     def in_dialect(self, dialect: str) -> "CompiledDatabase":

@@ -21,7 +21,6 @@ from morphemb.languages.arabic.database.download import (
     filling_cache,
 )
 from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_score
-from morphemb.languages.arabic.grammar.extension import extended
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import replacing_file
 
@@ -107,6 +106,8 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def _compiled(source: Path) -> CompiledDatabase:
+    from morphemb.languages.arabic.grammar.extension import extended
+
     database = read_database(source)
     has_frequencies = any(lemma_score(stem) > UNSEEN_LEMMA for stem in database.stems)
     return compile_database(extended(database), has_frequencies)

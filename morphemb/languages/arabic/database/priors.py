@@ -30,8 +30,10 @@ VERB_KINDS = StemKind.VERB, StemKind.INTRANSITIVE_VERB
 UNSEEN_LEMMA = -6.0
 # An ending that the grammar allows on a stem, though the database does not list it.
 UNLISTED_ENDING = -1.5
-# A dialect's morpheme in another dialect. A dialect's stem or affix in standard text, and one that could be mistaken.
-OTHER_DIALECT, _DIALECT_STEM, _DIALECT_AFFIX, _AMBIGUOUS = -1.5, -1.8, -3.2, -6.5
+# A dialect's morpheme in another dialect, and a dialect's stem or affix in standard text.
+OTHER_DIALECT, _DIALECT_STEM, _DIALECT_AFFIX = -1.5, -1.8, -3.2
+# The search skips a morpheme that scores less than this. In standard text, those of a dialect that could be mistaken do.
+UNUSED = -50.0
 _ROOT = re.compile("[#ءب-غف-ي](?<!ة)(?:\\.[#ءب-غف-ي](?<![ةى])){2,4}")
 _NO_VALUE = ("", "0", "na", "-")
 
@@ -143,7 +145,7 @@ def _rarity(morpheme: Morpheme, register: Register, in_standard_text: float) -> 
     if register.spoken:
         return score - float(features.get("spoken_rarity", 0)) - 2.0 * ("written" in features)
     if "dialects" in features:
-        score += _AMBIGUOUS if features.get("ambiguous") else in_standard_text
+        score += 2 * UNUSED if features.get("ambiguous") else in_standard_text
     return score
 
 

@@ -4,6 +4,7 @@ Each morpheme is compiled to a label, which holds its share of a Tag. A word's t
 """
 
 import json
+from functools import cache
 from typing import Any
 
 from morphemb.languages.arabic.database.calima import Morpheme
@@ -170,9 +171,12 @@ def affix_label(affix: Morpheme) -> str:
     return _label(affix, "", features, {})
 
 
+_parsed = cache(json.loads)
+
+
 def tag_of(prefix: str, stem: str, suffix: str) -> Tag:
     """The Tag that three labels make."""
-    parts: list[Any] = [json.loads(label) for label in (prefix, stem, suffix)]
+    parts: list[Any] = list(map(_parsed, (prefix, stem, suffix)))
     (_, first, *_), (name, own, fixed, *_), (_, last, *_) = parts
     features = own | last | first | fixed
     if features.get("Person") == "1" or (features.get("Person"), features.get("Number")) == ("2", "Dual"):
