@@ -142,11 +142,13 @@ class BeamSearch:
         parents = parents + (np.cumsum(sizes) - sizes)[lengths - 1]
         found: list[list[Hypothesis]] = [[] for _ in range(self._count)]
         ends = np.flatnonzero(ended > -np.inf)
+        parents, units, attended = (column.tolist() for column in (parents, units, attended))
         for end in ends[np.argsort(-ended[ends], kind="stable")].tolist():
             if len(best := found[sentences[end]]) < self._beam.n_best:
                 rows = [end]
                 for _ in range(lengths[end]):
                     rows.append(parents[rows[-1]])
                 rows.reverse()
-                best.append(Hypothesis(float(ended[end]), units[rows[1:]].tolist(), attended[rows[:-1]].tolist()))
+                written, looked = [units[row] for row in rows[1:]], [attended[row] for row in rows[:-1]]
+                best.append(Hypothesis(float(ended[end]), written, looked))
         return found
