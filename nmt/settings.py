@@ -149,8 +149,8 @@ class SettingsKeywords(TypedDict, total=False):
     seed: int
 
 
-# A resumed run may change these, as they say when to stop or change only the speed.
-CHANGEABLE_SETTINGS = ("epochs", "patience", "minutes", "cuda_graphs")
+# A resumed run may change these, as they say when to stop or cannot affect its weights any more.
+CHANGEABLE_SETTINGS = ("epochs", "patience", "minutes", "cuda_graphs", "vectors_mb")
 
 _SMALL = Settings(
     hidden=256,

@@ -103,8 +103,8 @@ def translation():
         table(header, map(row, results["rows"])),
         table(["claim", "leads, in multi-bleu"], _leads(results)),
         """**Seeds of `small` differ by about 3 BLEU**, because its attention saturates and recovers at no fixed time.
-        The significance test sees only the sentences, so a lead of under 6 BLEU between rows with one seed may be
-        chance.""",
+        The significance test counts that spread only where a row has several seeds, so a lead of under 6 BLEU between
+        rows with one seed may be chance.""",
     )
 
 

@@ -36,7 +36,7 @@ def translation_quality():
         saturates, and whose recovery changes even with the order of the batches. More runs of OpenNMT-py would show
         whether the gap is chance.""",
         f"""**The default preset is another recipe.** With hybrid vectors it leads `small` with fastText by
-        {pretrained["bleu"] - small["bleu"]:.1f} BLEU (p = {p_value:g}). Nearly all of that is the recipe: on these
+        {pretrained["bleu"] - small["bleu"]:.1f} BLEU (p = {p_value:.2g}). Nearly all of that is the recipe: on these
         short, everyday sentences the vectors add {pretrained["bleu"] - plain["bleu"]:.1f} BLEU and
         {pretrained["chrf"] - plain["chrf"]:.1f} chrF to it. On one thread, OpenNMT-py reaches its best dev BLEU,
         {max(peer["dev_bleu"]):.1f}, after {peer["seconds_to_best"]:,} s of training steps. The default preset with
