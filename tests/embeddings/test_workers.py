@@ -18,7 +18,7 @@ def agreement_with_the_circle(vectors, words):
 
 def test_unrelated_changes_add_up_and_equal_ones_do_not():
     first, second = np.array([[3.0, 0], [1, 2], [0, 0]]), np.array([[0, 4.0], [1, 2], [0, 0]])
-    merged = merged_change(first + second, (first**2 + second**2).sum(axis=1))
+    merged = merged_change(first + second, (first**2 + second**2).sum(axis=1), 1.5)
     np.testing.assert_allclose(merged, [[3, 4], [1.5, 3], [0, 0]])
 
 

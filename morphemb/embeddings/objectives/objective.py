@@ -28,7 +28,7 @@ class Objective(ABC):
     jobs: Jobs
     job_tokens: np.ndarray
     untrained_loss: float
-    # The tables that it owns, which workers merge. It may change those of other objectives too.
+    # Its own tables, which workers merge, with the output table last. It may change those of other objectives too.
     tables: Sequence[np.ndarray] = ()
     # Those tables and what it caches of them: all that a checkpoint must hold.
     weights: Sequence[np.ndarray] = ()

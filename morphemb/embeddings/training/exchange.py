@@ -11,18 +11,19 @@ from morphemb.runtime.workers import Workers
 from morphemb.vectors.rows import row_blocks
 
 # A row that every worker has already brought to its optimum still converges if it moves less than twice that far.
-_MOST_STEPS = 1.5
+# Output rows go nearly that far, so that they, and not the vectors, take up the direction that all words share.
+_MOST_INPUT_STEPS, _MOST_OUTPUT_STEPS = 1.3, 1.9
 
 
-def merged_change(total: np.ndarray, squares: np.ndarray) -> np.ndarray:
+def merged_change(total: np.ndarray, squares: np.ndarray, most_steps: float) -> np.ndarray:
     """From each row's summed changes, and the sum of their squared lengths.
 
     Workers that moved a row in unrelated directions learnt different things, which add up. Workers that moved it the
     same way learnt the same thing, and adding that would overshoot. This gives the sum in the first case, and
-    _MOST_STEPS times the mean in the second.
+    `most_steps` times the mean in the second.
     """
     length = np.einsum("ij,ij->i", total, total)
-    allowed = _MOST_STEPS * squares
+    allowed = most_steps * squares
     merged: np.ndarray = total * np.divide(allowed, length, out=np.ones_like(length), where=length > allowed)[:, None]
     return merged
 
@@ -56,6 +57,7 @@ class Exchange:
         votes = np.concatenate([(now[rows] != before[rows]).any(axis=1) for rows in row_blocks(table)], dtype=np.int32)
         self._workers.sum(votes)
         wanted = np.flatnonzero(votes)
+        is_output = any(table is objective.tables[-1] for objective in self._objectives if objective.tables)
         for block in row_blocks(table[: len(wanted)]):
             rows = wanted[block]
             merged = _floats(agreed[rows])
@@ -63,5 +65,5 @@ class Exchange:
             change = np.subtract(_floats(table[rows]), merged, out=message[:, :-1])
             message[:, -1] = np.einsum("ij,ij->i", change, change)
             self._workers.sum(message)
-            merged += merged_change(change, message[:, -1])
+            merged += merged_change(change, message[:, -1], _MOST_OUTPUT_STEPS if is_output else _MOST_INPUT_STEPS)
             table[rows] = agreed[rows] = merged.astype(table.dtype, copy=False)
