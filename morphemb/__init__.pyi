@@ -1,5 +1,9 @@
 # The public names. Editors and type checkers read this file, and so does __init__.py, to load each on first use.
 from .annotation.training import train_analyzer as train_analyzer
+from .bitext.alignment import align as align
+from .bitext.filtering import filter_pairs as filter_pairs
+from .bitext.glossary import build_glossary as build_glossary
+from .bitext.mining import mine as mine
 from .compare.bilingual.experiment import BilingualExperiment as BilingualExperiment
 from .compare.similarity.experiment import SimilarityExperiment as SimilarityExperiment
 from .compare.translation.experiment import TranslationExperiment as TranslationExperiment
@@ -12,6 +16,7 @@ from .embeddings.training.monolingual import train as train
 from .io.memory import Sentences as Sentences
 from .io.parallel import read_parallel as read_parallel
 from .languages.arabic.segmentation.joining import join_clitics as join_clitics
+from .metrics.alignment import evaluate_alignment as evaluate_alignment
 from .metrics.analogy import evaluate_analogy as evaluate_analogy
 from .metrics.lemmas import evaluate_lemmas as evaluate_lemmas
 from .metrics.lexicon import evaluate_lexicon as evaluate_lexicon

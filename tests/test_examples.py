@@ -13,6 +13,7 @@ EXPECTED = {
     "a_5_1_word_similarity": r"morph, lemma +0\.[1-9]",
     "a_5_2_translation": r"All sentences: BLEU \d+\.\d random, [1-9]\d*\.\d morph",
     "b_3_2_segmentation": r"D3 .* w\+ s\+ yktb \+hA Al\+ TlAb",
+    "c_unaligned_to_translator": r"Mined [1-9]\d\d pairs.*(?s:.*)BLEU \d",
     "b_4_bilbowa": r"طبيب: doctor",
     "b_5_word_translation": r"64 dimensions.*D3 : [1-9]\d\.\d",
 }
@@ -30,7 +31,7 @@ def run(monkeypatch, capsys, tmp_path):
     return run_example
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("[ab]_*.py")))
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("[abc]_*.py")))
 def test_an_example_runs_on_the_sample(name, run):
     assert re.search(EXPECTED[name], run(name))
 

@@ -35,7 +35,9 @@ Path("pairs.tsv").write_text("".join(f"{words[n]}\\t{words[n + 20]}\\t{n % 7}\\n
 score = morphemb.evaluate_similarity(vectors, morphemb.read_pairs("pairs.tsv"))
 morphemb.compare_similarity(score, score)
 dictionary = Path(morphemb.__file__).parent / "sample" / "dictionary.tsv"
-morphemb.evaluate_lexicon(morphemb.train_bilbowa(ar, en, **tiny), dictionary)
+morphemb.evaluate_lexicon(both := morphemb.train_bilbowa(ar, en, **tiny), dictionary)
+morphemb.evaluate_alignment(["0-0"] * len(lines), morphemb.align(both, ar, en))
+morphemb.mine(both, ar, en), morphemb.filter_pairs(both, ar, en), morphemb.build_glossary(both, ar, en)
 Path("lemmas.tsv").write_text("المفاتيح\\tمفتاح\\nوالكتب\\tكتاب\\n", "utf-8")
 morphemb.evaluate_lemmas("lemmas.tsv")
 morphemb.SimilarityExperiment(ar, "pairs.tsv", rows=["word2vec"], vectors=tiny).run("comparison")

@@ -33,6 +33,11 @@ COMMANDS = {
     "neighbors hybrid المستشفى": None,
     "lexicon bilingual": FILE,
     "lexicon bilingual - < stop.txt": FILE,
+    "lexicon bilingual --parallel train.ar train.en": FILE,
+    "align bilingual train.ar train.en": FILE,
+    "mine bilingual train.ar train.en": FILE,
+    "filter bilingual train.ar train.en": FILE,
+    "eval alignment links.txt links.txt": None,
     "export hybrid": FILE,
     "shrink hybrid": "vectors",
     "import words.vec": "vectors",
@@ -68,6 +73,7 @@ def original(tmp_path_factory, sample):
     vectors.export(folder / "words.vec")
     words = [word for word in vectors.words if word.isalpha()]
     texts = {
+        "links.txt": "0-0 1-1\n",
         "stop.txt": "في\nمن\n",
         "lemmas.tsv": "المفاتيح\tمفتاح\nوالكتب\tكتاب\n",
         "pairs.tsv": "".join(f"{words[n]}\t{words[n + 20]}\t{n % 7}\n" for n in range(20)),

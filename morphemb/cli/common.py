@@ -1,10 +1,11 @@
 """Options and output that several commands share."""
 
 import json
+import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +14,10 @@ import click
 _NAMES_A_FILE = re.compile("FILE|DIR|PATH|TEXT|MODEL|CORPUS|SRC|TGT")
 
 force_option = click.option("--force", is_flag=True, help="Replace the output if it exists.")
+output_option = click.option("-o", "--output", metavar="FILE", help="Write to this file instead of standard output.")
+outputs_option = click.option(
+    "-o", "outputs", metavar="FILE", multiple=True, help="Write here. Give it twice for the two sides in two files."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 threads_option = click.option("--threads", type=int, help="Threads to use.  [default: all cores]")
 
@@ -54,3 +59,13 @@ def output_stream(path: str | None, force: bool) -> Iterator[IO[bytes]]:
         open_for_writing(staging, Path(path).suffix) as stream,
     ):
         yield stream
+
+
+@contextmanager
+def output_streams(paths: Sequence[str], force: bool, report: str | None = None) -> Iterator[list[IO[bytes]]]:
+    """An `output_stream` for each of one or two -o options, and then one for the `report`, if there is one."""
+    every = [*paths, *filter(None, [report])]
+    if len(paths) > 2 or len(set(map(os.path.realpath, every))) < len(every):
+        raise click.UsageError("Give -o once or twice, and a different file for each output.")
+    with ExitStack() as stack:
+        yield [stack.enter_context(output_stream(path, force)) for path in every]

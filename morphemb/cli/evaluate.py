@@ -10,6 +10,7 @@ from morphemb.cli import LazyGroup
         "analogy": ("eval_analogy", "Score answers to word analogies."),
         "sts": ("eval_sts", "Correlate sentence vectors' cosines with people's ratings."),
         "lexicon": ("eval_lexicon", "Score word translations against a dictionary."),
+        "alignment": ("eval_alignment", "Score word alignments against gold links."),
         "bleu": ("eval_bleu", "Score translations with BLEU and chrF, and test differences."),
         "lemmas": ("eval_lemmas", "Score lemmas and clitics against gold text."),
     },

@@ -43,7 +43,7 @@ class CrossLingualSettings(Validated):
     contrast_passes: float = setting(2.0, "Passes of the contrastive (InfoNCE) step, for each epoch.", 0, 1000)
     contrast_weight: float = setting(10.0, "The rate of the contrastive step, as a multiple of --lr.", 1e-6, 1000)
     pair_sample: float = setting(1e-3, "As --sample, for the two steps on pairs.", 0, 1)
-    retrieval: str = setting("csls-frequency", "How translations are ranked.", *RETRIEVALS)
+    retrieval: str = setting("aligned", "How translations are ranked.", *RETRIEVALS)
     min_length: int = setting(1, "Leave out pairs with fewer tokens on either side.", 1, _MAX_LENGTH)
     max_length: int | None = setting(None, "Leave out pairs with more tokens on either side.", 1, _MAX_LENGTH)
     max_ratio: float | None = setting(None, "Leave out pairs with one side over this many times as long.", 1, 10**9)

@@ -14,9 +14,8 @@ is the gradient times |x_i| / SHARPNESS, so that new words, whose vectors are sh
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, prange
 
-from morphemb.kernels.compiling import cached, inlined, kernel
+from morphemb.kernels.compiling import inlined, kernel
 from morphemb.kernels.examples import TokenStream, is_kept
 from morphemb.kernels.inputs import Inputs, compose, move, scratch_vectors
 from morphemb.kernels.jobs import Jobs, run_jobs
@@ -184,37 +183,6 @@ def _run_thread(
             results[job, 1] += n + m
 
 
-@cached
-@njit(parallel=True, nogil=True)
-def _run_threads(
-    threads: int,
-    jobs: Jobs,
-    ticket: np.ndarray,
-    results: np.ndarray,
-    source: TokenStream,
-    target: TokenStream,
-    source_inputs: Inputs,
-    target_inputs: Inputs,
-    weights: tuple[np.ndarray, np.ndarray],
-    spans: np.ndarray,
-    batches: Batches,
-) -> None:
-    for thread in prange(threads):
-        _run_thread(
-            np.int64(thread),
-            jobs,
-            ticket,
-            results,
-            source,
-            target,
-            source_inputs,
-            target_inputs,
-            weights,
-            spans,
-            batches,
-        )
-
-
 def make_batches(threads: int, inputs: tuple[Inputs, Inputs]) -> Batches:
     vectors = scratch_vectors(inputs[0], threads, 2, 2, BATCH_TOKENS)
     rows = vectors.ctypes.data + np.arange(vectors[..., 0].size).reshape(vectors.shape[:-1]) * vectors.strides[-2]
@@ -228,17 +196,6 @@ def make_batches(threads: int, inputs: tuple[Inputs, Inputs]) -> Batches:
     )
 
 
-def cut_to_batch(spans: np.ndarray) -> np.ndarray:
-    """Cut both sides of a long pair into the same number of pieces, each of which fits a batch."""
-    lengths = spans[:, :, 1] - spans[:, :, 0]
-    pieces = -(-lengths.max(axis=1) // BATCH_TOKENS)
-    pair = np.repeat(np.arange(len(spans)), pieces)
-    piece = np.arange(len(pair)) - (np.cumsum(pieces) - pieces)[pair]
-    edges = (piece[:, None] + np.arange(2))[:, None, :]
-    cut: np.ndarray = spans[pair, :, :1] + lengths[pair, :, None] * edges // pieces[pair, None, None]
-    return cut
-
-
 def contrast_pairs(
     texts: tuple[TokenStream, TokenStream],
     inputs: tuple[Inputs, Inputs],
@@ -247,5 +204,5 @@ def contrast_pairs(
     jobs: Jobs,
     batches: Batches,
 ) -> np.ndarray:
-    """Train on `spans` from `cut_to_batch`, and return each job's summed loss and its number of tokens."""
-    return run_jobs(_run_thread, _run_threads, len(batches.rows), jobs, *texts, *inputs, weights, spans, batches)
+    """Train on `spans` of at most BATCH_TOKENS a side, and return each job's summed loss and its number of tokens."""
+    return run_jobs(_run_thread, len(batches.rows), jobs, *texts, *inputs, weights, spans, batches)

@@ -81,7 +81,7 @@ def run_threads(function: Any, threads: int, *arguments: Any) -> None:
             list(pool.map(lambda thread: function(thread, *arguments), range(threads)))
 
 
-def run_jobs(function: Any, _: Any, threads: int, jobs: Jobs, *arguments: Any) -> np.ndarray:
+def run_jobs(function: Any, threads: int, jobs: Jobs, *arguments: Any) -> np.ndarray:
     """Return each job's summed loss and its number of examples.
 
     The kernel `function(thread, jobs, ticket, results, *arguments)` takes jobs until none is left.

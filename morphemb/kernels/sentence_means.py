@@ -9,9 +9,8 @@ would carry a mean over half of the way, the rate is lowered to stop it there.
 """
 
 import numpy as np
-from numba import njit, prange
 
-from morphemb.kernels.compiling import cached, inlined, kernel
+from morphemb.kernels.compiling import inlined, kernel
 from morphemb.kernels.examples import TokenStream, is_kept
 from morphemb.kernels.inputs import Inputs, compose, move, scratch_vectors
 from morphemb.kernels.jobs import Jobs, run_jobs
@@ -98,40 +97,9 @@ def _run_thread(
         results[job, 0], results[job, 1] = loss, pairs
 
 
-@cached
-@njit(parallel=True, nogil=True)
-def _run_threads(
-    threads: int,
-    jobs: Jobs,
-    ticket: np.ndarray,
-    results: np.ndarray,
-    source: TokenStream,
-    target: TokenStream,
-    source_inputs: Inputs,
-    target_inputs: Inputs,
-    spans: np.ndarray,
-    vectors: np.ndarray,
-    tallies: np.ndarray,
-) -> None:
-    for thread in prange(threads):
-        _run_thread(
-            np.int64(thread),
-            jobs,
-            ticket,
-            results,
-            source,
-            target,
-            source_inputs,
-            target_inputs,
-            spans,
-            vectors,
-            tallies,
-        )
-
-
 def pull_means(
     texts: tuple[TokenStream, TokenStream], inputs: tuple[Inputs, Inputs], spans: np.ndarray, jobs: Jobs, threads: int
 ) -> np.ndarray:
     """Train on `spans` [pair, side, (start, stop)], and return each job's summed loss and its number of pairs."""
     scratch = scratch_vectors(inputs[0], threads, 4), aligned_zeros(threads, _TALLY_SLOTS)
-    return run_jobs(_run_thread, _run_threads, threads, jobs, *texts, *inputs, spans, *scratch)
+    return run_jobs(_run_thread, threads, jobs, *texts, *inputs, spans, *scratch)

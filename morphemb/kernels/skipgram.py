@@ -205,4 +205,4 @@ def train_jobs(
     text: TokenStream, inputs: Inputs, outputs: Outputs, sampling: Sampling, jobs: Jobs, space: Workspace
 ) -> np.ndarray:
     """Train, and return each job's summed loss and the summed weight of its (token, context) pairs."""
-    return run_jobs(_run_thread, None, len(space.kept), jobs, text, inputs, outputs, sampling, space)
+    return run_jobs(_run_thread, len(space.kept), jobs, text, inputs, outputs, sampling, space)

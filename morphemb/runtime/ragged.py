@@ -18,6 +18,19 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return positions
 
 
+def cut_spans(spans: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Cut both sides of each long pair into the same number of pieces. Return the pieces, and the pair of each.
+
+    `spans` is [pair, side, (start, stop)].
+    """
+    lengths = spans[:, :, 1] - spans[:, :, 0]
+    pieces = np.maximum(-(-lengths.max(axis=1) // longest), 1)
+    pair = np.repeat(np.arange(len(spans)), pieces)
+    piece = np.arange(len(pair)) - offsets_of(pieces)[pair]
+    edges = (piece[:, None] + np.arange(2))[:, None, :]
+    return np.ascontiguousarray(spans[pair, :, :1] + lengths[pair, :, None] * edges // pieces[pair, None, None]), pair
+
+
 @dataclass(frozen=True)
 class Ragged:
     """Row i is values[offsets[i]:offsets[i + 1]]."""
@@ -31,6 +44,9 @@ class Ragged:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> np.ndarray:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     @property
     def lengths(self) -> np.ndarray:

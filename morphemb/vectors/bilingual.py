@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from morphemb.io.spreadsheets import FORMULA_SIGNS
 from morphemb.runtime.arguments import each_string
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import read_consistently, staged_folder
@@ -22,33 +23,39 @@ from morphemb.runtime.storage import (
     write_array,
     write_manifest,
 )
+from morphemb.vectors.cosine_index import TopRows
 from morphemb.vectors.folder import read_folder, stored_size
+from morphemb.vectors.link_counts import LinkCounts
 from morphemb.vectors.neighbors import Neighbors, WordOrVector, as_vector
-from morphemb.vectors.retrieval import Retriever
-from morphemb.vectors.settings import LexiconSettings
+from morphemb.vectors.retrieval import Queries, Retriever
+from morphemb.vectors.settings import ALIGNED, LexiconSettings
 from morphemb.vectors.vectors import Vectors
 
 KIND = "bilingual"
 FORMAT_VERSION = 1
 SIDES = ("source", "target")
 
+_LINKS = "links.npy"
 _WORDS_PER_BATCH = 4096
-# A spreadsheet would run a cell that begins with one of these as a formula.
-_FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
 class BilingualVectors:
     """Two Vectors in one space. `training` records how they were made."""
 
     def __init__(
-        self, source: Vectors, target: Vectors, retrieval: str = "csls", training: Mapping[str, Any] | None = None
+        self,
+        source: Vectors,
+        target: Vectors,
+        retrieval: str = "csls",
+        training: Mapping[str, Any] | None = None,
+        links: LinkCounts | None = None,
     ) -> None:
         LexiconSettings(retrieval=retrieval or "")
         if source.dim != target.dim:
             raise MorphembError(f"The sides have {source.dim} and {target.dim} dimensions, so they share no space.")
         self.retrieval = retrieval
         self.training = dict(training or {})
-        self._retriever = Retriever(source, target)
+        self._retriever = Retriever(source, target, links)
 
     def __repr__(self) -> str:
         sides = (f"{len(side):,} {side.pipeline.lang} words" for side in (self.source, self.target))
@@ -64,6 +71,11 @@ class BilingualVectors:
         """The second language's vectors."""
         return self._retriever.sides[1]
 
+    @property
+    def links(self) -> LinkCounts | None:
+        """How often words were aligned in the training pairs, if the model has that."""
+        return self._retriever.links
+
     @classmethod
     def load(cls, folder: StrPath) -> BilingualVectors:
         """Open a saved model. Its matrices are memory-mapped, not read."""
@@ -74,7 +86,8 @@ class BilingualVectors:
         manifest = read_manifest(folder, KIND, FORMAT_VERSION)
         source, target = (read_folder(Vectors, folder / side) for side in SIDES)
         with reading_artefact(folder):
-            model = cls(source, target, manifest["retrieval"], manifest["training"])
+            links = LinkCounts.load(folder / _LINKS, source, target) if manifest.get("links") else None
+            model = cls(source, target, manifest["retrieval"], manifest["training"], links)
             for number, vectors in enumerate((source, target) if manifest["closeness"] else ()):
                 path = folder / f"{SIDES[number]}_closeness.npy"
                 model._retriever.stored_closeness[number] = closeness = load_array(path, "<f4", (len(vectors),))
@@ -92,7 +105,9 @@ class BilingualVectors:
                 if uses_closeness:
                     write_array(staging / f"{side}_closeness.npy", self._retriever.closeness(number), "<f4")
             fields = {"retrieval": self.retrieval, "closeness": uses_closeness, "training": self.training}
-            write_manifest(staging, KIND, FORMAT_VERSION, fields)
+            if self.links is not None:
+                write_array(staging / _LINKS, self.links.table, "<i4")
+            write_manifest(staging, KIND, FORMAT_VERSION, {**fields, "links": self.links is not None})
 
     def direction(self, reverse: bool) -> tuple[Vectors, Vectors]:
         """The side that is translated, and the side that it is translated into."""
@@ -111,8 +126,8 @@ class BilingualVectors:
         settings = LexiconSettings(k, reverse, retrieval or self.retrieval)
         side = self.direction(reverse)[0]
         vector = as_vector(side, word, "The word")
-        rows = side.vocabulary.rows([word]) if isinstance(word, str) else np.array([-1])
-        return self._rank(vector[None], rows, settings, written)[0]
+        queries = self._queries([word if isinstance(word, str) else ""], vector[None], settings)
+        return self._named(self._retriever.rank(queries, settings), reverse, written)[0]
 
     def translate_words(
         self,
@@ -130,42 +145,67 @@ class BilingualVectors:
         return self._translate_each(each_string(words, "words"), settings, written)
 
     def lexicon(
-        self, k: int = LexiconSettings.k, reverse: bool = False, retrieval: str | None = None, top: int | None = None
+        self,
+        k: int = LexiconSettings.k,
+        reverse: bool = False,
+        retrieval: str | None = None,
+        top: int | None = None,
+        *,
+        lemmas: bool = False,
     ) -> Iterator[tuple[str, Neighbors]]:
         """Each word with its translations, most frequent first, or only the `top` most frequent.
 
-        Punctuation, numbers and tokens that a spreadsheet would take for a formula are left out on both sides.
+        Punctuation, numbers and tokens that a spreadsheet would take for a formula are left out on both sides. With
+        `lemmas`, so are all the forms of a lemma but one.
         """
         settings = LexiconSettings(k, reverse, retrieval or self.retrieval, top)
-        side, into = self.direction(reverse)
-        words = list(islice(filter(_is_dictionary_word, side.spellings), top))
-        allowed = np.fromiter(map(_is_dictionary_word, into.spellings), bool, len(into))
+        rows, into = (self._dictionary_rows(side, lemmas) for side in (int(reverse), 1 - reverse))
+        words = self.direction(reverse)[0].vocabulary.words_at(rows[:top].tolist(), True)
+        allowed = np.bincount(into, minlength=len(self.direction(reverse)[1])) > 0
         return zip(words, self._translate_each(iter(words), settings, True, allowed), strict=True)
+
+    def sentence_vectors(self, sentences: Iterable[str], reverse: bool = False) -> np.ndarray:
+        """One row for each raw sentence of the source language or, with `reverse`, of the target language.
+
+        The rows of the two languages can be compared by their cosines.
+        """
+        return self.direction(reverse)[0].sentence_vectors(sentences, "sif")
+
+    def _dictionary_rows(self, side: int, lemmas: bool) -> np.ndarray:
+        vectors = self._retriever.sides[side]
+        rows = self._retriever.lemmas[side].headwords() if lemmas else np.arange(len(vectors))
+        return rows[np.fromiter(map(is_dictionary_word, vectors.vocabulary.words_at(rows.tolist(), True)), bool)]
 
     def _translate_each(
         self, words: Iterator[str], settings: LexiconSettings, written: bool, allowed: np.ndarray | None = None
     ) -> Iterator[Neighbors]:
         side = self.direction(settings.reverse)[0]
         while batch := list(islice(words, _WORDS_PER_BATCH)):
-            queries, found = side.entry_vectors(batch)
-            ranked = iter(self._rank(queries[found], side.vocabulary.rows(batch)[found], settings, written, allowed))
+            vectors, found = side.entry_vectors(batch)
+            queries = self._queries(list(compress(batch, found)), vectors[found], settings)
+            ranked = iter(self._named(self._retriever.rank(queries, settings, allowed), settings.reverse, written))
             yield from (next(ranked) if has_vector else [] for has_vector in found.tolist())
 
-    def _rank(
-        self,
-        queries: np.ndarray,
-        rows: np.ndarray,
-        settings: LexiconSettings,
-        written: bool,
-        allowed: np.ndarray | None = None,
-    ) -> list[Neighbors]:
-        words_at = self.direction(settings.reverse)[1].vocabulary.words_at
-        rankings = self._retriever.rank(queries, rows, settings, allowed)
+    def _queries(self, words: list[str], vectors: np.ndarray, settings: LexiconSettings) -> Queries:
+        side, lemmas = self.direction(settings.reverse)[0], self._retriever.lemmas[settings.reverse]
+        rows, lemma_rows = side.vocabulary.rows(words), np.full(len(words), -1)
+        if settings.retrieval == ALIGNED:
+            lemma_rows = lemmas.of_words[rows]
+        if settings.retrieval == ALIGNED and len(others := np.flatnonzero(rows < 0)):
+            token_lists = side.tokens_of([words[index] for index in others.tolist()])
+            single = others[[len(tokens) == 1 for tokens in token_lists]]
+            tokens = [tokens[0] for tokens in token_lists if len(tokens) == 1]
+            rows[single] = side.vocabulary.rows(tokens)
+            lemma_rows[single] = lemmas.rows(rows[single], lemmas.analyze(list(compress(tokens, rows[single] < 0))))
+        return Queries(vectors, rows, lemma_rows)
+
+    def _named(self, rankings: list[TopRows], reverse: bool, written: bool) -> list[Neighbors]:
+        words_at = self.direction(reverse)[1].vocabulary.words_at
         return [list(zip(words_at(best, written), scores, strict=True)) for best, scores in rankings]
 
 
-def _is_dictionary_word(token: str) -> bool:
-    return any(map(str.isalpha, token)) and not token.startswith(_FORMULA_SIGNS)
+def is_dictionary_word(token: str) -> bool:
+    return any(map(str.isalpha, token)) and not token.startswith(FORMULA_SIGNS)
 
 
 def load(folder: StrPath) -> Any:

@@ -1,16 +1,21 @@
 """Ranking the words of one language as translations of another's: by cosine, or by CSLS (Conneau et al. 2018).
 
 CSLS scores 2 cos(x, y) - r(x) - r(y). A word's closeness r is its mean cosine with its nearest words in the other
-language, so hubs, which are near everything, lose their lead.
+language, so hubs, which are near everything, lose their lead. The `aligned` retrieval adds a bonus for the words that
+were linked in the training pairs.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
+from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.cosine_index import TopRows
+from morphemb.vectors.link_counts import COUNT, LEMMA, WORD, Lemmas, LinkCounts, PairCounts
 from morphemb.vectors.projection import EXCLUDED
-from morphemb.vectors.rows import row_blocks
-from morphemb.vectors.search import unit_rows
-from morphemb.vectors.settings import LexiconSettings
+from morphemb.vectors.rows import row_blocks, take_rows
+from morphemb.vectors.search import best_of_each, inverse_norms, unit_rows
+from morphemb.vectors.settings import ALIGNED, LexiconSettings
 from morphemb.vectors.vectors import Vectors
 
 _CSLS_NEIGHBORS = 10
@@ -18,15 +23,28 @@ _CSLS_NEIGHBORS = 10
 _CSLS_REFERENCE_WORDS = 10_000
 # The weights of the cosine, of closeness and of log count. A rare word often lies nearer than the plain one ("facial"
 # for "face"), so a count is worth something, up to that of a common word.
-_WEIGHTS = {"cosine": (1, 0.0, 0.0), "csls": (2, 1.0, 0.0), "csls-frequency": (2, 0.5, 0.05)}
+_WEIGHTS = {"cosine": (1, 0.0, 0.0), "csls": (2, 1.0, 0.0), "csls-frequency": (2, 0.5, 0.05), ALIGNED: (2, 0.5, 0.05)}
 _COMMON_COUNT = 100
+# The bonus is a weighted sum of two associations, links / sqrt((count + 2) * (count + 2)): the words' and the lemmas'.
+_WORD_LINK_WEIGHT, _LEMMA_LINK_WEIGHT, _COUNT_SMOOTHING, _LEAST_BONUS = 0.7, 0.3, 2, 0.01
+# In a whole dictionary, words that are rarer than so many are candidates only if they are linked. That bounds the time
+# for each word.
+_UNLINKED_WORDS = 40_000
+
+
+class Queries(NamedTuple):
+    """Vectors, with the row of each one's word and lemma in its own vocabulary, or -1."""
+
+    vectors: np.ndarray
+    rows: np.ndarray
+    lemma_rows: np.ndarray
 
 
 class Retriever:
     """Side 0 is the source and side 1 the target. Threads that race to fill a cache store equal values."""
 
-    def __init__(self, source: Vectors, target: Vectors) -> None:
-        self.sides = source, target
+    def __init__(self, source: Vectors, target: Vectors, links: LinkCounts | None) -> None:
+        self.sides, self.links, self.lemmas = (source, target), links, (Lemmas(source), Lemmas(target))
         self.stored_closeness: dict[int, np.ndarray] = {}
         self._biases: dict[tuple[int, str], np.ndarray] = {}
 
@@ -36,29 +54,60 @@ class Retriever:
             self.stored_closeness[side] = self._measure(self.sides[side].matrix, side)
         return self.stored_closeness[side]
 
-    def rank(
-        self, queries: np.ndarray, rows: np.ndarray, settings: LexiconSettings, allowed: np.ndarray | None
-    ) -> list[TopRows]:
-        """`rows` has each query's row in its own vocabulary, or -1. `allowed` marks the rows that may be returned."""
+    def rank(self, queries: Queries, settings: LexiconSettings, allowed: np.ndarray | None = None) -> list[TopRows]:
+        """`allowed` marks the rows that may be returned, in a whole dictionary."""
         side, retrieval, k = int(settings.reverse), str(settings.retrieval), settings.k
         cosine_weight, closeness_weight, _ = _WEIGHTS[retrieval]
+        if retrieval == ALIGNED and self.links is None:
+            raise MorphembError(
+                "This model has no counts of links, which --retrieval aligned needs. Leave that out, or train again."
+            )
+        limit = max(_UNLINKED_WORDS, 4 * k) if retrieval == ALIGNED and allowed is not None else None
         bias = self._bias(1 - side, retrieval) if closeness_weight else None
         if allowed is not None:
-            k = min(k, int(allowed.sum()))
+            k = min(k, int(allowed[:limit].sum()))
             bias = np.where(allowed, np.float32(0) if bias is None else bias, EXCLUDED)
-        rankings = self.sides[1 - side].cosine_index.rank_each(cosine_weight * unit_rows(queries), k, bias=bias)
-        if not closeness_weight:
+        scaled = cosine_weight * unit_rows(queries.vectors)
+        rankings = self.sides[1 - side].cosine_index.rank_each(scaled, k, limit, None if bias is None else bias[:limit])
+        if not closeness_weight or not rankings:
             return rankings
+        rows, scores = (np.array(column) for column in zip(*rankings, strict=True))
+        if retrieval == ALIGNED and bias is not None and rows.size:
+            owners, linked, bonuses = self._bonuses(side, queries)
+            others = PairCounts(owners << 32 | linked, bonuses).get(np.arange(len(rows))[:, None], rows) == 0
+            bonuses += _scores(self.sides[1 - side], bias, scaled, owners, linked)
+            merged = zip((owners, linked, bonuses), (others.nonzero()[0], rows[others], scores[others]), strict=True)
+            rows, scores = best_of_each(*map(np.concatenate, merged), *rows.shape)
         stored = self.stored_closeness.get(side)
         if stored is None:
-            closeness = self._measure(queries, side)
+            closeness = self._measure(queries.vectors, side)
         else:
-            closeness = stored[rows]
-            closeness[rows < 0] = self._measure(queries[rows < 0], side)
-        return [
-            (best, [score - own for score in scores])
-            for (best, scores), own in zip(rankings, (closeness_weight * closeness).tolist(), strict=True)
-        ]
+            closeness = stored[queries.rows]
+            if (unseen := queries.rows < 0).any():
+                closeness[unseen] = self._measure(queries.vectors[unseen], side)
+        return list(zip(rows.tolist(), (scores - closeness_weight * closeness[:, None]).tolist(), strict=True))
+
+    def _bonuses(self, side: int, queries: Queries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each query and word that was linked with its lemma, and their bonus."""
+        assert self.links is not None
+        found = self.links.of_lemmas(side, queries.lemma_rows)
+        own, other, counts = found.values[:, 2 * side :], found.values[:, 2 - 2 * side :], found.values[:, COUNT]
+        owners = found.owners
+        is_same_word = (own[:, WORD] == queries.rows[owners]) & (own[:, WORD] >= 0)
+        by_word = PairCounts.of(owners, other[:, WORD], counts * is_same_word)
+        by_lemma = PairCounts.of(owners, other[:, LEMMA], counts)
+        owners, linked = np.divmod(by_word.keys, 1 << 32)
+        lemmas = self.lemmas[1 - side].of_words[linked]
+
+        def association(links: np.ndarray, own_counts: np.ndarray, other_counts: np.ndarray) -> np.ndarray:
+            return np.asarray(links / np.sqrt((own_counts + _COUNT_SMOOTHING) * (other_counts + _COUNT_SMOOTHING)))
+
+        word_counts = self.sides[side].counts[queries.rows[owners]], self.sides[1 - side].counts[linked]
+        lemma_counts = self.lemmas[side].counts[queries.lemma_rows[owners]], self.lemmas[1 - side].counts[lemmas]
+        bonuses = _WORD_LINK_WEIGHT * association(by_word.counts, *word_counts)
+        bonuses += _LEMMA_LINK_WEIGHT * association(by_lemma.get(owners, lemmas), *lemma_counts)
+        kept = bonuses >= _LEAST_BONUS
+        return owners[kept], linked[kept], bonuses[kept]
 
     def _bias(self, side: int, retrieval: str) -> np.ndarray:
         if (side, retrieval) not in self._biases:
@@ -74,3 +123,11 @@ class Retriever:
             nearest = index.rank_each(unit_rows(matrix[block]), _CSLS_NEIGHBORS, _CSLS_REFERENCE_WORDS)
             means[block] = np.mean([cosines for _, cosines in nearest], axis=1)
         return means
+
+
+def _scores(into: Vectors, bias: np.ndarray, queries: np.ndarray, owners: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    scores = bias[rows]
+    for block in row_blocks(np.broadcast_to(queries[0], (len(rows), into.dim)), 1 << 16):
+        vectors = take_rows(into.stored_rows, rows[block])
+        scores[block] += np.vecdot(queries[owners[block]], vectors) * inverse_norms(vectors)
+    return scores

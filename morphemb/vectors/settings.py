@@ -12,7 +12,8 @@ UnicodeErrors = Literal["strict", "replace"]
 VectorPart = Literal["word", "lemma", "both"]
 
 FILE_FORMATS: tuple[FileFormat, ...] = get_args(FileFormat)
-RETRIEVALS = ("cosine", "csls", "csls-frequency")
+ALIGNED = "aligned"
+RETRIEVALS = ("cosine", "csls", "csls-frequency", ALIGNED)
 MAX_WORDS = 100_000_000
 
 _MOST_RESULTS = 2**31

@@ -155,6 +155,26 @@ def test_retrieval_matches_the_formulas(reverse, saved):
         )
 
 
+def test_links_add_their_bonus(saved):
+    model = morphemb.load(saved)
+    word, rows = model.source.index["الكتاب"], model.links.table
+    plain = dict(model.translate("الكتاب", len(model.target), retrieval="csls-frequency", written=False))
+    for other, score in model.translate("الكِتاب", 1, written=False):
+        row = model.target.index[other]
+        (link,) = rows[(rows[:, 0] == word) & (rows[:, 2] == row)]
+        lemma_links = rows[(rows[:, 1] == link[1]) & (rows[:, 3] == link[3]), 4].sum()
+        words = (model.source.counts[word] + 2) * (model.target.counts[row] + 2)
+        lemmas = (model.source.lemmas.counts[link[1]] + 2) * (model.target.lemmas.counts[link[3]] + 2)
+        assert score == pytest.approx(
+            plain[other] + 0.7 * link[4] / words**0.5 + 0.3 * lemma_links / lemmas**0.5, abs=1e-4
+        )
+
+
+def test_latin_words_keep_their_case_on_an_arabic_side():
+    model = morphemb.train_bilbowa([("ثبت Debian الآن", "Install Debian now")] * 9, dim=8)
+    assert "Debian" in model.source.words and "debian" in model.target.words
+
+
 def test_a_damaged_model_is_refused(saved, tmp_path):
     morphemb.load(saved).save(tmp_path / "copy")
     np.save(tmp_path / "copy" / "target_closeness.npy", np.zeros(3, np.float32))

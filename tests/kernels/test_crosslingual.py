@@ -3,11 +3,12 @@ import pytest
 
 from morphemb.embeddings.models.weights import InputTable, Weights, one_row_each
 from morphemb.embeddings.objectives.skipgram import read_only
-from morphemb.kernels.contrast import BATCH_TOKENS, DIAGONAL, SHARPNESS, contrast_pairs, cut_to_batch, make_batches
+from morphemb.kernels.contrast import BATCH_TOKENS, DIAGONAL, SHARPNESS, contrast_pairs, make_batches
 from morphemb.kernels.examples import TokenStream
 from morphemb.kernels.jobs import Jobs
 from morphemb.kernels.sampling import CERTAIN
 from morphemb.kernels.sentence_means import pull_means
+from morphemb.runtime.ragged import cut_spans
 
 WORDS = 24
 # Sides whose parts are cut at different places must still line up.
@@ -117,7 +118,7 @@ def test_pairs_stay_aligned_at_any_thread_count(threads):
 def test_cutting_long_pairs_loses_no_token(seed):
     lengths = np.random.default_rng(seed).integers(1, 5 * BATCH_TOKENS, (40, 2))
     starts = np.cumsum([(0, 0), *lengths], axis=0)
-    pieces = cut_to_batch(np.stack([starts[:-1], starts[1:]], axis=2))
+    pieces = cut_spans(np.stack([starts[:-1], starts[1:]], axis=2), BATCH_TOKENS)[0]
     assert np.diff(pieces).max() <= BATCH_TOKENS
     np.testing.assert_array_equal(pieces[1:, :, 0], pieces[:-1, :, 1])
     assert set(map(tuple, starts)) <= {(0, 0), *map(tuple, pieces[:, :, 1])}

@@ -7,11 +7,11 @@ import numpy as np
 
 from morphemb.embeddings.objectives.objective import Objective, schedule
 from morphemb.embeddings.objectives.skipgram import Skipgram
-from morphemb.kernels.contrast import BATCH_TOKENS, SHARPNESS, contrast_pairs, cut_to_batch, make_batches
+from morphemb.kernels.contrast import BATCH_TOKENS, SHARPNESS, contrast_pairs, make_batches
 from morphemb.kernels.jobs import Jobs
 from morphemb.kernels.sampling import CERTAIN
 from morphemb.kernels.sentence_means import pull_means
-from morphemb.runtime.ragged import ranges
+from morphemb.runtime.ragged import cut_spans, ranges
 
 _JOB_TOKENS = 8192
 _MIN_JOBS = 16
@@ -76,7 +76,9 @@ class Contrast(_PairObjective):
     name = "contrast"
     untrained_loss = math.log(BATCH_TOKENS) + SHARPNESS
 
-    fit = staticmethod(cut_to_batch)
+    @staticmethod
+    def fit(spans: np.ndarray) -> np.ndarray:
+        return cut_spans(spans, BATCH_TOKENS)[0]
 
     @cached_property
     def discounts(self) -> tuple[np.ndarray, np.ndarray]:

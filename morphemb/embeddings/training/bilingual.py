@@ -8,6 +8,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from morphemb.bitext.aligner import Aligner
+from morphemb.bitext.counting import count_links
 from morphemb.corpus.build import Sources, input_paths, open_corpus
 from morphemb.corpus.corpus import KIND as CORPUS_KIND
 from morphemb.corpus.corpus import Corpus
@@ -34,10 +36,17 @@ from morphemb.io.sources import Sentences, list_inputs
 from morphemb.languages.registry import DEFAULT_SOURCE, DEFAULT_TARGET
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note
+from morphemb.runtime.ragged import Ragged, ranges
 from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath, artefact_kind
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.bilingual import KIND, BilingualVectors
+from morphemb.vectors.link_counts import LinkCounts
+from morphemb.vectors.settings import ALIGNED
+from morphemb.vectors.vectors import Vectors
+
+_PAIRS_ALIGNED_AT_ONCE = 16_384
+_CASED_SCRIPTS = frozenset({"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN"})
 
 
 def train_bilbowa(
@@ -104,6 +113,9 @@ def _side_pipeline(given: Pipeline | None, lang: str, mono: Sequence[object], ra
             return given or item.pipeline
     pipeline = given or Pipeline(lang)
     changes: dict[str, Any] = {name: True for name, is_on in raw.items() if is_on and not pipeline.pretokenized}
+    if pipeline.language.scripts and _CASED_SCRIPTS.isdisjoint(pipeline.language.scripts):
+        # Its only capitals are those of foreign names, which a translator that starts from these vectors must copy.
+        changes.pop("lowercase", None)
     return replace(pipeline, **changes)
 
 
@@ -114,7 +126,8 @@ def _needs_lemmas(name: str) -> bool | None:
 def _side_model(name: str, corpus: Corpus) -> Model:
     name = name if name != "auto" else "hybrid" if corpus.pipeline.has_lemmas else "fasttext"
     # The pairs align the vectors as they are composed in training, so nothing may be added afterwards.
-    return model_class(name)(**({"output_weight": 0, "centre": False, "damp": False} if name == "hybrid" else {}))
+    as_composed = {"output_weight": 0, "feature_weight": 0, "centre": False, "damp": False}
+    return model_class(name)(**(as_composed if name == "hybrid" else {}))
 
 
 def _side_settings(settings: SkipgramSettings, sized: list[str], corpora: Sequence[Corpus]) -> list[SkipgramSettings]:
@@ -164,7 +177,8 @@ def _train(
         sides = source.vectors(losses[0]), target.vectors(losses[1])
         for side in sides:
             side.settings["chosen_by_size"] = origin["chosen_by_size"]
-        return BilingualVectors(*sides, cross.retrieval, record)
+        links = _count_links(sides, corpora, spans, run.threads) if cross.retrieval == ALIGNED else None
+        return BilingualVectors(*sides, cross.retrieval, record, links)
 
     signature = {
         "source text or preprocessing": corpora[0].digest,
@@ -175,6 +189,25 @@ def _train(
     }
     size = source.saved_bytes + target.saved_bytes
     return run.train([source, target, *ties], settings.epochs, signature, size, BilingualVectors, finish, _check_tied)
+
+
+def _count_links(sides: Sequence[Vectors], corpora: Sequence[Corpus], spans: np.ndarray, threads: int) -> LinkCounts:
+    """Align the pairs with the finished vectors."""
+    aligner, token_ids = Aligner(sides[0], sides[1], threads), []
+    for table, corpus, stop in zip(aligner.tables, corpora, spans[-1, :, 1].tolist(), strict=True):
+        entries = np.flatnonzero(np.bincount(corpus.tokens[:stop]))
+        # Entries are in order of frequency, so a word's first one has its commonest lemma.
+        words, firsts = np.unique(corpus.entry_words[entries], return_index=True)
+        lemmas = corpus.entry_lemmas[entries[firsts]].tolist()
+        table.add_tokens([corpus.words[word] for word in words.tolist()], [corpus.lemmas[lemma] for lemma in lemmas])
+        token_ids.append(words.searchsorted(corpus.entry_words).astype(np.int32))
+
+    def tokens(some: np.ndarray, side: int) -> Ragged:
+        starts, lengths = some[:, side, 0], some[:, side, 1] - some[:, side, 0]
+        return Ragged.from_lengths(lengths, token_ids[side][corpora[side].tokens[ranges(starts, lengths)]])
+
+    batches = np.array_split(spans, -(-len(spans) // _PAIRS_ALIGNED_AT_ONCE))
+    return count_links(aligner, ((tokens(some, 0), tokens(some, 1)) for some in batches))
 
 
 def _check_tied(losses: np.ndarray) -> None:

@@ -1,0 +1,136 @@
+"""Finding the sentences of two texts that translate each other.
+
+Sentence vectors propose candidates, and the word alignment model scores them. A sentence with no partner still has a
+best candidate, so what counts is its margin over the other candidates of both sentences (Artetxe and Schwenk 2019). A
+logistic model turns that into a probability, given the share of sentences with a partner, which EM finds from the text.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from morphemb.bitext.aligner import Aligner, Sides, line_spans
+from morphemb.bitext.evidence import length_gaps, sigmoid
+from morphemb.bitext.search import SentenceSpace, nearest
+from morphemb.runtime.progress import progress_bar
+
+_PAIRS_AT_ONCE = 1 << 18
+_COSINE_WEIGHT, _LENGTH_WEIGHT = 2.0, 0.05
+_RIVALS = 4
+# What a sentence's rivals score, in a text that is too short to have any.
+_USUAL_RIVAL = 0.3
+# For even odds: a constant, the margin, how far a rival is ahead, the log of the length, and that times the margin.
+# They were fitted with three models on five kinds of text.
+_WEIGHTS = np.array([-2.8, 3.1, 6.1, -0.3, 1.1])
+_EM_STEPS = 50
+# Below these log-odds, EM's estimate is damped: under a weak model it would feed on itself, and leave almost no pair.
+_LOW_PRIOR, _DAMPING = -0.5, 0.6
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Two encoded texts, with each line's number of characters."""
+
+    aligner: Aligner
+    tokens: Sides
+    characters: tuple[np.ndarray, np.ndarray]
+
+    @property
+    def usual_ratio(self) -> float:
+        return float(np.median(self.characters[0]) / np.median(self.characters[1]))
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Pairs of lines, [pair, side], in which no line comes twice. The likeliest is first."""
+
+    lines: np.ndarray
+    probabilities: np.ndarray
+
+
+def find_matches(texts: Texts, progress: bool = False) -> Matches:
+    lines, logits = _best_pairs(texts, progress)
+    order = np.argsort(-logits, kind="stable")
+    order = order[_first_uses(lines[order])]
+    return Matches(lines[order], _with_estimated_prior(logits[order]))
+
+
+def _best_pairs(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair that is the best of one of its sentences, and its log-odds of being a translation."""
+    lines, cosines = _candidates(texts, progress)
+    scores = np.empty(len(lines), np.float32)
+    with progress_bar("Scoring", len(lines), "pairs", progress) as advance:
+        for start in range(0, len(lines), _PAIRS_AT_ONCE):
+            some = slice(start, start + _PAIRS_AT_ONCE)
+            scores[some] = _score(texts, lines[some]) + _COSINE_WEIGHT * cosines[some]
+            advance(len(scores[some]))
+    tops = [_top_scores(lines[:, side], scores, len(texts.tokens[side])) for side in (0, 1)]
+    # As in CSLS, a sentence that is near many others loses its lead.
+    margins = scores - (tops[0].mean(axis=1)[lines[:, 0]] + tops[1].mean(axis=1)[lines[:, 1]]) / 2
+    is_best = np.zeros(len(lines), bool)
+    for side in (0, 1):
+        best = np.full(len(texts.tokens[side]), -np.inf, np.float32)
+        np.maximum.at(best, lines[:, side], margins)
+        is_best |= margins == best[lines[:, side]]
+    lines, scores = lines[is_best], scores[is_best]
+    rivals = [_without(top[own], scores) for top, own in zip(tops, lines.T, strict=True)]
+    leads = scores - np.maximum(rivals[0][:, 0], rivals[1][:, 0])
+    margins = scores - (rivals[0].mean(axis=1) + rivals[1].mean(axis=1)) / 2
+    length = np.log(np.diff(line_spans(texts.tokens, *lines.T)).mean(axis=(1, 2)).clip(2, 40) / 12)
+    return lines, np.column_stack(
+        [np.ones(len(lines)), margins, leads.clip(max=0), length, margins * length]
+    ) @ _WEIGHTS
+
+
+def _candidates(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
+    space, keys, cosines = SentenceSpace(texts.aligner, texts.tokens), [], []
+    for side in (0, 1):
+        others, found = nearest(space, side, texts.aligner.threads, progress)
+        own = np.arange(len(others))[:, None]
+        keys.append((others << 32 | own if side else own << 32 | others)[others >= 0])
+        cosines.append(found[others >= 0])
+    distinct, firsts = np.unique(np.concatenate(keys), return_index=True)
+    return np.column_stack(np.divmod(distinct, 1 << 32)).astype(np.int32), np.concatenate(cosines)[firsts]
+
+
+def _score(texts: Texts, lines: np.ndarray) -> np.ndarray:
+    """The log-likelihood ratio for each token, less a penalty for unfitting lengths."""
+    spans = line_spans(texts.tokens, *lines.T)
+    ratios = texts.aligner.score(texts.tokens, spans) / np.diff(spans)[:, :, 0]
+    characters = np.column_stack([own[chosen] for own, chosen in zip(texts.characters, lines.T, strict=True)])
+    return np.asarray(ratios.mean(axis=1) - _LENGTH_WEIGHT * length_gaps(characters, texts.usual_ratio) ** 2)
+
+
+def _top_scores(owners: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """The best scores of each sentence, in falling order."""
+    order = np.lexsort((-scores, owners))
+    places = owners[order].searchsorted(np.arange(count + 1))
+    ranks = places[:-1, None] + np.arange(_RIVALS + 1)
+    tops = np.where(ranks < places[1:, None], scores[order[ranks.clip(max=len(order) - 1)]], np.float32(_USUAL_RIVAL))
+    return np.sort(tops)[:, ::-1]
+
+
+def _without(tops: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Each row without the pair's own score, or without its last if that is not among them."""
+    return np.where(tops[:, :-1] > scores[:, None], tops[:, :-1], tops[:, 1:])
+
+
+def _first_uses(lines: np.ndarray) -> np.ndarray:
+    """The pairs that a greedy choice keeps: those whose lines are in no pair kept before."""
+    sources, targets, kept = set(), set(), np.zeros(len(lines), bool)
+    for index, (source, target) in enumerate(zip(*lines.T.tolist(), strict=True)):
+        if source not in sources and target not in targets:
+            sources.add(source)
+            targets.add(target)
+            kept[index] = True
+    return kept
+
+
+def _with_estimated_prior(logits: np.ndarray) -> np.ndarray:
+    """Probabilities under the share of true pairs that explains the logits best (Saerens et al. 2002)."""
+    probabilities = sigmoid(logits)
+    for _ in range(_EM_STEPS):
+        share = (probabilities.sum() + 2) / (len(logits) + 4)
+        prior = np.log(share / (1 - share))
+        probabilities = sigmoid(logits + max(prior, _LOW_PRIOR + _DAMPING * (prior - _LOW_PRIOR)))
+    return probabilities

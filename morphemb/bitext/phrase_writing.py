@@ -1,0 +1,73 @@
+"""Showing a glossary's phrases as the text writes them, without what their sentences attached to them."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+from itertools import islice
+
+import numpy as np
+
+from morphemb.bitext.phrases import Vocabulary
+from morphemb.bitext.spool import Spool
+from morphemb.languages.language import UNSEGMENTED
+from morphemb.text.normalization import clean
+from morphemb.text.pipeline import Pipeline, Token
+from morphemb.text.spans import Span, token_spans
+
+
+class PhraseWriter:
+    """For one side of the phrase pairs, whose lines are in `spool`."""
+
+    def __init__(self, side: int, vocabulary: Vocabulary, spool: Spool) -> None:
+        self.side, self.vocabulary, self.spool = side, vocabulary, spool
+        self._pipeline = vocabulary.table.vectors.pipeline.without_context
+        self._language = language = self._pipeline.language
+        self._analyzer = Pipeline(language.code)
+        if language.gold_scheme:
+            self._analyzer = replace(
+                self._analyzer, scheme=language.gold_scheme, normalize=language.target_normalization
+            )
+        self._spans = lru_cache(maxsize=100_000)(self._spans_of)
+
+    def phrases(self, pairs: np.ndarray, as_lemmas: bool, keep_words: bool = False) -> list[str]:
+        """With `as_lemmas`, a single word becomes its lemma. Otherwise, with `keep_words`, it keeps its clitics."""
+        starts, lengths, outer = (pairs[name][:, self.side].tolist() for name in ("starts", "lengths", "outer"))
+        texts = list(map(self._text, pairs["line"].tolist(), starts, lengths))
+        firsts = pairs["edges"][:, self.side, 0].tolist()
+        for index, tokens in enumerate(self._analyzer.analyze_lines(texts)):
+            if lengths[index] == 1 and as_lemmas and all(token.analyzed for token in tokens):
+                lemma = self._plain(self.vocabulary.lemmas[firsts[index]])
+                # Lemmas may be in lower case, and the text knows the case of a name.
+                texts[index] = texts[index] if lemma.casefold() == texts[index].casefold() else lemma
+            elif lengths[index] > 1 or as_lemmas or not keep_words:
+                texts[index] = self._without_proclitics(texts[index], tokens, outer[index])
+        return texts
+
+    def have_verbs(self, texts: list[str]) -> np.ndarray:
+        return np.array(
+            [any(token.pos == "VERB" for token in own) for own in self._analyzer.analyze_lines(texts)], bool
+        )
+
+    def _without_proclitics(self, text: str, tokens: list[Token], outer: int) -> str:
+        """A conjunction is dropped, and so is a preposition that translates a word before the other phrase."""
+        first, space, rest = text.partition(" ")
+        tokens = [token for token in tokens if token.start < len(first)]
+        count = next((index for index, token in enumerate(tokens) if not self._language.is_clitic(token.word)), 0)
+        attached = ("CCONJ", "ADP") if outer >= count else ("CCONJ",)
+        dropped = next((index for index in range(count) if tokens[index].pos not in attached), count)
+        if not dropped:
+            return text
+        return self._analyzer.detokenize([token.word for token in tokens[dropped:]]) + space + rest
+
+    def _text(self, line_number: int, start: int, length: int) -> str:
+        line = self.spool[line_number]
+        strings = re.finditer(r"\S+", line)
+        spans = ((own.start() + a, own.start() + b) for own in strings for a, b in self._spans(own[0]))
+        own = list(islice(spans, start, start + length))
+        return self._plain(line[own[0][0] : own[-1][1]])
+
+    def _spans_of(self, string: str) -> list[Span]:
+        return token_spans(string, self._pipeline.tokens(string), self._language)
+
+    def _plain(self, text: str) -> str:
+        return self._language.strip_marks(self._language.standardize(clean([" ".join(text.split())])), UNSEGMENTED)
