@@ -13,10 +13,12 @@ from functools import partial
 from harness import Results, argument_parser
 from translation_text import lines, scores
 
+import morphemb
 import nmt
 from morphemb.cli.nmt import use_huge_pages
 from morphemb.runtime.storage import read_strings
 from nmt.folder import METRICS
+from nmt.settings import ADAPTING, choose_settings
 
 TRANSFORMER = {"architecture": "transformer"}
 RECIPES = {
@@ -24,6 +26,8 @@ RECIPES = {
     "lstm, cooldown": {"cooldown": 0.5},
     "lstm, R-Drop": {"rdrop": 2.0},
     "lstm, BPE dropout": {"bpe_dropout": 0.1},
+    "lstm, both directions": {"both_directions": True},
+    "lstm, bilingual vectors": {"bilingual": True},
     "transformer": TRANSFORMER,
     "transformer, shallow decoder": {**TRANSFORMER, "layers": 5, "decoder_layers": 1},
     "transformer, R-Drop": {**TRANSFORMER, "rdrop": 2.0},
@@ -39,13 +43,32 @@ def overrides(pairs):
     }
 
 
+def bilingual_vectors(options, train):
+    """The source side of bilingual vectors of the training text itself."""
+    folder = options.work / "bilingual"
+    if not folder.exists():
+        morphemb.train_bilbowa(train, threads=options.threads).save(folder)
+    return folder / "source"
+
+
 def trained(options, name, settings, seed):
     folder = options.work / f"{name}, seed {seed}"
     train = tuple(side[: options.pairs] for side in lines(options.data, options.corpus, "train"))
     dev = lines(options.data, options.corpus, "dev")
     where = {"device": options.device, "threads": options.threads}
-    translator = nmt.train(train, dev, folder, resume=True, seed=seed, **where, **overrides(options.set) | settings)
-    epochs = list(map(json.loads, read_strings(folder / METRICS)))
+    settings, earlier = {"seed": seed, **overrides(options.set), **settings}, []
+    if settings.pop("bilingual", False):
+        settings["embeddings"] = bilingual_vectors(options, train)
+    if settings.pop("both_directions", False):
+        # A quarter of the epochs on twice the text, and then half of them on the wanted direction, take the same time.
+        usual, first = choose_settings(None, settings), folder.with_name(f"{folder.name}, both")
+        both = train[0] + train[1], train[1] + train[0]
+        nmt.train(both, dev, first, resume=True, **where, **settings | {"epochs": max(1, usual.epochs // 4)})
+        settings = {name: getattr(usual, name) for name in (*ADAPTING, "lr")}
+        settings |= {"continue_from": first, "epochs": max(1, usual.epochs // 2)}
+        earlier = read_strings(first / METRICS)
+    translator = nmt.train(train, dev, folder, resume=True, **where, **settings)
+    epochs = list(map(json.loads, [*earlier, *read_strings(folder / METRICS)]))
     return {
         "dev_bleu": [round(epoch["dev_bleu"], 2) for epoch in epochs],
         "dev_loss": round(min(epoch["dev_loss"] for epoch in epochs), 3),

@@ -37,7 +37,7 @@ def _normalized(values: Tensor, gain: Tensor | None = None) -> Tensor:
 
 def _heads(values: Tensor, heads: int) -> Tensor:
     """From [sentences, places, hidden] to [sentences, heads, places, hidden / heads]."""
-    return values.unflatten(2, (heads, -1)).transpose(1, 2)
+    return torch.unflatten(values, 2, (heads, -1)).transpose(1, 2)
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, padding: Tensor | None, causal: bool = False) -> Tensor:

@@ -30,7 +30,7 @@ class Packing:
     def pad(self, rows: Tensor, fill: float = 0) -> Tensor:
         if self.kept is not None:
             rows = rows.new_full((self.sentences * self.width, *rows.shape[1:]), fill).index_copy_(0, self.kept, rows)
-        return rows.unflatten(0, (self.sentences, self.width))
+        return torch.unflatten(rows, 0, (self.sentences, self.width))
 
     def places(self, device: torch.device) -> Tensor:
         """Each row's place within its sentence."""

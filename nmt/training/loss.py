@@ -74,7 +74,7 @@ def learn(model: Model, batch: Batch, objective: Objective, mode: Mode) -> Tenso
 def _log_probabilities(output: OutputLayer, states: Tensor, mode: Mode) -> Tensor:
     vectors, bias = mode.derived(output, lambda: output.in_blocks(_ALIGNMENT, mode.dtype))
     logits = mode.linear(states.flatten(0, 1), vectors) + bias
-    return logits.log_softmax(1, dtype=states.dtype).unflatten(0, states.shape[:2])[..., : output.weight.shape[1]]
+    return logits.log_softmax(1, dtype=states.dtype).view(*states.shape[:2], -1)[..., : output.weight.shape[1]]
 
 
 def _by_autograd(output: OutputLayer, states: Tensor, targets: Tensor, objective: Objective, mode: Mode) -> Tensor:
