@@ -63,5 +63,6 @@ def command(
             note("The file has normalised words only. Add --spellings if the other tool will look up raw text.")
         elif export.get("spellings") and not spellings_from and not vectors.vocabulary.differing_spellings:
             note("This model records no spellings, so few were added. Give some raw text with --spellings-from.")
-    record = {"output": output, "format": format, "words": words, "dim": vectors.dim}
-    emit(as_json, record, f"Wrote {words:,} words of {vectors.dim} dimensions to {output} ({format}).")
+    dim = vectors.dim + is_folder * ExportSettings(**export).hashed_dim
+    record = {"output": output, "format": format, "words": words, "dim": dim}
+    emit(as_json, record, f"Wrote {words:,} words of {dim} dimensions to {output} ({format}).")

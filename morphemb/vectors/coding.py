@@ -63,7 +63,7 @@ class CodedRows:
 
     def __getitem__(self, rows: int | slice | np.ndarray) -> np.ndarray:
         if "_whole" in vars(self):
-            return self._whole[rows]  # type: ignore[no-any-return]
+            return self._whole[rows]
         numbers = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
         decoded = np.empty((numbers.size, self.shape[1]), np.float32)
         for block in row_blocks(decoded, _CACHED_VALUES):

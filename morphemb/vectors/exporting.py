@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 import orjson
@@ -20,6 +21,7 @@ from morphemb.vectors.formats import fasttext_binary
 from morphemb.vectors.formats.contents import first_unusable_row
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.rows import row_blocks
+from morphemb.vectors.sentences import SentenceEncoder
 from morphemb.vectors.settings import ExportFormat, ExportSettings, FileFormat
 from morphemb.vectors.spellings import with_written_forms
 
@@ -35,15 +37,14 @@ def default_format(path: StrPath) -> FileFormat:
 def export_vectors(
     vectors: VectorLookup,
     path: StrPath,
-    format: ExportFormat | None,
+    settings: ExportSettings,
     force: bool,
-    spellings: bool,
     spellings_from: StrPath | Iterable[StrPath] | None,
     reading: FileKeywords,
 ) -> int:
     """Write a file, compressed if its name ends in .gz, .bz2 or .xz, or a folder. Returns how many words it holds."""
-    spellings = ExportSettings(format, spellings).spellings or spellings_from is not None
-    format = format or default_format(path)
+    format = cast(ExportFormat, settings.format or default_format(path))
+    spellings = settings.spellings or spellings_from is not None
     if (row := first_unusable_row(vectors.matrix)) is not None:
         raise MorphembError(f"The vector of {vectors.words[row]!r} holds NaN or infinity, so the model is damaged.")
     if format == "sentence-transformers":
@@ -51,8 +52,10 @@ def export_vectors(
         from morphemb.vectors.formats.sentence_transformers import check_exportable, write_static_model
 
         check_exportable(vectors.pipeline)
-        with staged_folder(path, force, kind=format, size=vectors.matrix.nbytes) as staging:
-            return write_static_model(staging, vectors, lambda words: vectors.sentence_vectors(words, "sif"))
+        rows_of = partial(SentenceEncoder(vectors).static_rows, hashed_dim=settings.hashed_dim)
+        size = 4 * len(vectors) * (vectors.dim + settings.hashed_dim)
+        with staged_folder(path, force, kind=format, size=size) as staging:
+            return write_static_model(staging, vectors, rows_of)
     texts = [spellings_from] if isinstance(spellings_from, str | PathLike) else list(spellings_from or ())
     with staged_file(path, force, inputs=texts) as staging, open_for_writing(staging, Path(path).suffix) as file:
         written = with_written_forms(vectors, _batches(texts, vectors.pipeline.lang, reading)) if spellings else vectors
@@ -63,7 +66,9 @@ def export_vectors(
 def _batches(texts: list[StrPath], lang: str, reading: FileKeywords) -> Iterator[list[str]]:
     from morphemb.io.reading import read_batches
 
-    return chain.from_iterable(read_batches(text, lang=lang, **{"encoding": None, **reading}) for text in texts)
+    # An encoding of None, unlike none at all, makes errors advise --encoding.
+    options: FileKeywords = {"encoding": None, **reading}
+    return chain.from_iterable(read_batches(text, lang=lang, **options) for text in texts)
 
 
 def _write_file(file: BinaryIO, vectors: VectorData, format: FileFormat) -> None:

@@ -64,6 +64,9 @@ class ExportSettings(Validated):
     spellings: bool = setting(
         False, "Add a row for each common way to write a word, so that other tools find raw text's words."
     )
+    hashed_dim: int = setting(
+        256, "For sentence-transformers: further columns, which tell the words themselves.", 0, 4096
+    )
 
 
 @dataclass(frozen=True)

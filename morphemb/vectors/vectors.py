@@ -66,17 +66,18 @@ class Vectors(VectorLookup):
         *,
         spellings: bool = ExportSettings.spellings,
         spellings_from: StrPath | Iterable[StrPath] | None = None,
+        hashed_dim: int = ExportSettings.hashed_dim,
         **reading: Unpack[FileKeywords],
     ) -> int:
         """Write another tool's format, and return how many words it holds.
 
         `format` is vec, word2vec-bin, glove or fasttext-bin for a file, or sentence-transformers for a folder.
         `spellings` adds a row to a file for each common way to write a word, and `spellings_from` adds every
-        other way that those files of raw text have.
+        other way that those files of raw text have. `hashed_dim` is as in `sentence_vectors`, for the folder.
         """
         from morphemb.vectors.exporting import export_vectors
 
-        return export_vectors(self, path, format, force, spellings, spellings_from, reading)
+        return export_vectors(self, path, ExportSettings(format, spellings, hashed_dim), force, spellings_from, reading)
 
     def shrink(self, max_mb: float = ShrinkSettings.max_mb) -> Vectors:
         """A copy whose saved folder takes at most `max_mb` million bytes. It still composes unseen words.

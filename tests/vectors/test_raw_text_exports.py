@@ -103,7 +103,13 @@ def test_the_static_model_normalises_and_splits_as_the_pipeline_does(trained_hyb
 
 
 def static_sum(vectors, sentences):
-    return np.array([vectors.sentence_vectors(sentence.split(), "sif").sum(axis=0) for sentence in sentences])
+    return np.array([vectors.sentence_encoder.static_rows(sentence.split(), 256).sum(axis=0) for sentence in sentences])
+
+
+def test_the_static_model_agrees_with_our_sentence_vectors(trained_hybrid, static, sample):
+    sentences = (sample / "test.ar").read_text(encoding="utf-8").splitlines()
+    ours = trained_hybrid.sentence_vectors(sentences, "tfidf", hashed_dim=256)
+    assert np.vecdot(unit_rows(encode(static, sentences)), ours).mean() > 0.9
 
 
 def test_the_static_model_gives_unseen_words_a_vector_from_their_pieces(trained_hybrid, static):

@@ -47,7 +47,8 @@ def write_static_model(folder: Path, vectors: VectorData, rows_of: Callable[[lis
     splitter = pre_tokenizers.Split(Regex(rf"{letter}[^\s{END}]*{END}|\.+|\S"), "removed", invert=True)
 
     # Stop words get zero rows, or they would be cut into pieces.
-    keys = normalizer.normalize_str("\n".join([*vectors.words, *(pipeline.stop_words or ())])).split("\n")
+    stop_words = pipeline.stop_words if isinstance(pipeline.stop_words, tuple) else ()
+    keys = normalizer.normalize_str("\n".join([*vectors.words, *stop_words])).split("\n")
     firsts = sorted({key: row for row, key in reversed(list(enumerate(keys))) if _IS_ONE_TOKEN(key)}.values())
     known = [row for row in firsts if row < len(vectors)]
     word_rows = rows_of(vectors.vocabulary.words_at(known))
@@ -81,6 +82,6 @@ def _normalizing_steps(pipeline: Pipeline) -> list[normalizers.Normalizer]:
         if result != (character.lower() if pipeline.lowercase else character):
             changed[result].append(rf"\x{{{ord(character):x}}}")
     steps = [normalizers.Replace(Regex(f"[{''.join(codes)}]"), result) for result, codes in changed.items()]
-    steps += [normalizers.Lowercase()] * pipeline.lowercase
     # A web address would be cut into many meaningless pieces.
-    return [normalizers.NFKC(), normalizers.Replace(Regex(f"{_ADDRESS}|[{START}{END}]"), " "), *steps]
+    blanking = normalizers.Replace(Regex(f"{_ADDRESS}|[{START}{END}]"), " ")
+    return [normalizers.NFKC(), blanking, *steps, *([normalizers.Lowercase()] if pipeline.lowercase else [])]
