@@ -40,10 +40,12 @@ def classes(first: Tag, second: Tag) -> float:
     if second.pos == "ADJ" and is_bare:
         if first.pos not in _NOMINAL:
             return -0.3 if first.pos in ("VERB", "PRON", "ADV", "DET") else -0.6
-        return 0.4 if _is_definite(first) == has_article else 0.0 if has_article else -0.8
+        if _is_definite(first) == has_article:
+            return 1.4 if first.pos == "NOUN" else 0.4
+        return -1.0 if has_article else -0.8
     if second.pos == "NOUN" and is_bare and first.pos in ("NOUN", "ADJ"):
         # A noun with the article or a pronoun cannot head a construct phrase.
-        return -0.5 if _is_definite(first) else 0.2 if first.pos == "NOUN" else -0.3
+        return -0.5 - has_article if _is_definite(first) else 0.2 if first.pos == "NOUN" else -0.3
     if first.pos == second.pos == "PROPN":
         return 0.5 * is_bare
     if first.pos == second.pos == "VERB" and is_bare:

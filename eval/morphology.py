@@ -1,11 +1,12 @@
-"""Lemma and clitic accuracy, and the speed of `morphemb preprocess`, beside camel-tools' MLEDisambiguator."""
+"""The accuracy of lemmas, tags and clitics, and the analyser's speed, beside camel-tools' MLEDisambiguator."""
 
 import sys
 import tempfile
 import time
+import timeit
 from collections import Counter
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from random import Random
 
@@ -22,6 +23,9 @@ sys.path.append(str(HERE.parent / "tests"))
 from oracles.camel import load_analyzer
 
 SAMPLE = 6000
+ARABIC = Pipeline().language
+# The main classes. WikiNews's own tags do not tell names from nouns, and every other word is a function word.
+CLASSES = {"NOUN": "noun", "PROPN": "noun", "NUM": "noun", "ADJ": "adjective", "VERB": "verb", "V": "verb"}
 
 
 @cache
@@ -39,7 +43,9 @@ def peer_prediction(word: str) -> Prediction:
     if not analyses:
         return Prediction(word, word, False)
     best = analyses[0].analysis
-    return Prediction(best["lex"], best.get("d3tok", word), best["source"] != "backoff")
+    return Prediction(
+        best["lex"], best.get("d3tok", word), best["source"] != "backoff", ARABIC.universal_pos(best["pos"])
+    )
 
 
 def figures(gold: list[GoldWord], predictions: list[Prediction]) -> dict[str, float]:
@@ -48,25 +54,35 @@ def figures(gold: list[GoldWord], predictions: list[Prediction]) -> dict[str, fl
     return {"lemmas": round(score.accuracy, 2), **clitics, "tokens": score.tokens}
 
 
+def class_accuracy(gold: list[GoldWord], predictions: list[Prediction]) -> dict[str, float]:
+    """The gold tags are those of a word's pieces, as in DET+NOUN+NSUFF."""
+    right = [
+        next(filter(None, map(CLASSES.get, word.tag.pos.split("+"))), None) == CLASSES.get(found.pos)
+        for word, found in zip(gold, predictions, strict=True)
+        if ARABIC.is_word(word.word)
+    ]
+    return {"classes": round(100 * sum(right) / len(right), 2)}
+
+
 def systems(sentences: list[list[GoldWord]]) -> dict[str, list[Prediction]]:
     words = [[gold.word for gold in sentence] for sentence in sentences]
-    alone = Pipeline().with_lemmas()
+    pipeline = Pipeline().with_lemmas()
     return {
-        "each word alone": predict(alone, words, segment=True),
-        "learning from the text": predict(alone.learn(map(" ".join, words)), words, segment=True),
+        "in context": predict(pipeline, words, segment=True),
+        "each word alone": predict(pipeline.without_context, words, segment=True),
         "MLEDisambiguator": list(map(peer_prediction, chain.from_iterable(words))),
     }
 
 
 def wikinews(path: Path) -> dict[str, object]:
-    sentences = read_gold(path)
+    sentences = read_gold(path, pos_column="seg_pos")
     gold = list(chain.from_iterable(sentences))
     other = [word._replace(segments="") for s in read_gold(path, ["corrected", "lemma_camel"]) for word in s]
     middle = len(gold) // 2
     return {
         name: {
-            "first half": figures(gold[:middle], found[:middle]),
-            "second half": figures(gold[middle:], found[middle:]),
+            "first half": figures(gold[:middle], found[:middle]) | class_accuracy(gold[:middle], found[:middle]),
+            "second half": figures(gold[middle:], found[middle:]) | class_accuracy(gold[middle:], found[middle:]),
             "whole": figures(gold, found),
             "second half, lemma_camel": figures(other[middle:], found[middle:]),
         }
@@ -117,6 +133,32 @@ def speed(text: Path, work: Path) -> dict[str, object]:
     return result
 
 
+def context_speed(text: Path, work: Path) -> dict[str, object]:
+    """Whole commands on one thread, with and without context."""
+    jobs = {
+        "corpus": ["corpus", text, "-o", work / "corpus"],
+        "preprocess --output lemmas": ["preprocess", text, "--output", "lemmas", "-o", work / "output.txt"],
+        "preprocess --scheme D3": ["preprocess", text, "--scheme", "D3", "-o", work / "output.txt"],
+    }
+    result = {}
+    for name, job in jobs.items():
+        runs = {flag: run([*MORPHEMB, *job, flag, "--threads", 1, "--force"]) for flag in ("--context", "--no-context")}
+        result[name] = {flag: {"seconds": round(r.seconds, 2), "peak MB": round(r.peak_mb)} for flag, r in runs.items()}
+    return result
+
+
+def line_by_line(path: Path) -> dict[str, float]:
+    """The best of three, each with a new Pipeline, in a process that has loaded the analyser."""
+    lines = [line for line in islice(read_lines(path), 1500) if line.strip()]
+    seconds = {}
+    for name, analyze in {
+        "analyze_lines": lambda pipeline: pipeline.analyze_lines(lines),
+        "analyze": lambda pipeline: list(map(pipeline.analyze, lines)),
+    }.items():
+        seconds[name] = round(min(timeit.repeat(lambda f=analyze: f(Pipeline()), "gc.enable()", number=1, repeat=3)), 3)
+    return {"lines": len(lines), "words": sum(len(line.split()) for line in lines), **seconds}
+
+
 def main() -> None:
     arguments = argument_parser(__doc__).parse_args()
     arguments.work.mkdir(exist_ok=True)
@@ -124,7 +166,10 @@ def main() -> None:
     results.cell("wikinews", lambda: wikinews(gold / "wikinews.tsv"))
     results.cell("arabic pud", lambda: pud(gold / "ar_pud-ud-test.conllu.xz"))
     results.cell("czech pud", lambda: evaluate_lemmas(gold / "cs_pud-ud-test.conllu.xz", Pipeline("cs")).record())
-    results.cell("speed", lambda: speed(arguments.data / "mono" / "wikipedia.txt.xz", arguments.work))
+    wikipedia = arguments.data / "mono" / "wikipedia.txt.xz"
+    results.cell("speed", lambda: speed(wikipedia, arguments.work))
+    results.cell("context speed", lambda: context_speed(wikipedia, arguments.work))
+    results.cell("line by line", lambda: line_by_line(wikipedia))
 
 
 if __name__ == "__main__":

@@ -82,6 +82,7 @@ class ExampleCounts:
         yield ("base lexeme", example.base_lexeme), example.lemma
         yield ("base tag", example.base_tag), example.tag
         yield ("affixes", rule.prefix, rule.suffix), rule
+        yield ("prefix", rule.prefix), example.tag
         yield ("rule", rule), example.tag
         yield ("rule and pos", rule, self._pos[example.tag]), example.tag
         if len(rule.suffix) <= LONGEST_AFFIX:

@@ -102,8 +102,8 @@ class _Word:
         if seen <= _RARE and len(self._word) <= LONGEST_WORD:
             self._add_by_rules(guesses=seen < 2)
         if not self._pairs:
-            tags = self._commonest("ending", "", "", most=1)
-            self._pairs[base[0].lemma, tags[0][0][1] if tags else 0] = {}
+            tags = self._commonest("prefix", "", most=1)
+            self._pairs[base[0].lemma, tags[0][0] if tags else 0] = {}
         word, typed = self._folded, self._cased
         shape = "0" if any(map(str.isdigit, typed)) else "A" if typed[:1].isupper() else "a" if typed.isalpha() else "."
         state = "seen" if seen > _RARE else "rare" if seen else "new"
@@ -141,6 +141,8 @@ class _Word:
                 f"lemma's length {min(len(folded), 8)} {bool(known)}",
                 f"lemma's end {folded[-2:]} {bool(known)}",
             )
+            word, cut = self._folded, self._folded.find(folded[:2])
+            features += f"cut {word[:1]} {cut}", f"cut {word[:2]} {cut}", f"ends {word[-2:]} {folded[-1:]}"
         return features, {pos: _share(count, total) for pos, count, total in known}
 
     def _add_annotated(self) -> int:
@@ -172,10 +174,8 @@ class _Word:
                         own.setdefault("base tag's cost", cost)
                 if adds_tags:
                     rule = LemmaRule.between(self._folded, self._counts.fold(lemma), lemma[:1].isupper())
-                    if not (self._add_rule(lemma, rule) or tags) and (
-                        any_tag := self._commonest("ending", "", "", most=1)
-                    ):
-                        self._pairs[lemma, any_tag[0][0][1]]["any tag"] = ""
+                    if not (self._add_rule(lemma, rule) or tags) and (any_tag := self._commonest("prefix", "", most=1)):
+                        self._pairs[lemma, any_tag[0][0]]["any tag"] = ""
 
     def _add_rule(self, lemma: str, rule: LemmaRule) -> bool:
         """Add the tags that go with the rule, and with a part of speech that the lemma is known to have."""
@@ -216,7 +216,7 @@ class _Word:
     def _add_guesses(self, prefix: str) -> None:
         """The commonest rules of the words that end as this one does, from the longest shared ending down."""
         wanted = 3 if prefix else 6
-        if prefix and sum(total for _, _, total in self._commonest("ending", prefix, "", most=1)) < 3:
+        if prefix and sum(total for _, _, total in self._commonest("prefix", prefix, most=1)) < 3:
             return
         # Folding may change a word's length, and then only the folded word can be cut where a rule says.
         spellings = (self._word, self._cased) if len(self._cased) == len(self._word) == len(self._folded) else None

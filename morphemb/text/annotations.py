@@ -24,13 +24,13 @@ def json_line(line: str, tokens: Sequence[Token], alternatives: bool) -> str:
     return orjson.dumps({"text": line, "tokens": records}).decode() + "\n"
 
 
-def _written_words(tokens: Sequence[Token], pipeline: Pipeline) -> Iterator[list[Token]]:
+def _written_words(line: str, tokens: Sequence[Token], pipeline: Pipeline) -> Iterator[list[Token]]:
     """The tokens in groups: a word with the clitics that a scheme split off, or all that one character became."""
     is_clitic, group = pipeline.processor.is_clitic, [tokens[0]]
     for before, token in pairwise(tokens):
-        is_joined = token.start < before.end or not (token.text and before.text)
-        if not is_joined and token.start == before.end:
-            is_joined = unicodedata.combining(token.text[0]) > 0
+        is_joined = token.start < before.end
+        if not any(map(str.isspace, line[before.end : token.start])):
+            is_joined |= not (token.text and before.text) or unicodedata.combining(token.text[0]) > 0
             if pipeline.splits_clitics:
                 is_joined |= before.word[-1] == "+" and is_clitic(before.word)
                 is_joined |= token.word[0] == "+" and is_clitic(token.word)
@@ -58,7 +58,7 @@ def conllu_sentence(number: int, line: str, tokens: Sequence[Token], pipeline: P
     """Nothing for a line with no tokens. HEAD and DEPREL are left empty, and TokenRange gives places in the line."""
     if not tokens:
         return ""
-    groups = list(_written_words(tokens, pipeline))
+    groups = list(_written_words(line, tokens, pipeline))
     spans = [(group[0].start, max(token.end for token in group)) for group in groups]
     rows, text, words = [], [], 0
     for group, (start, end), (following, _) in zip(groups, spans, [*spans[1:], (0, 0)], strict=True):
