@@ -28,7 +28,7 @@ html_copy_source = False
 
 _CONTENTS = {
     "Getting started": "installation tutorial recipes",
-    "Text": "corpora preprocessing analyzers",
+    "Text": "corpora preprocessing analyzers context",
     "Models": "training vectors bilingual parallel translation large-runs",
     "Evaluation": "similarity bleu compare",
     "Results": "measurements papers data",
