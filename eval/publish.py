@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from page import headlines, papers, text, training, translation, vectors
+from page import arabic, headlines, papers, text, training, translation, vectors
 from page.markup import blocks
 
 ROOT = Path(__file__).parents[1]
@@ -17,6 +17,7 @@ SECTIONS = (
     text.corpora,
     text.round_trip,
     text.analysers,
+    arabic.forms,
     vectors.vectors,
     vectors.single_queries,
     vectors.bilingual_vectors,

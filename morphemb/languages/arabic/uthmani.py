@@ -76,7 +76,8 @@ def _respelt(word: str) -> str:
 
 def modern_spelling(text: str) -> str:
     """Words without a sign of Uthmani spelling stay as they are."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     while sign := _SIGN.search(text, done):
         start = sign.start()
         while start > done and _WORD.match(text, start - 1, start):

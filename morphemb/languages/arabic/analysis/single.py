@@ -9,7 +9,7 @@ from array import array
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -101,7 +101,9 @@ class WordMatcher:
         self._prefix_suffix, self._unlisted = database.prefix_suffix.tolist(), database.stem_suffix_scores.tolist()
         stems = database.stems
         self._stem_keys, self._stem_marks = stems.keys, stems.packed_marks
-        self._columns = [column.data for column in (stems.offsets, stems.scores, stems.categories, database.kinds)]
+        self._columns: list[Any] = [
+            column.data for column in (stems.offsets, stems.scores, stems.categories, database.kinds)
+        ]
         self._stems: list[list[tuple[float, int, int, int]] | None] = [None] * len(stems.hashes)
         self._identities = database.lemma_ids.data, stems.label_ids.data
         self._pairs = lru_cache(_CACHED)(self._pairs_of)

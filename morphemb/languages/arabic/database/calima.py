@@ -16,8 +16,9 @@ _SECTIONS = ("PREFIXES", "SUFFIXES", "STEMS", "TABLE AB", "TABLE BC", "TABLE AC"
 _FEATURES = frozenset(
     {"diac", "lex", "root", "pos", "d3tok", "d3seg", "asp", "vox", "per", "form_gen", "form_num", "stt", "cas", "enc0"}
     | {"mod", "gen", "num", "rat", "gloss"}
-    | {"prc0", "prc1", "prc2", "prc3", "pos_lex_logprob", "lex_logprob", "pos_lex_freq", "lex_freq"}
+    | {"prc0", "prc1", "prc2", "prc3", "pos_lex_logprob", "lex_logprob"}
 )
+_FEATURE = re.compile(rf" ({'|'.join(sorted(_FEATURES))}):(\S*)")
 _NUMBER = re.compile(r"-?\d+(\.\d*)?(e-?\d+)?")
 
 
@@ -43,9 +44,8 @@ class Database:
 
 def _morpheme(line: str) -> Morpheme:
     key, category, text = line.split("\t")
-    pairs = (pair.partition(":") for pair in text.split())
     # Older files call the log probabilities frequencies.
-    features = {name.replace("_freq", "_logprob"): value for name, _, value in pairs if name in _FEATURES}
+    features = dict(_FEATURE.findall(" " + text.replace("_freq:", "_logprob:")))
     for name in ("pos_lex_logprob", "lex_logprob"):
         if name in features and not _NUMBER.fullmatch(features[name]):
             del features[name]

@@ -69,7 +69,7 @@ class MorphemeTable:
         return {key[size:] if at_end else key[:size] for key in keys for size in range(len(key) + 1)}
 
     def label_of(self, row: int) -> str:
-        return self.labels[self.label_ids[row]]
+        return self.labels[int(self.label_ids[row])]
 
     @cached_property
     def spellings(self) -> list[str]:

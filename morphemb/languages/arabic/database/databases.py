@@ -25,7 +25,7 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import replacing_file
 
 # A change to any of these makes compiled databases stale.
-_COMPILER = "database/*.py database/*.txt grammar/*.py grammar/*.txt script.py"
+_COMPILER = "database/**/*.py database/**/*.txt buckwalter.py script.py"
 
 
 def camel_dataset(component: str, name: str) -> Path | None:
@@ -106,7 +106,7 @@ def _without_collection() -> Iterator[None]:
 
 @_without_collection()
 def _compiled(source: Path) -> CompiledDatabase:
-    from morphemb.languages.arabic.grammar.extension import extended
+    from morphemb.languages.arabic.database.grammar.extension import extended
 
     database = read_database(source)
     has_frequencies = any(lemma_score(stem) > UNSEEN_LEMMA for stem in database.stems)

@@ -6,6 +6,7 @@ gives the first term. The rest are model-written round numbers for what is commo
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from morphemb.languages.arabic.database.calima import Morpheme
@@ -32,7 +33,7 @@ UNSEEN_LEMMA = -6.0
 UNLISTED_ENDING = -1.5
 # A dialect's morpheme in another dialect, and a dialect's stem or affix in standard text.
 OTHER_DIALECT, _DIALECT_STEM, _DIALECT_AFFIX = -1.5, -1.8, -3.2
-# The search skips a morpheme that scores less than this. In standard text, those of a dialect that could be mistaken do.
+# The search skips a morpheme that scores less than this, as a dialect's ambiguous ones do in standard text.
 UNUSED = -50.0
 _ROOT = re.compile("[#ءب-غف-ي](?<!ة)(?:\\.[#ءب-غف-ي](?<![ةى])){2,4}")
 _NO_VALUE = ("", "0", "na", "-")
@@ -118,8 +119,12 @@ def lemma_of(stem: Morpheme) -> str:
 
 
 def root_of(stem: Morpheme) -> str:
-    """Radicals joined by dots, with # for a weak one. Loans and names have a Latin marker or nothing instead."""
-    root = stem.features.get("root", "")
+    """Radicals joined by dots. Loans and names have a Latin marker or nothing instead."""
+    return _dotted(stem.features.get("root", ""))
+
+
+@lru_cache(maxsize=20_000)
+def _dotted(root: str) -> str:
     if "." not in root:
         root = ".".join(re.sub("(.)\u0651", r"\1\1", root))
     # A particle's root of a letter or two is none, and nor is a whole word in a root's place.

@@ -50,6 +50,7 @@ _VALUES = {
 }
 # The jussive and the subjunctive have the same endings.
 _MOODS = {"i": "Ind", "j": "Jus,Sub"}
+_OF_STEM = ("pos", "gen", "num", *_VALUES)
 _INFLECTED = frozenset({"ADJ", "AUX", "DET", "NOUN", "NUM", "PRON", "PROPN", "VERB"})
 
 # By the name in camel-tools' feature, or else by the letters.
@@ -144,6 +145,18 @@ def _label(morpheme: Morpheme, pos: str, features: dict[str, str], fixed: dict[s
 
 def stem_label(stem: Morpheme) -> str:
     """A stem's own gender and number, as a broken plural has, hold whatever its ending suggests."""
+    if "+" in stem.features.get("d3tok", "+"):
+        return _stem_label(stem)
+    return _plain_stem_label(tuple(map(stem.features.get, _OF_STEM)))
+
+
+@cache
+def _plain_stem_label(values: tuple[str | None, ...]) -> str:
+    """Stems without clitics have few different labels."""
+    return _stem_label(Morpheme("", "", {name: value for name, value in zip(_OF_STEM, values, strict=True) if value}))
+
+
+def _stem_label(stem: Morpheme) -> str:
     given, name = stem.features, stem.features.get("pos", "")
     pos, fixed = _UNIVERSAL.get(name, "X"), dict(_IMPLIED.get(name, {}))
     if pos not in _INFLECTED:

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from morphemb.languages.arabic.database.calima import Database, Morpheme
 from morphemb.languages.arabic.database.corrections import corrected_stems
-from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_of, lemma_score
-from morphemb.languages.arabic.grammar.conjugation import is_form_i, participles
-from morphemb.languages.arabic.grammar.morphemes import morpheme
-from morphemb.languages.arabic.grammar.nominals import with_whole_nominals
-from morphemb.languages.arabic.grammar.roots import with_real_roots
-from morphemb.languages.arabic.grammar.verbs import Verb, database_verbs, with_whole_verbs
-from morphemb.languages.arabic.grammar.words import listed_stems, listed_verbs, listed_words
+from morphemb.languages.arabic.database.grammar.conjugation import is_form_i, participles
+from morphemb.languages.arabic.database.grammar.morphemes import morpheme
+from morphemb.languages.arabic.database.grammar.nominals import with_whole_nominals
+from morphemb.languages.arabic.database.grammar.roots import with_real_roots
+from morphemb.languages.arabic.database.grammar.verbs import Verb, database_verbs, with_whole_verbs
+from morphemb.languages.arabic.database.grammar.words import listed_stems, listed_verbs, listed_words
+from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_of, lemma_score, root_of
 from morphemb.languages.arabic.script import DIALECTS
 
 # The rules are written for the categories of Aramorph, from which camel-tools' MSA databases descend.
@@ -60,6 +60,15 @@ def _participles(verbs: list[Verb], stems: list[Morpheme]) -> Iterator[Morpheme]
                 yield made
 
 
+def _with_rare_roots_marked(stems: list[Morpheme]) -> list[Morpheme]:
+    """Of two lemmas that the database never counted, the one with a counted relative is likelier: عصى, not عصّ."""
+    counted = {root_of(stem) for stem in stems if lemma_score(stem) > UNSEEN_LEMMA} | {""}
+    for stem in stems:
+        if root_of(stem) not in counted:
+            stem.features["rarity"] = str(float(stem.features.get("rarity", 0)) + 0.4)
+    return stems
+
+
 def extended(database: Database) -> Database:
     if not _ARAMORPH.issubset(stem.category for stem in database.stems):
         return replace(database, stems=with_real_roots(corrected_stems(database.stems)))
@@ -68,4 +77,4 @@ def extended(database: Database) -> Database:
     stems += list(_participles(verbs, stems))
     database = replace(database, stems=[*stems, *_spoken_nominals(stems), *listed_stems(words)])
     database = with_whole_verbs(with_whole_nominals(database), verbs)
-    return replace(database, stems=with_real_roots(database.stems))
+    return replace(database, stems=_with_rare_roots_marked(with_real_roots(database.stems)))

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from morphemb.languages.arabic.database.calima import Morpheme
-from morphemb.languages.arabic.grammar.conjugation import imperfect_of, phonemic, spelt
-from morphemb.languages.arabic.grammar.morphemes import morpheme
-from morphemb.languages.arabic.grammar.verbs import Verb
+from morphemb.languages.arabic.database.grammar.conjugation import imperfect_of, phonemic, spelt
+from morphemb.languages.arabic.database.grammar.morphemes import morpheme
+from morphemb.languages.arabic.database.grammar.verbs import Verb
 
 _HEADER = re.compile(r"(\w+)([+<]*) ([a-z]+|-) (-[\d.]+)((?: \w+=\w+)*):")
 

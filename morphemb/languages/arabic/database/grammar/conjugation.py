@@ -75,6 +75,10 @@ def _keeps_its_vowel(perfect: str) -> bool:
     return is_short and bool(re.fullmatch(f"Ai{_C}(?:o{_C}|~)(?:A{_C}~?|a{_C}~)", perfect))
 
 
+def _consonants(stem: str) -> list[str]:
+    return re.findall(_C, stem)
+
+
 def is_form_i(perfect: str) -> bool:
     return bool(_FORM_I.fullmatch(perfect))
 
@@ -84,7 +88,7 @@ def imperfect_of(perfect: str, vowel: str = "") -> str:
     if is_form_i(perfect):
         vowel = vowel or ("a" if "i" in perfect else "i" if perfect.endswith("Y") else "u")
         long = {"a": "A", "i": "iy", "u": "uw"}[vowel]
-        first, second, *rest = re.findall(_C, perfect)
+        first, second, *rest = _consonants(perfect)
         if perfect[1] == "A":
             return first + long + second
         if perfect.endswith("~"):
@@ -105,7 +109,7 @@ def participles(perfect: str, imperfect: str) -> list[str]:
     if not is_form_i(perfect):
         stems = [imperfect if _keeps_its_vowel(perfect) else _with_last_vowel(imperfect, vowel) for vowel in "ia"]
         return [spelt(f"mu{stem}") for stem in stems]
-    first, second, *rest = re.findall(_C, perfect)
+    first, second, *rest = _consonants(perfect)
     if perfect[1] == "A":
         return [spelt(f"{first}A'i{second}")]
     active = f"{first}A{second}i{rest[0]}" if rest else f"{first}A{second}~"

@@ -7,8 +7,7 @@ from dataclasses import replace
 from itertools import product
 
 from morphemb.languages.arabic.database.calima import Database, Morpheme
-from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, StemKind, kind_of, lemma_of, lemma_score
-from morphemb.languages.arabic.grammar.morphemes import (
+from morphemb.languages.arabic.database.grammar.morphemes import (
     CONJUNCTIONS,
     DIALECT_PRONOUNS,
     EMPHATIC,
@@ -21,6 +20,7 @@ from morphemb.languages.arabic.grammar.morphemes import (
     morpheme,
     proclitic,
 )
+from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, StemKind, kind_of, lemma_of, lemma_score
 from morphemb.languages.arabic.script import DIALECTS, bare
 
 # Aramorph's categories of suffixes, without their "NSuff-".
@@ -122,7 +122,7 @@ def _dialect_suffixes(suffixes: list[Morpheme]) -> Iterator[Morpheme]:
             continue
         start = Piece(re.sub(f"{pronoun[0]}[^{pronoun[0]}]*$", "", features["diac"]), ending, features)
         forms = DIALECT_PRONOUNS.get(features.get("enc0", "").partition("_")[0], {})
-        chains = [
+        chains: list[tuple[Piece, ...]] = [
             (start, enclitic(form, dialects=dialects, ambiguous="yes", rarity="0.5" if form == "و" else "0"))
             for form, dialects in forms.items()
             # One row will do for all the cases. و follows no long vowel.

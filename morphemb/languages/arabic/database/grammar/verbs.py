@@ -8,9 +8,8 @@ from itertools import product
 from typing import NamedTuple
 
 from morphemb.languages.arabic.database.calima import Database, Morpheme
-from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_of, lemma_score
-from morphemb.languages.arabic.grammar.conjugation import conjugate, imperfect_of, is_form_i, phonemic, spelt
-from morphemb.languages.arabic.grammar.morphemes import (
+from morphemb.languages.arabic.database.grammar.conjugation import conjugate, imperfect_of, is_form_i, phonemic, spelt
+from morphemb.languages.arabic.database.grammar.morphemes import (
     CONJUNCTIONS,
     EMPHATIC,
     NEGATIVE_ENDING,
@@ -24,6 +23,7 @@ from morphemb.languages.arabic.grammar.morphemes import (
     proclitic,
     pronouns,
 )
+from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_of, lemma_score
 from morphemb.languages.arabic.script import DIALECTS, bare
 
 # Aramorph's categories: of any form of a verb, and of the two from which the others follow.
@@ -106,13 +106,14 @@ def _objects() -> list[tuple[Piece, ...]]:
     indirect = [enclitic("ِي", enc0="1s_pron") if piece.spelling == "نِي" else piece for piece in pronouns("pron")]
     # A dative's pronoun is scored as an object, but for an intransitive verb too.
     both = [(enclitic(form, rarity="1.2"), _DATIVE, piece) for form in ("ها", "هُو") for piece in indirect]
-    return [(piece,) for piece in direct] + [(_DATIVE, piece) for piece in indirect] + both
+    return [*((piece,) for piece in direct), *((_DATIVE, piece) for piece in indirect), *both]
 
 
 def _suffixes() -> Iterator[tuple[_Ending, list[Morpheme]]]:
     objects = _objects()
     for aspect, table in (("p", _PERFECT_ENDINGS), ("i", _IMPERFECT_ENDINGS)):
-        for slot, (first, gender, number), form, *bound in map(str.split, re.split("[,\n]", table.strip())):
+        for slot, subject, form, *bound in map(str.split, re.split("[,\n]", table.strip())):
+            first, gender, number = tuple(subject)
             form, _, where = form.partition("/")
             features = {"asp": aspect, "form_gen": gender, "form_num": number}
             features |= {"per": first} if aspect == "p" else {"per": "3", "mod": first}
@@ -266,7 +267,7 @@ def _stems(verb: Verb) -> Iterator[Morpheme]:
             # A rare passive would only slow the search, unless its letters differ.
             if (not common or "intransitive" in features) and bare(stem.spelling) in active:
                 continue
-            own["rarity"] = "0.5"
+            own["rarity"] = "0.8"
         elif stem.onset == "yu-a" and "rarity" not in features:
             # Form IV's imperfect looks like form I's, which wins a tie, and the dialects seldom use it.
             own |= {"rarity": "0.1"} if "spoken_logprob" in features else {"rarity": "0.1", "spoken_rarity": "0.6"}

@@ -11,8 +11,8 @@ from itertools import combinations, product
 
 from morphemb.languages.arabic.buckwalter import from_buckwalter
 from morphemb.languages.arabic.database.calima import Morpheme
+from morphemb.languages.arabic.database.grammar.conjugation import is_form_i, phonemic
 from morphemb.languages.arabic.database.priors import lemma_of, lemma_score, root_of
-from morphemb.languages.arabic.grammar.conjugation import is_form_i, phonemic
 
 # In conjugation.py's transliteration. Long vowels, the hamza of قائل and سماء, and the ي of قِيام and سَيِّد may each stand
 # for any weak radical, and the و of a relative adjective's ending for none.
