@@ -201,7 +201,8 @@ def _database_verbs(stems: list[Morpheme]) -> Iterator[Verb]:
         # A few verbs are filed under another word, such as رأى under "rhubarb".
         perfect = phonemic(min(perfects, key=lambda form: (bare(form) != bare(lemma), form != lemma), default=lemma))
         perfect = perfect.rstrip("aiu")
-        if not re.match("Ai|.[aA]", perfect):
+        # Some entries are only a passive, or a question: أكان.
+        if not re.match("Ai|.[aA]", perfect) or perfect == f"'a{phonemic(lemma)}":
             continue
         listed = [phonemic(form.features["diac"]) for form in forms if _IMPERFECT.fullmatch(form.category)]
         # Only the database knows form I's vowel, and whether آخَذ is form III.
