@@ -109,7 +109,8 @@ class EarlierWords:
         if not (folder / "words.txt").exists():
             return None
         if (folder / "word_lemmas.npy").exists():
-            entries = np.array(load_array(folder / "word_lemmas.npy", np.int64, (3, None)))
+            dtype = np.uint32 if (folder / "codes.npy").exists() else np.int64  # shrunk vectors have codes
+            entries = load_array(folder / "word_lemmas.npy", dtype, (3, None)).astype(np.int64)
         elif (folder / "entry_counts.npy").exists():
             counts = load_array(folder / "entry_counts.npy", np.int64, (None,))
             ids = (load_array(folder / f"entry_{name}.npy", np.int32, counts.shape) for name in ("words", "lemmas"))
