@@ -44,10 +44,10 @@ class Aligner:
         self._sides, self._projections, self.threads = (source, target), projections(source, target), threads
         self.tables = list(map(TokenTable, self._sides, self._projections))
 
-    def forget_if_large(self) -> None:
-        """Bound the memory of a job that streams. Lines that were encoded before are then of no use."""
-        if sum(len(table.tokens_of_strings) for table in self.tables) > _MOST_STRINGS:
-            self.tables = list(map(TokenTable, self._sides, self._projections))
+    def bounded(self) -> "Aligner":
+        """For a job that streams: this aligner or, if it has grown large, one that has encoded nothing."""
+        is_large = sum(len(table.tokens_of_strings) for table in self.tables) > _MOST_STRINGS
+        return Aligner(*self._sides, self.threads) if is_large else self
 
     def encode(self, lines: Sequence[Sequence[str]]) -> list[EncodedLines]:
         with ThreadPoolExecutor(self.threads) as pool:

@@ -1,7 +1,9 @@
 """Word alignment: which tokens of a pair of sentences translate each other."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, pairwise
@@ -112,9 +114,7 @@ def _given_tokens(table: TokenTable, lines: EncodedLines) -> np.ndarray:
     return np.where(is_word | (tokens.where(is_word).lengths[owners] == 0), owners, -1)
 
 
-def _align_batch(aligner: Aligner, lines: ParallelLines, pretokenized: bool) -> AlignedBatch:
-    aligner.forget_if_large()
-    sides = aligner.encode(lines)
+def _align_batch(aligner: Aligner, lines: ParallelLines, sides: list[EncodedLines], pretokenized: bool) -> AlignedBatch:
     tokens = sides[0].tokens, sides[1].tokens
     ends = aligner.link(tokens, line_spans(tokens))
     starts = [side.strings.offsets if pretokenized else side.tokens.offsets for side in sides]
@@ -129,6 +129,18 @@ def _align_batch(aligner: Aligner, lines: ParallelLines, pretokenized: bool) -> 
     return AlignedBatch(lines, links, tokenizations)
 
 
+def _align_each(aligner: Aligner, batches: Iterator[ParallelLines], pretokenized: bool) -> Iterator[AlignedBatch]:
+    """Encoding holds Python's lock and linking does not, so one batch is linked while the next is encoded."""
+    pending: deque[Future[AlignedBatch]] = deque()
+    with ThreadPoolExecutor(1) as pool:
+        for lines in batches:
+            aligner = aligner.bounded()
+            pending.append(pool.submit(_align_batch, aligner, lines, aligner.encode(lines), pretokenized))
+            if len(pending) > (aligner.threads > 1):
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
 def align_batches(
     model: Model,
     source: ParallelInput,
@@ -140,7 +152,7 @@ def align_batches(
     vectors = open_model(model)
     aligner = Aligner(vectors.source, vectors.target, thread_count(threads))
     batches = checked_batches(vectors, source, target, options)
-    return (_align_batch(aligner, lines, settings.pretokenized) for lines in batches)
+    return _align_each(aligner, batches, settings.pretokenized)
 
 
 def align(

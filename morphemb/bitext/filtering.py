@@ -69,9 +69,9 @@ def judge_pairs(
     measurer, rng, seen = PairMeasurer(aligner, links), np.random.default_rng(0), set[int]()
     codes, measures, decoys = [np.zeros(0, np.uint8)], [], []
     for lines in read():
-        aligner.forget_if_large()
+        measurer.aligner = aligner = aligner.bounded()
         tokens = aligner.tokens(lines)
-        own = np.where(list(_repeats(lines, seen)), _REPEATED, _KEPT).astype(np.uint8)
+        own = np.fromiter(_copies(lines, seen), np.uint8)
         sides = list(zip(aligner.tables, tokens, strict=True))
         own[np.logical_or(*(in_another_script(*side) for side in sides))] = _UNTRANSLATED
         own[np.equal(*(fingerprints(*side) for side in sides))] = _UNTRANSLATED
@@ -93,11 +93,12 @@ def judge_pairs(
     return verdicts
 
 
-def _repeats(lines: ParallelLines, seen: set[int]) -> Iterator[bool]:
-    """Whether each pair has come before, but for case and spacing."""
-    for source, target in zip(*lines, strict=True):
-        key = hash(("".join(source.casefold().split()), "".join(target.casefold().split())))
-        yield key in seen
+def _copies(lines: ParallelLines, seen: set[int]) -> Iterator[int]:
+    """Whether one side copies the other, or the pair an earlier one, but for case and spacing."""
+    for pair in zip(*lines, strict=True):
+        source, target = ("".join(line.casefold().split()) for line in pair)
+        key = hash((source, target))
+        yield _UNTRANSLATED if source == target else _REPEATED if key in seen else _KEPT
         seen.add(key)
 
 

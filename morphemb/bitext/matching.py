@@ -25,6 +25,8 @@ _WEIGHTS = np.array([-2.8, 3.1, 6.1, -0.3, 1.1])
 _EM_STEPS = 50
 # Below these log-odds, EM's estimate is damped: under a weak model it would feed on itself, and leave almost no pair.
 _LOW_PRIOR, _DAMPING = -0.5, 0.6
+# Where true pairs stand out more than usual, a middling pair is less likely to be one of them.
+_USUAL_LOGIT, _STRICTNESS = 3.5, 0.55
 
 
 @dataclass(frozen=True)
@@ -132,5 +134,8 @@ def _with_estimated_prior(logits: np.ndarray) -> np.ndarray:
     for _ in range(_EM_STEPS):
         share = (probabilities.sum() + 2) / (len(logits) + 4)
         prior = np.log(share / (1 - share))
-        probabilities = sigmoid(logits + max(prior, _LOW_PRIOR + _DAMPING * (prior - _LOW_PRIOR)))
+        excess = max(0, probabilities @ (logits - _USUAL_LOGIT) / (probabilities.sum() + 5))
+        probabilities = sigmoid(
+            logits + max(prior, _LOW_PRIOR + _DAMPING * (prior - _LOW_PRIOR)) - _STRICTNESS * excess
+        )
     return probabilities

@@ -32,12 +32,12 @@ _LEAST_SHARE, _MOST_NOISE, _MOST_LEARNT = 0.03, 0.9, 0.65
 
 class PairMeasurer:
     def __init__(self, aligner: Aligner, links: LinkCounts) -> None:
-        self._aligner, self._counts = aligner, links.between_lemmas()
+        self.aligner, self._counts = aligner, links.between_lemmas()
         self.is_own_text: bool | None = None
 
     def measure(self, tokens: Sides) -> np.ndarray:
         """[pair, side, measure], for pairs whose sides both have tokens."""
-        aligner, spans = self._aligner, line_spans(tokens)
+        aligner, spans = self.aligner, line_spans(tokens)
         ends, ratios = aligner.link(tokens, spans), aligner.score(tokens, spans)
         lemmas = [table.lemma_rows[side.values] for table, side in zip(aligner.tables, tokens, strict=True)]
         linked = [own[places] for own, places in zip(lemmas, ends.T, strict=True)]
@@ -74,7 +74,7 @@ class PairMeasurer:
         lines = rng.permutation(size)[: count * (size > 1)]
         others = (lines + rng.integers(1, max(2, size), len(lines))) % size
         found = [self.measure((tokens[0].take(lines), tokens[1].take(others)))]
-        for side, table in enumerate(self._aligner.tables):
+        for side, table in enumerate(self.aligner.tables):
             own = tokens[side]
             words = own.where(table.is_word[own.values]).lengths
             chosen = lines[words[lines] > 1]

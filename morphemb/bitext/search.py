@@ -1,6 +1,6 @@
 """Each sentence's nearest sentences in the other text: exactly where that is quick, and otherwise with faiss."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,8 @@ from morphemb.runtime.progress import progress_bar
 from morphemb.vectors.search import top_k, unit_rows
 
 NEIGHBORS = 8
+# From queries to the lines and the cosines of their nearest sentences.
+Search = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 # An index repays its training only if both texts have more sentences than this.
 _MOST_EXACT = 20_000
@@ -45,24 +47,27 @@ class SentenceSpace:
 
 def nearest(space: SentenceSpace, side: int, threads: int, progress: bool) -> tuple[np.ndarray, np.ndarray]:
     """For each sentence of a side, the NEIGHBORS nearest of the other side and their cosines. A missing one is -1."""
-    found, size = [], space.sizes[1 - side]
+    found, is_small = [], min(space.sizes) <= _MOST_EXACT
     with progress_bar("Searching", space.sizes[side], "sentences", progress) as advance:
-        if min(space.sizes) <= _MOST_EXACT:
-            search = partial(_search_exactly, space, 1 - side)
-        else:
-            sample = space.vectors(1 - side, training_rows(size))
-            search = partial(
-                ApproximateIndex(sample, space.blocks(1 - side), size, _PROBES, threads).search, k=NEIGHBORS
-            )
+        search = exact_search(space, 1 - side) if is_small else approximate_search(space, 1 - side, threads)
         for queries in space.blocks(side):
             found.append(search(queries))
             advance(len(queries))
     return np.vstack([lines for lines, _ in found]), np.vstack([cosines for _, cosines in found])
 
 
-def _search_exactly(space: SentenceSpace, side: int, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    found = [top_k(queries, block, NEIGHBORS) for block in space.blocks(side)]
-    lines = np.hstack([own + number * _BLOCK for number, (own, _) in enumerate(found)])
-    cosines = np.hstack([own for _, own in found])
-    best = np.argsort(-cosines, axis=1, kind="stable")[:, :NEIGHBORS]
-    return np.take_along_axis(lines, best, 1), np.take_along_axis(cosines, best, 1)
+def exact_search(space: SentenceSpace, side: int) -> Search:
+    def search(queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        found = [top_k(queries, block, NEIGHBORS) for block in space.blocks(side)]
+        lines = np.hstack([own + number * _BLOCK for number, (own, _) in enumerate(found)])
+        cosines = np.hstack([own for _, own in found])
+        best = np.argsort(-cosines, axis=1, kind="stable")[:, :NEIGHBORS]
+        return np.take_along_axis(lines, best, 1), np.take_along_axis(cosines, best, 1)
+
+    return search
+
+
+def approximate_search(space: SentenceSpace, side: int, threads: int) -> Search:
+    size = space.sizes[side]
+    index = ApproximateIndex(space.vectors(side, training_rows(size)), space.blocks(side), size, _PROBES, threads)
+    return partial(index.search, k=NEIGHBORS)

@@ -35,10 +35,10 @@ class Projection:
         np.subtract(centred, self.mean, out=centred, where=vectors.any(axis=1, keepdims=True))
         return unit_rows(centred @ self.matrix)
 
-    def log_means(self, units: np.ndarray) -> np.ndarray:
-        """The logarithm of each token's mean of exp(SHARPNESS * cosine) over the other side's tokens."""
+    def means(self, units: np.ndarray) -> np.ndarray:
+        """Each token's mean of exp(SHARPNESS * cosine) over the other side's tokens."""
         scores = units @ (SHARPNESS * self.others.T)
-        return np.asarray(np.log(np.exp(scores, out=scores).mean(axis=1)))
+        return np.asarray(np.exp(scores, out=scores).mean(axis=1))
 
 
 def _typical_tokens(vectors: Vectors) -> np.ndarray:

@@ -49,7 +49,7 @@ class EncodedLines:
 
 
 class TokenTable:
-    """The distinct tokens of one side's text so far. For one thread at a time."""
+    """The distinct tokens of one side's text so far. Only one thread may add to it, while others read what it had."""
 
     def __init__(self, vectors: Vectors, projection: Projection) -> None:
         self.vectors, self.lemmas, self._projection = vectors, Lemmas(vectors), projection
@@ -146,7 +146,7 @@ class TokenTable:
         halves = np.empty(units.shape, np.uint16)
         narrow(units, halves)
         self._units.extend(halves)
-        self._traits.extend(np.column_stack([self._projection.log_means(units), rarities, is_number]))
+        self._traits.extend(np.column_stack([self._projection.means(units) ** -0.5, rarities, is_number]))
         self._sounds.extend(sounds)
         self._rows.extend(rows)
         self._lengths.extend(np.fromiter(map(len, words), np.int32, len(words)))

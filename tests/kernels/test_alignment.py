@@ -38,7 +38,7 @@ def side(rng, count):
     units = rng.normal(size=(count, WIDTH))
     units = (units / np.linalg.norm(units, axis=1, keepdims=True)).astype(np.float16)
     traits = np.zeros((count, 3), np.float32)
-    traits[:, alignment.LOG_MEAN] = rng.uniform(0, 2, count)
+    traits[:, alignment.FACTOR] = rng.uniform(0.3, 1, count)
     return TokenTypes(units.view(np.uint16), traits, np.zeros(count, np.uint64))
 
 
@@ -47,8 +47,8 @@ def test_scores_and_links_match_the_sum_over_paths(n, m):
     rng = np.random.default_rng(10 * n + m)
     source, target = side(rng, n), side(rng, m)
     xs, ys = (own.units.view(np.float16).astype(float) for own in (source, target))
-    means = source.traits[:, :1] + target.traits[:, 0]
-    emissions = np.exp(alignment.SHARPNESS * xs @ ys.T - means / 2) + CHANCES.floor
+    factors = source.traits[:, :1] * target.traits[:, 0]
+    emissions = np.exp(alignment.SHARPNESS * xs @ ys.T) * factors + CHANCES.floor
     (forward_total, forward), (backward_total, backward) = every_path(emissions), every_path(emissions.T)
     arguments = (
         source,
