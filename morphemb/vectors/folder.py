@@ -2,6 +2,7 @@
 
 import zlib
 from contextlib import suppress
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -20,6 +21,7 @@ from morphemb.runtime.storage import (
     write_manifest,
     write_strings,
 )
+from morphemb.text.earlier_words import EarlierWords
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.coding import QUANTIZERS, CodedRows, code_lengths
 from morphemb.vectors.data import VectorData
@@ -101,8 +103,12 @@ def write_folder(vectors: VectorData, folder: Path) -> None:
         "tables": tables,
         "settings": vectors.settings,
         "losses": vectors.losses,
-        "pipeline": vectors.pipeline.save(folder),
     }
+    pipeline = vectors.pipeline
+    if vectors.is_shrunk and pipeline.earlier_words:
+        # A second copy of the lists could take more room than the rows, so the model's own lists serve.
+        fields["is_of_earlier_rules"], pipeline = True, replace(pipeline, earlier_words=None)
+    fields["pipeline"] = pipeline.save(folder)
     if (spellings := vectors.vocabulary.differing_spellings) is not None:
         write_strings(folder / "spellings.txt", spellings)
         fields["spellings_crc32"] = _checksum(folder / "spellings.txt")
@@ -131,7 +137,7 @@ def read_folder(cls: type[_Loaded], folder: Path) -> _Loaded:
         spellings = None
         if "spellings_crc32" in manifest:
             spellings = _read_lines(folder / "spellings.txt", size, manifest["spellings_crc32"])
-        return cls(
+        vectors = cls(
             WordIndex(_read_lines(folder / "words.txt", size, manifest["words_crc32"]), spellings, aliases),
             arrays.integers("counts.npy", (size,)),
             arrays.rows("", size, dim),
@@ -143,6 +149,17 @@ def read_folder(cls: type[_Loaded], folder: Path) -> _Loaded:
             ngrams=_read_ngrams(arrays, tables["ngrams"], dim) if "ngrams" in tables else None,
             training=_read_training(folder, tables["training"], size, dim) if "training" in tables else None,
         )
+        if manifest.get("is_of_earlier_rules"):
+            vectors.pipeline = with_own_earlier_words(vectors, folder)
+        return vectors
+
+
+def with_own_earlier_words(vectors: VectorData, folder: Path) -> Pipeline:
+    """The Pipeline of a shrunk model of earlier text rules, under which the words that it kept stay as they were."""
+    table = vectors.lemmas
+    words, lemmas = ("\n".join([*lines, ""]).encode() for lines in (vectors.words, table.lemmas if table else ()))
+    entries = np.stack([table.pair_words, table.pair_lemmas, table.pair_counts]) if table else np.zeros((3, 0), int)
+    return replace(vectors.pipeline, earlier_words=EarlierWords(folder, words, lemmas, entries))
 
 
 class _Arrays(NamedTuple):

@@ -19,7 +19,7 @@ from morphemb.runtime.ragged import Ragged
 from morphemb.runtime.storage import folder_size
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.coding import QUANTIZERS, CodedRows, code_lengths, column_statistics, encode
-from morphemb.vectors.folder import write_folder
+from morphemb.vectors.folder import with_own_earlier_words, write_folder
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.ngrams import ngram_buckets
 from morphemb.vectors.rows import Rows, row_blocks, take_rows
@@ -197,6 +197,8 @@ def shrink_vectors(vectors: _Model, max_mb: float) -> _Model:
         else:
             cheap = middle
     allocation.apply(best, shrunk)
+    if (earlier := vectors.pipeline.earlier_words) is not None:
+        shrunk.pipeline = with_own_earlier_words(shrunk, earlier.folder)
     return copy(shrunk)
 
 

@@ -89,7 +89,10 @@ def test_fasttext_composes_in_gensim_what_it_does_when_shrunk(fasttext):
 def test_the_command_shrinks_a_model_of_the_first_release(cli, cli_error, tmp_path):
     record = json.loads(cli("shrink", STORED / "hybrid", "-o", tmp_path / "small", "--json").stdout)
     assert record["bytes"] == folder_size(tmp_path / "small") < record["original_bytes"]
-    assert morphemb.load(tmp_path / "small").words == morphemb.load(STORED / "hybrid").words
+    small, whole = morphemb.load(tmp_path / "small"), morphemb.load(STORED / "hybrid")
+    assert small.words == whole.words
+    assert small.pipeline.earlier_words.words == whole.pipeline.earlier_words.words
+    assert not list((tmp_path / "small").glob("earlier_*"))
     assert "max" in cli_error("shrink", STORED / "hybrid", "-o", tmp_path / "none", "--max-mb", 0)
     assert not (tmp_path / "none").exists()
 

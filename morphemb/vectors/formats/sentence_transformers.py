@@ -6,6 +6,7 @@ n-grams, so an unseen word is cut into pieces instead.
 
 import json
 import re
+import shutil
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import save
+from safetensors.numpy import save_file
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 from morphemb.runtime.errors import MorphembError
@@ -61,7 +62,9 @@ def write_static_model(folder: Path, vectors: VectorData, rows_of: Callable[[lis
     rows = np.vstack([piece_rows, word_rows, np.zeros((len(firsts) - len(known), word_rows.shape[1]), np.float32)])
 
     (folder / "tokenizer.json").write_text(tokenizer.to_str(), encoding="utf-8")
-    (folder / "model.safetensors").write_bytes(save({"embedding.weight": rows}))
+    save_file({"embedding.weight": rows}, folder / "model.safetensors")
+    # The library leaves its file readable by its owner alone.
+    shutil.copymode(folder / "tokenizer.json", folder / "model.safetensors")
     for name, record in {
         "modules.json": [{"idx": 0, "name": "0", "path": "", "type": _MODULE}],
         "config_sentence_transformers.json": {"__version__": {}, "similarity_fn_name": "cosine"},
