@@ -56,9 +56,9 @@ class WordLattice:
             number = bisect_right(self._firsts, rows[done]) - 1
             first, (typed, found) = self._firsts[number], self._batches[number]
             stop = bisect_left(rows, first + len(found.lemmas), done)
-            own = np.array(rows[done:stop]) - first
+            own = [row - first for row in rows[done:stop]]
             words += map(typed.__getitem__, found.offsets[1:].searchsorted(own, "right").tolist())
-            part = found.analyses(own.tolist())
+            part = found.analyses(own)
             joined = joined + part if done else part
             done = stop
         return words, joined

@@ -73,6 +73,7 @@ def test_clitics_and_signs_have_tags_and_places():
         *[("ب", "ADP"), ("مكتبتِ", "NOUN"), ("ه", "PRON"), ("٣٫٥", "NUM"), ("%", "SYM")],
     ]
     assert "Gender=Fem" in tokens[6].features
+    assert [token.text for token in Pipeline().analyze("#اليوم_الوطني")] == ["#", "اليوم", "الوطني"]
 
 
 def odd_lines():
