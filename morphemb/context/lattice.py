@@ -119,16 +119,16 @@ class Lattice:
                 self._rows = larger
             rows = self._rows[first : first + count]
             rows[:, SCORE], rows[:, LEXEME] = found.costs * -SCORE_UNIT, hashes
-            rows[:, TAG], rows[:, SIZE] = np.frombuffer(self._own_ids, np.int32)[found.tag_ids], 1
-            rows[firsts, SIZE] = np.minimum(sizes, MOST_CANDIDATES)
-            for word in np.frombuffer(self._is_vague, bool)[found.tag_ids[firsts]].nonzero()[0].tolist():
+            rows[:, TAG] = np.frombuffer(self._own_ids, np.int32).take(found.tag_ids)
+            rows[:, SIZE] = np.minimum(sizes, MOST_CANDIDATES).repeat(sizes)
+            for word in np.frombuffer(self._is_vague, bool).take(found.tag_ids.take(firsts)).nonzero()[0].tolist():
                 if not words[word].isalpha() and (tag := _tag_without_letters(words[word])):
                     rows[firsts[word], TAG] = self._tag_id(tag)
             self._size += count
         return first
 
     def tags_of(self, rows: Sequence[int]) -> list[Tag]:
-        return list(map(self.tags.__getitem__, self._rows[rows, TAG].tolist()))
+        return list(map(self.tags.__getitem__, self._rows[:, TAG][rows].tolist()))
 
     def half_keys(self, rows: np.ndarray, column: int) -> np.ndarray:
         """Each row's half of a key. The columns are each template's first view, and then each one's second."""

@@ -118,7 +118,7 @@ class _Known:
         self.by_token: dict[str, int] = {}
         self.by_string: dict[str, Sequence[int]] = {}
         self.typed: dict[str, tuple[str, ...]] = {}
-        self.readings: dict[int, _Reading] = {}
+        self.readings: dict[int, _Reading] = {LINE_END: ()}
 
     def add_strings(self, strings: list[str]) -> None:
         rows = [line.split() for line in self.words.processor.split(strings).split("\n")]
@@ -131,7 +131,7 @@ class _Known:
             self.by_string[string] = tuple(map(first_row, row))
 
     def add_readings(self, wanted: Iterable[int]) -> None:
-        if not (rows := sorted(set(filterfalse(self.readings.__contains__, wanted)) - {LINE_END})):
+        if not (rows := sorted(set(filterfalse(self.readings.__contains__, wanted)))):
             return
         processor = self.words.processor
         typed, analyses = self.words.analyses(rows)

@@ -24,7 +24,7 @@ from morphemb.languages.arabic.database.priors import StemKind
 from morphemb.runtime.ragged import ranges
 
 # An analysis is listed only if it is within this many powers of ten of the best, and only so many are.
-BEAM, MOST_ANALYSES = 3.0, 8
+BEAM, MOST_ANALYSES = 2.0, 8
 
 
 class Pairs(IntEnum):

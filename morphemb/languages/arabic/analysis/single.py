@@ -100,7 +100,7 @@ class WordMatcher:
         self._prefix_stem, self._stem_suffix = database.prefix_stem.T.tolist(), database.stem_suffix.tolist()
         self._prefix_suffix, self._unlisted = database.prefix_suffix.tolist(), database.stem_suffix_scores.tolist()
         stems = database.stems
-        self._stem_keys, self._stem_marks = stems.keys, stems.packed_marks
+        self._stem_keys, self._stem_marks = stems.keys, lru_cache(_CACHED)(stems.packed_marks)
         self._columns: list[Any] = [
             column.data for column in (stems.offsets, stems.scores, stems.categories, database.kinds)
         ]
@@ -147,7 +147,7 @@ class WordMatcher:
                 endings.append((stop, suffix_key, suffix))
 
         lowest, beam, wanted = UNUSED, BEAM * several, pairs_for(vocalized, several)
-        found = []
+        found, variants = [], marks & _VARIANT_BITS
         # Storing a number here rounds it to single precision.
         rounded = array("f", (0,))
         for start in range(length):
@@ -165,13 +165,12 @@ class WordMatcher:
                         break
                     if not fits >> category & 1:
                         continue
-                    stem_marks = marks_of(stem) << start
                     for pair in self._pairs(prefix_key, suffix_key, category, kind, wanted):
                         rounded[0] = stem_score + pair[0]
                         if rounded[0] < lowest:
                             break
-                        expected = pair[3] | stem_marks | pair[4] << (stop - 1)
-                        if (expected ^ marks) & _VARIANT_BITS:
+                        expected = pair[3] | marks_of(stem) << start | pair[4] << (stop - 1)
+                        if expected & _VARIANT_BITS != variants:
                             letters = marks & _LETTER_BITS, expected & _VARIANT_BITS, folded[-1] == "ي"
                             rounded[0] -= _letter_cost(*letters, omissions)
                         if vocalized:
