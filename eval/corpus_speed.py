@@ -25,7 +25,7 @@ def preprocess(work, text):
 
 
 def against_training(work, texts):
-    built = corpus(work, *texts)
+    built = corpus(work, *texts, "--no-context")
     train = [*MORPHEMB, "train", "word2vec", work / "corpus", "-o", work / "model", "--force"]
     train += ["--preset", "paper", "--epochs"]
     two_epochs = run([*train, 3]).seconds - run([*train, 1]).seconds

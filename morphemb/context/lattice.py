@@ -62,7 +62,8 @@ class _Search:
             if self._seconds < _SECONDS_WORTH_NUMBA and len(arguments[0]) < _WORDS_WORTH_NUMBA:
                 started = time.thread_time()
                 # A memoryview gives Python's own integers, several times as fast as an array gives its scalars.
-                viterbi.best_path(*(item.data if isinstance(item, np.ndarray) else item for item in arguments))
+                views: list[Any] = [item.data if isinstance(item, np.ndarray) else item for item in arguments]
+                viterbi.best_path(*views)
                 self._seconds += time.thread_time() - started
                 return
             from morphemb.kernels.compiled_viterbi import best_path
@@ -122,8 +123,8 @@ class Lattice:
             rows[:, TAG] = np.frombuffer(self._own_ids, np.int32).take(found.tag_ids)
             rows[:, SIZE] = np.minimum(sizes, MOST_CANDIDATES).repeat(sizes)
             for word in np.frombuffer(self._is_vague, bool).take(found.tag_ids.take(firsts)).nonzero()[0].tolist():
-                if not words[word].isalpha() and (tag := _tag_without_letters(words[word])):
-                    rows[firsts[word], TAG] = self._tag_id(tag)
+                if not words[word].isalpha() and (sign := _tag_without_letters(words[word])):
+                    rows[firsts[word], TAG] = self._tag_id(sign)
             self._size += count
         return first
 

@@ -41,8 +41,9 @@ def _joined(row: Iterable[Any], cache: Mapping[Any, Sequence[Any]]) -> list[Any]
 
 
 def _readings(found: Segments, count: int, tags: Sequence[Tag | Clitic] | None = None) -> Iterable[_Reading]:
+    grammar: list[Iterable[str]]
     grammar = [repeat(""), repeat("")] if tags is None else [[tag.pos for tag in tags], [tag.features for tag in tags]]
-    columns = found.words, found.lemmas, found.roots, found.analyzed, *grammar, found.typed
+    columns: list[Iterable[Any]] = [found.words, found.lemmas, found.roots, found.analyzed, *grammar, found.typed]
     tokens = map(_token, zip(*columns, repeat(0), repeat(0), repeat(()), strict=False))
     if isinstance(found.owners, range):
         return zip(tokens, strict=True)
@@ -57,8 +58,9 @@ def _tags_of_pieces(form: str, tag: Tag, processor: Processor) -> Sequence[Tag |
     pieces = form.split(" ")
     host = next((place for place, piece in enumerate(pieces) if not processor.is_clitic(piece)), 0)
     after = len(pieces) - host - 1
-    before = [*tag.proclitics, *[tag] * host][:host]
-    return [*before, tag, *[*[tag] * after, *tag.enclitics][len(tag.enclitics) :]]
+    before: list[Tag | Clitic] = [*tag.proclitics, *repeat(tag, host)]
+    behind: list[Tag | Clitic] = [*repeat(tag, after), *tag.enclitics]
+    return [*before[:host], tag, *behind[len(tag.enclitics) :]]
 
 
 @lru_cache(maxsize=200_000)

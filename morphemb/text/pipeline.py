@@ -213,8 +213,8 @@ class Pipeline(PipelineSettings):
         tags = lattice.tags_of(rows + lattice.add(tokens, candidates))
         columns = tokens, processor.word_lemmas(tokens, found), found.roots, found.analyzed, tags
         return [
-            Token(word, *lemma, tag.pos, tag.features, word, 0, len(word))
-            for word, *lemma, tag in zip(*columns, strict=True)
+            Token(word, lemma, root, analyzed, tag.pos, tag.features, word, 0, len(word))
+            for word, lemma, root, analyzed, tag in zip(*columns, strict=True)
         ]
 
     def lemmatize_words(self, words: Iterable[str]) -> list[str]:

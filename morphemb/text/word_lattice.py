@@ -33,7 +33,8 @@ class WordLattice:
             first = self.lattice.add(typed, found)
             self._batches.append((typed, found))
             self._firsts.append(first)
-        return found.offsets[:-1] + first
+        firsts: np.ndarray = (found.offsets[:-1] + first).astype(np.int32)
+        return firsts
 
     def add_strings(
         self, strings: Sequence[str], threads: int, counts: np.ndarray | None = None
@@ -46,7 +47,7 @@ class WordLattice:
         else:
             counts = np.bincount(rows.values, np.repeat(counts, rows.lengths), len(typed))
             found, evidence = processor.analyzer.learn_candidates(processor.recognizable(typed), counts, threads)
-        return Ragged(rows.offsets, self._add(typed, found).astype(np.int32)[rows.values]), evidence
+        return Ragged(rows.offsets, self._add(typed, found)[rows.values]), evidence
 
     def analyses(self, rows: list[int]) -> tuple[list[str], Analyses]:
         """The typed token and the analysis of each row. The rows must rise, unless all were added in one call."""
