@@ -20,6 +20,7 @@ SECTIONS = (
     arabic.forms,
     vectors.vectors,
     vectors.single_queries,
+    vectors.shipping,
     vectors.bilingual_vectors,
     translation.translation_quality,
     translation.several_sentences,

@@ -60,6 +60,52 @@ def single_queries():
     )
 
 
+def shipping():
+    results = load("shipping")
+    whole, static = results["whole"], results["sentence-transformers"]
+    tests = [name for name in ("WS353", "Multi-SimLex", "STS17") if name in whole]
+    models = {"whole": whole}
+    for size in (50, 10):
+        models[f"`shrink --max-mb {size}`"] = results[f"shrink: {size}"]
+        models[f"compress-fasttext, for {size} MB"] = results[f"compress-fasttext: {size}"]
+
+    def row(name, cell):
+        scores = [f"{cell[test]:.{1 if test == 'STS17' else 3}f}" if test in cell else "" for test in tests]
+        cosines = [f"{cell[f'{kind} cosine']:.3f}" for kind in ("known", "unseen")]
+        return [name, cell["mb"], f"{cell['words']:,}", *scores, *cosines, cell.get("seconds", "")]
+
+    found = [f"{library}, {text}" for text in ("WikiNews", "Wikipedia") for library in ("gensim", "spaCy")]
+    exports = {"plain": results["spellings: off"], "`--spellings`": results["spellings: on"]}
+    on_sts = f"It scores {static['STS17']} on STS17." if "STS17" in static else "It has not been scored on STS17."
+    return blocks(
+        "## Shrinking and exporting",
+        source(
+            results, "pip install compress-fasttext spacy sentence-transformers", "python eval/shipping.py --data DIR"
+        ),
+        f"""The model is the default hybrid of `mono/`, of {whole["dim"]} dimensions. The cosines compare each distinct
+        word of WikiNews with its vector in the whole model, in which it is either known or unseen.""",
+        table(
+            ["model", "MB", "words", *tests, "cosine, known", "cosine, unseen", "processor seconds"],
+            [row(*item) for item in models.items()],
+        ),
+        """compress-fasttext gets the same word and n-gram rows, at four bits a value. It has no place for lemma rows,
+        so it composes unseen words from n-grams alone. At the larger size, it keeps every row that it can use
+        and has room to spare. WS353 has too few pairs to tell differences of 0.01.""",
+        """The next table is for word2vec vectors of Wikipedia. Of the raw tokens for which the model has a row, it
+        gives the percentage that each library finds in the exported file. The tokens are spaCy's, from all of WikiNews
+        and from every 25th line of Wikipedia.""",
+        table(
+            ["export", "rows", *found],
+            [[name, f"{cell['rows']:,}", *(cell[key] for key in found)] for name, cell in exports.items()],
+        ),
+        f"""The hybrid takes {static["mb"]:.0f} MB as a model for sentence-transformers. Over all pairs of WikiNews's
+        sentences, its cosines there have a correlation of {static["agreement"]:.2f} with those of our `tfidf` vectors.
+        {on_sts}""",
+        f"""Of the hybrid's ten neighbours of 1,000 words of WikiNews, {results["forms: off"]["own lemma"]:.0f}% share a
+        lemma with the query. With `--forms`, {results["forms: on"]["own lemma"]:.0f}% do.""",
+    )
+
+
 def bilingual_vectors():
     results, peers = load("lexicon"), load("unscripted")["word translation peers"]
     systems = {

@@ -97,6 +97,13 @@ def test_the_command_shrinks_a_model_of_the_first_release(cli, cli_error, tmp_pa
     assert not (tmp_path / "none").exists()
 
 
+def test_a_model_as_it_was_first_shrunk_still_opens():
+    small, whole = morphemb.load(STORED.parents[1] / "v2" / "shrunk"), morphemb.load(STORED / "hybrid")
+    assert set(small.ngrams.stored_rows.packings) > {2, 3}
+    assert cosines(small.matrix, whole[small.words]).min() > 0.9
+    assert cosines(small[["مفتاحهم"]], whole[["مفتاحهم"]]) > 0.9
+
+
 def test_too_small_a_size_and_damaged_rows_are_named(make_vectors):
     with pytest.raises(MorphembError, match="larger --max-mb"):
         make_vectors(["a"], np.ones((1, 5000))).shrink(0.01)
