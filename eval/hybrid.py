@@ -1,6 +1,6 @@
 """What each part of the hybrid model gives, its lead over baselines that are damped too, and its time beside gensim's.
 
-It shares --work with papers.py, whose vectors it uses. Choices are made on Multi-SimLex, never on WS353.
+It shares --work with papers.py, whose vectors it uses. No choice is made on WS353, or on the analogies.
 """
 
 import json
@@ -17,12 +17,13 @@ from morphemb.compare.similarity.experiment import centred_vectors
 from morphemb.compare.steps import StepStore
 from morphemb.vectors.whitening import partial_whitening
 
-# An eighth of the work of the defaults.
+# An eighth of the work of the paper's settings.
 SMALL = {"preset": "paper", "dim": 96, "epochs": 2, "threads": 1}
 ABLATIONS = {
     "all": {},
     "no damping": {"damp": False},
     "no damping or centring": {"damp": False, "centre": False},
+    "no feature rows": {"feature_weight": 0},
     "no output rows": {"output_weight": 0},
     "no word rows": {"word_weight": 0},
     "no n-gram rows": {"ngram_weight": 0},
@@ -58,6 +59,23 @@ def lead_over(hybrid, baseline, tests, treatment):
     return figures
 
 
+def at_defaults(corpus, data, tests):
+    """Default hybrid, with and without its feature rows, beside word2vec of the same width."""
+
+    def scores(vectors):
+        analogies = morphemb.evaluate_analogy(vectors, data / "analogy" / "msa.txt")
+        similarity = {pairs.name.rpartition("/")[2]: morphemb.evaluate_similarity(vectors, pairs) for pairs in tests}
+        sections = {name: round(section["accuracy"], 1) for name, section in analogies.sections.items()}
+        return {"analogies": round(analogies.accuracy, 1), **sections, **{n: s.spearman for n, s in similarity.items()}}
+
+    hybrid = morphemb.train("hybrid", corpus)
+    return {
+        "hybrid": scores(hybrid),
+        "no feature rows": scores(morphemb.train("hybrid", corpus, feature_weight=0)),
+        "word2vec": scores(morphemb.train("word2vec", corpus, dim=hybrid.dim)),
+    }
+
+
 def one_epoch(corpus, work):
     """Our time includes building the tables and damping; gensim's leaves out its pass for the vocabulary."""
     tokens = work / "mono.tokens"
@@ -85,6 +103,7 @@ def main():
     corpus = morphemb.Corpus.load(made(experiment.vectors["full"].corpus))
     cells = {f"ablation: {name}": partial(ablation, corpus, experiment.pairs[1], c) for name, c in ABLATIONS.items()}
     cells |= {f"{how}: {row}": partial(against, row, how) for how in TREATMENTS for row in BASELINES}
+    cells["defaults"] = partial(at_defaults, corpus, arguments.data, experiment.pairs)
     cells["seconds for an epoch"] = partial(one_epoch, corpus, arguments.work)
     Results("hybrid", arguments.resume, arguments.only).measure(cells)
 
