@@ -137,7 +137,7 @@ def test_hybrid_composes_known_and_unseen_words_by_one_rule(sample_corpus, tmp_p
     np.testing.assert_allclose(vectors.matrix.mean(axis=0), 0, atol=1e-5)
 
 
-@pytest.mark.parametrize(("dim", "share"), [(21, 1 / 21), (80, 0.02)])
+@pytest.mark.parametrize(("dim", "share"), [(21, 1 / 21), (80, 0.02), (200, 3 / 200)])
 def test_hybrid_caps_the_strong_directions_and_keeps_the_weak(sample_corpus, dim, share):
     options = {**QUICK, "dim": dim, "feature_weight": 0}
     damped, plain = (morphemb.train("hybrid", sample_corpus, damp=damp, **options) for damp in (True, False))

@@ -28,8 +28,9 @@ from morphemb.vectors.whitening import partial_whitening
 from morphemb.vectors.word_index import WordIndex
 
 _WORDS, _LEMMAS, _NGRAMS = range(3)
-# Of the variance, the most that one direction keeps. Shrinking weaker ones too would only bring out their noise.
-_LARGEST_SHARE = 0.02
+# The most variance that one direction keeps, as a share of all and as a multiple of the mean. Shrinking weaker
+# directions too would only bring out their noise.
+_LARGEST_SHARE, _LARGEST_MULTIPLE = 0.02, 3
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ class Hybrid(HybridSettings, Model):
         mean = matrix.mean(axis=0, dtype=float)
         means = np.array([word_mean, mean - before, before - word_mean], np.float32) * self.centre
         matrix -= means.sum(axis=0)
-        whitening = partial_whitening(matrix, _LARGEST_SHARE) if self.damp else None
+        whitening = partial_whitening(matrix, min(_LARGEST_SHARE, _LARGEST_MULTIPLE / dim)) if self.damp else None
         _transform(matrix, 1, 0 * means[0], whitening)
         _transform(lemmas.matrix, 1, means[_LEMMAS], whitening)
         for kind in (_WORDS, _NGRAMS):
