@@ -19,6 +19,8 @@ _MARKS = re.compile(f"[{_POINTS}]")
 _AFTER_LETTER = f"(?<=[א-ת{_POINTS}] )"
 _PRESENTATION_FORMS = re.compile("[\ufb1d-\ufb4f]")
 _CURLY = re.compile(f"(?<=[א-ת{_POINTS}])(?:(?:[”“]|'')(?={_LETTER})|’)")
+# Most people type a hyphen for the maqaf, which joins two words, or a particle and a number.
+_HYPHEN = re.compile(f"-(?<=[א-ת{_POINTS}]-)(?=\\w)")
 # An acronym has its mark before its last letter, and may add an ending. Any other such mark opens a quotation.
 _GERSHAYIM = re.compile(
     f' {_AFTER_LETTER}(["”״]) +(?={_LETTER}[{_POINTS}]*(?:י?ים|י?ות|ית|יה|[יהות])?(?![א-ת{_POINTS}]))'
@@ -30,6 +32,7 @@ _GERESH = re.compile(
     f"|(?<=[א-ת]{{2}} )(?=. *{_LETTER})|(?<=[תדחט] )(?=. *{_LETTER}))(['’׳])(?: +(?={_LETTER}))?"
 )
 _PREFIX = re.compile("ו?(?:כש|לכש|מש|ש)?(?:[בלכ]|מ?ה?)")
+_ARTICLE = re.compile("[ושמ]?ה(?=...)")
 _LONGEST_PREFIX = 5
 
 
@@ -49,6 +52,7 @@ class Hebrew(Language):
 
     def standardize(self, text: str) -> str:
         text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+        text = _HYPHEN.sub("־", text)
         return _CURLY.sub(lambda match: "'" if match[0] == "’" else '"', text).replace("״", '"').replace("׳", "'")
 
     def rejoin_words(self, text: str) -> str:
@@ -63,6 +67,9 @@ class Hebrew(Language):
     def lemma_of(self, word: str, look_up: Callable[[str], str]) -> str:
         """A word that the dictionary lacks is tried without its particles, the fewest first."""
         word = _MARKS.sub("", word)
+        # The dictionary would rather read the article as a verb's prefix.
+        if (article := _ARTICLE.match(word)) and look_up(rest := word[article.end() :]) == rest:
+            return rest
         sizes = range(min(len(word) - 2, _LONGEST_PREFIX) + 1)
         stems = (word[size:] for size in sizes if _PREFIX.fullmatch(word[:size]))
         return next(filter(None, map(look_up, stems)), "")
