@@ -19,7 +19,7 @@ from morphemb.runtime.threads import thread_count
 MODELS = ("word2vec", "morph", "fasttext", "hybrid")
 TEXTS = {"wikipedia": "mono/wikipedia.txt.xz", "mono": "mono"}
 SIMILARITY_FILES = {"ws353": "WS353.csv", "multisimlex": "multisimlex-ar.tsv"}
-PAPER = ["--epochs", 5, "--sample", 1e-4, "--min-count", 5]
+PAPER = ["--dim", 300, "--negative", 5, "--epochs", 5, "--sample", 1e-4, "--min-count", 5]
 AVX2 = {"NUMBA_CPU_NAME": "broadwell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c,+prfchw"}
 FIRST_RUN = """
 import sys, morphemb

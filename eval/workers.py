@@ -58,6 +58,5 @@ def train(arguments, model, seed, workers):
 if __name__ == "__main__":
     arguments = argument_parser(__doc__).parse_args()
     results = Results("workers", arguments.resume, arguments.only)
-    for model in ("word2vec", "hybrid"):
-        for workers, seed in (WORKERS, 1), (1, 1), (1, 2), (1, 3):
-            results.cell(f"{model} {workers} {seed}", partial(train, arguments, model, seed, workers))
+    for workers, seed in (WORKERS, 1), (1, 1), (1, 2), (1, 3):
+        results.cell(f"word2vec {workers} {seed}", partial(train, arguments, "word2vec", seed, workers))

@@ -2,7 +2,7 @@
 
 from statistics import mean, median
 
-from page.markup import blocks, load, millions, source, table, where
+from page.markup import blocks, load, millions, source, table
 
 TRAINERS = {
     "gensim-word2vec": "gensim Word2Vec",
@@ -162,14 +162,14 @@ def defaults():
 
 
 def large_runs():
-    results, workers = load("scale"), load("unscripted")["two workers"]
+    results, workers = load("scale"), load("workers")
     texts = {"1x": "`mono/`", "10x_same_words": "ten times, with the same words", "10x": "ten times, with new words"}
 
     def row(cell):
         steps = [f"{cell[step][figure]:,}" for step in ("corpus", "epoch") for figure in ("seconds", "anonymous_mb")]
         return [millions(cell["tokens"]), f"{cell['words']:,}", *steps]
 
-    spans = ["{} to {}".format(*span) for span in workers["one process"].values()]
+    alone = sorted(cell["ws353"] for name, cell in workers.items() if name.startswith("word2vec 1"))
     return blocks(
         "## Large runs",
         source(results, "python eval/scale.py --data DIR"),
@@ -179,8 +179,8 @@ def large_runs():
             ["text", "tokens", "words trained", "`corpus`, seconds", "peak MB", "an epoch, seconds", "peak MB"],
             [[name, *row(results[key])] for key, name in texts.items()],
         ),
-        f"""Workers cost vectors a little quality, and more so on a small corpus with many workers. On the text of the
-        [first table](#training-speed), `torchrun --nproc-per-node 2 -m morphemb train word2vec` scores
-        {workers["ws353"]} on WS353 and {workers["multisimlex"]} on Multi-SimLex, where the seeds of one process span
-        {spans[0]} and {spans[1]}. That was measured on {where(workers)}.""",
+        source(workers, "python eval/workers.py --data DIR"),
+        f"""Four torchrun workers, each in a network namespace of its own, train 100-dimensional word2vec on Wikipedia
+        to {workers["word2vec 4 1"]["ws353"]:.3f} on WS353. Three seeds of one process span {alone[0]:.3f} to
+        {alone[-1]:.3f}.""",
     )

@@ -16,7 +16,7 @@ _PLAIN_SENTENCE = re.compile(rf"(?:(?:[^\W\u2e80-\U0010ffff_][\w\u064b-\u0652-]*
 _SPACE_BEFORE_STOP = re.compile(f" (?=[{_STOPS}])")
 _CLOSING = frozenset(f"{_STOPS})]}}…‰®™۔।﴾")
 _OPENING = frozenset("([{¿¡﴿`")
-_CONNECTING = frozenset("/\\_—，。、；：！？（）「」")
+_CONNECTING = frozenset("/\\_—\u05be，。、；：！？（）「」")
 # What may stand before a dollar sign to say whose dollar it is.
 _DOLLARS = frozenset({"US", "U.S.", "AU", "AUD", "CA", "CAD", "C", "NZ", "HK", "NT", "R", "S"})
 _ROOT_FOLDERS = frozenset({"bin", "boot", "dev", "etc", "mnt", "opt", "proc", "srv", "tmp", "usr", "var"})
