@@ -174,7 +174,7 @@ _DEFAULT = replace(
     target_units="bpe",
     target_dim=0,
     bpe_merges=0,
-    vectors_mb=100.0,
+    vectors_mb=50.0,
     word_dropout=0.1,
     label_smoothing=0.1,
     lr=0.003,
@@ -183,7 +183,7 @@ _DEFAULT = replace(
     average=True,
     length_penalty=1.0,
 )
-# The same network as `small`, as the scale folds into the attention's weights, trained so that it does not saturate.
+# The same network as `small`, as the scale folds into the attention's weights, trained to keep it from saturating.
 _STEADY = replace(_SMALL, scaled_attention=True, lr=0.004, warmup=100, cooldown=0.5, average=True)
 PRESETS = {"default": _DEFAULT, "small": _SMALL, "steady": _STEADY, "paper": Settings()}
 DEFAULT_PRESET = "default"

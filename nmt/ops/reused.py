@@ -1,7 +1,8 @@
 """A matrix that a loop over time multiplies by at every step.
 
 Autograd would form the matrix's whole gradient at each step, and add them up. Here the steps only record their inputs
-and gradients, and one large product follows the loop.
+and gradients, and one large product follows the loop. That also keeps a bfloat16 gradient from being rounded at every
+step, and lets oneDNN lay the matrix out once.
 """
 
 from functools import cached_property

@@ -121,18 +121,21 @@ def new_spec(settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, P
     if inputs.replay is not None:
         raise MorphembError("--replay is the old text of a translator that is adapted. Name that with --continue-from.")
     _check_vectors_are_given(settings, source_vectors, target_vectors)
+    composed = settings.source_units == "composed"
+    composes = composed or settings.compose_unseen
+    kept = None if source_vectors is None else for_translation(source_vectors, composes, settings.vectors_mb)
+    if kept is not None and kept.is_shrunk:
+        # Shrinking also prunes what the Pipeline has learnt, which the source side would otherwise keep whole.
+        inputs = replace(inputs, pipelines=(side_pipeline(None, kept, "source"), inputs.pipelines[1]))
     source_pipeline, target_pipeline = _source_pipeline(settings, inputs), inputs.pipelines[1]
     if target_vectors is None and target_pipeline.has_lemmas:
         target_pipeline = target_pipeline.learn(lines.target)
-    composed = settings.source_units == "composed"
     needs_lemmas = composed or (source_vectors is not None and source_vectors.lemmas is not None)
     lemmas = learn_lemmas(lines.source, source_pipeline) if needs_lemmas and source_pipeline.has_lemmas else None
     tokens = tokens_of(lines, source_pipeline, target_pipeline)
     copier = Copier.learn(tokens.sources, tokens.targets, source_pipeline.language) if settings.copy else None
     tokens = tokens.marked(copier)
     source, target = learn_sides(tokens, settings, source_pipeline, target_pipeline, lemmas)
-    composes = composed or settings.compose_unseen
-    kept = None if source_vectors is None else for_translation(source_vectors, composes, settings.vectors_mb)
     spec, pairs = training_pairs(ModelSpec(settings, source, target, kept, {}, copier), inputs, tokens)
 
     covered = {}
