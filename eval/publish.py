@@ -12,6 +12,7 @@ SECTIONS = (
     training.training_speed,
     training.scaling,
     training.hybrid,
+    training.further,
     training.defaults,
     training.large_runs,
     text.corpora,

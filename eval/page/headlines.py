@@ -44,7 +44,7 @@ def headlines():
             f"camel-tools' MLE, with a cache: {lemmas['MLEDisambiguator']:.1f}%",
         ],
         [
-            f"[Word similarity]({PAGE}#word-similarity), Arabic WS353",
+            f"[Word similarity]({PAGE}#word-similarity), Arabic WS353, with 0.1.0's models",
             similarity["hybrid"],
             "our " + "; ".join(similarity[name] for name in ("lemmas alone", "morph's lemma part", "fastText")),
         ],

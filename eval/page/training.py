@@ -120,7 +120,8 @@ def hybrid():
     return blocks(
         "## Hybrid",
         source(results, "python eval/hybrid.py --data DIR"),
-        f"""The text is `mono/`. An epoch takes {epoch["hybrid"]:.0f} s with two threads, which includes building the
+        f"""That release's hybrid had 300 dimensions, stronger whitening and no rows for inflection.
+        The text is `mono/`. An epoch takes {epoch["hybrid"]:.0f} s with two threads, which includes building the
         tables and whitening, and an epoch of gensim's Word2Vec takes {epoch["gensim-word2vec"]:.0f} s.""",
         """The [table of word similarity](#word-similarity) has hybrid's scores beside those of the other models. Its
         design was chosen on Multi-SimLex, so WS353 is the fair test. Centring helps the other models too, so these are
@@ -133,6 +134,32 @@ def hybrid():
         table(["change", "Multi-SimLex"], [[name, f"{results[f'ablation: {k}']:.3f}"] for k, name in changes.items()]),
         """Word and lemma input rows add nothing measurable here. They are kept because a list of lemmas cannot test
         what they are for: telling forms apart, and tying a broken plural to its singular.""",
+    )
+
+
+def further():
+    results = load("further")
+    rows = {
+        "Wikipedia": "default hybrid of Wikipedia",
+        "continued": "trained further on the tweets",
+        "continued, retain 0": "the same with `--retain 0`",
+        "tweets alone": "hybrid of the tweets alone",
+        "imported": "the first model, exported as word2vec's binary and imported",
+        **{
+            f"seeded {name}": f"`{name}` of the tweets, seeded with that"
+            for name in ("word2vec", "morph", "fasttext", "hybrid")
+        },
+    }
+    return blocks(
+        "## Training further",
+        source(results, "python eval/further.py --data DIR"),
+        """The new text is ArSarcasm's 12,548 training tweets. Each run has one seed,
+        and chance moves a score by 0.01 or more. The imported file scores less than its model because it has
+        neither preprocessing nor n-grams, and so lacks some of the test's words as they are typed.""",
+        table(
+            ["model", "words", "WS353"],
+            [[name, f"{results[key]['words']:,}", f"{results[key]['ws353']:.3f}"] for key, name in rows.items()],
+        ),
     )
 
 
@@ -156,7 +183,8 @@ def defaults():
         The grid holds the defaults, `--preset paper`, and the defaults with one of epochs, min-count and sample
         changed. Each run has one seed, and on so little text, chance moves a score by 0.02 or more.
         The cosine is the median over random pairs of words: near 1, the vectors have
-        learnt nothing. For hybrid it is taken before centring, which would hide that.""",
+        learnt nothing. For hybrid it is taken before centring, which would hide that. Hybrid's rows were measured with
+        300 dimensions, 5 negatives and stronger whitening, which are no longer its defaults.""",
         table(header, [row(key.removesuffix(" default")) for key in results if key.endswith(" default")]),
     )
 
