@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -46,3 +47,13 @@ def test_another_language_is_refused_with_advice(model, sample, tmp_path, cli_er
     message = cli_error("eval", "sts", model, tmp_path / "p.csv")
     assert "Column a" in message
     assert "train bilbowa" in message
+
+
+def test_each_column_of_a_bilingual_model_finds_its_side():
+    stored = Path(__file__).parents[1] / "stored" / "v1" / "defaults"
+    arabic, english = ((stored / f"train.{lang}").read_text(encoding="utf-8").splitlines() for lang in ("ar", "en"))
+    pairs = [(arabic[i], english[(i + shift) % 72], float(not shift)) for i in range(72) for shift in (0, 31)]
+    model = morphemb.load(stored / "bilingual")
+    score = morphemb.evaluate_sts(model, pairs)
+    assert score.spearman > 0.3
+    assert morphemb.evaluate_sts(model, [(b, a, rating) for a, b, rating in pairs]).spearman == score.spearman
