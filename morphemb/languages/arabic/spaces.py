@@ -10,7 +10,17 @@ from morphemb.languages.arabic.script import ARABIC_WORD, DIACRITICS, LETTERS, P
 # Not مع, because of معالجة and معالم.
 _FUNCTION_WORDS = "في من على عن غير بعد قبل عبر عند منذ ضد بين هذا هذه ذلك تلك إذا كما لكن حول خلال"
 _LETTER = f"[{LETTERS}]"
+_LETTER_BUT_ALEF = f"(?!ا){_LETTER}"
+_ENDING_IN_MAQSURA = [conjunction + word for word in ("عل", "إل", "حت", "لد") for conjunction in ("", "و")]
 _PRONOUN = f"(?:ه|ها|هم|هما|هن|ك|كم|كما|نا|ي)(?!{_LETTER})"
+# What may stand before a word's first hamza without being a word itself.
+_BEFORE_HAMZA = [start + end for start in ("", "أ") for end in PROCLITICS] + [
+    start + end for start in ("", "و", "ف") for end in ("س", "اللا", "باللا", "للا", "عال", "هال")
+]
+# آ is common inside words, so only these count.
+_MADDA_WORDS = "آخر آلاف آسيا آثار آنذاك آراء آمن آيات"
+# Every rule needs one of these, and most single words have none.
+_MAY_SPLIT = re.compile("[ةى]..|..(?:ال..|[إآ].)|[0-9#]")
 _HASHTAG = re.compile(f"#[\\w{DIACRITICS}]++")
 
 
@@ -23,11 +33,21 @@ def _after_any(words: Iterable[str], matched: str) -> str:
 @cache
 def _rules() -> list[tuple[re.Pattern[str], str]]:
     words = [conjunction + word for word in _FUNCTION_WORDS.split() for conjunction in ("", "و", "ف")]
+    madda_words = "|".join(word[1:] for word in _MADDA_WORDS.split())
     rules = {
         # ة ends every word that has it. So does ى, but for writers who type it for every ي.
         f"ة(?={_LETTER}{{2}})(?<={_LETTER}{{2}}ة)(?!{_PRONOUN}|ة)": "ة ",
         f"ى(?=ال{_LETTER}{{3}})(?<={_LETTER}ى)": "ى ",
-        f"ال(?<={_LETTER}{{2}}ال)(?={_LETTER}{{4}})(?:{_after_any(words, 'ال')})": " ال",
+        f"ى(?={_LETTER}{{2}})(?!{_PRONOUN})(?:{_after_any(_ENDING_IN_MAQSURA, 'ى')})": "ى ",
+        f"ال(?<={_LETTER}{{2}}ال)(?={_LETTER}{{3}})(?!{_PRONOUN}|ق{_PRONOUN})(?:{_after_any(words, 'ال')})": " ال",
+        # No word has two alefs in a row, an article after a hamza on the line, or الذي inside it.
+        f"ال(?<={_LETTER}{_LETTER_BUT_ALEF}اال)(?={_LETTER}{{3}})(?!{_after_any(PROCLITICS, 'اال')})": " ال",
+        f"ءال(?<={_LETTER}{{2}}ءال)(?={_LETTER}{{2}})": "ء ال",
+        f"الذي(?<={_LETTER}{{3}}الذي)(?=ن?(?!{_LETTER}))": " الذي",
+        # إ begins every word that has it. After ال, the seam may be on either side of that.
+        f"إ(?<={_LETTER}{{2}}إ)(?<![اإل]لإ)(?={_LETTER})(?!{_after_any(_BEFORE_HAMZA, 'إ')})": " إ",
+        f"إ(?<={_LETTER}الإ)(?=(?:لى|ن|نه|نها|نهم|ذا)(?!{_LETTER}))(?!{_after_any(_BEFORE_HAMZA, 'إ')})": " إ",
+        f"آ(?<={_LETTER}{{2}}آ)(?<![اإل]لآ)(?<![متينل]تآ)(?={madda_words})(?!{_after_any(_BEFORE_HAMZA, 'آ')})": " آ",
         # A clitic stays on its number, for the analyser to split off.
         f"[0-9](?<={_LETTER}.)(?!{_after_any(PROCLITICS, '.')})": r" \g<0>",
         f"[0-9](?={_LETTER})": r"\g<0> ",
@@ -37,6 +57,8 @@ def _rules() -> list[tuple[re.Pattern[str], str]]:
 
 def split_words(text: str) -> str:
     """Add the missing spaces, and those that an Arabic hashtag has as underscores."""
+    if not _MAY_SPLIT.search(text):
+        return text
     for pattern, replacement in _rules():
         text = pattern.sub(replacement, text)
     return _HASHTAG.sub(lambda tag: tag[0].replace("_", " ") if ARABIC_WORD.search(tag[0]) else tag[0], text)

@@ -18,8 +18,21 @@ from morphemb.text.pipeline import Pipeline
         "و2020>2020 ب50>50 الBBC>BBC للCIA>CIA",
         "مسئول>مسؤول شىء>شيء مبادىء>مبدأ موظفوا>موظف",
         "الڛلام>سلام الڪتاب>كتاب صبٱح>صباح",
+        "فيمصر>مصر لاشريك>شريك فيليبي لامارك ماما",
+        "الصلحت>صالح السموت>سماء الصلوة>صلاة يأيها>أيها الشيطن>شيطان الفسقون>فاسق إبرهيم>إبراهيم هدىكم>هدى",
+        "خمسة>خمس المشركين>مشرك كتب هاملت ماركت",
     ],
-    ids=["ha for ta marbuta", "stretched", "joined negation", "foreign hosts", "hamza and alef", "other letters"],
+    ids=[
+        "ha for ta marbuta",
+        "stretched",
+        "joined negation",
+        "foreign hosts",
+        "hamza and alef",
+        "other letters",
+        "joined words",
+        "Uthmani without marks",
+        "not Uthmani",
+    ],
 )
 def test_lemmas_of_slips(pairs, wrong_lemmas):
     assert wrong_lemmas(standardize(pairs)) == {}
@@ -40,6 +53,10 @@ def test_clitics_split_off_numbers_foreign_words_and_stretched_words():
     ("typed", "expected"),
     [
         ("مدرسةالبنات علىالطاولة غيرالمباشر", "مدرسة البنات على الطاولة غير المباشر"),
+        ("ذهبتإلى قالإنه منالبيت علىمصر", "ذهبت إلى قال إنه من البيت على مصر"),
+        ("هذاالكتاب علماءالدين الكتابالذي رجلآخر", "هذا الكتاب علماء الدين الكتاب الذي رجل آخر"),
+        ("وبالإضافة للإمام عبدالإله اللاإرادي وبآخر قرآن", "وبالإضافة للإمام عبدالإله اللاإرادي وبآخر قرآن"),
+        ("فيالقها منالهما علىهم باالسلامة وبالذي", "فيالقها منالهما علىهم باالسلامة وبالذي"),
         ("عام2020 5ملايين و2020", "عام 2020 5 ملايين و2020"),
         ("#اليوم_الوطني #my_tag", "#اليوم الوطني #my_tag"),
         ("معالجتها منال شىء الىوم مدرسةها حلوةةة", "معالجتها منال شىء الىوم مدرسةها حلوةةة"),
@@ -51,7 +68,9 @@ def test_missing_spaces(typed, expected):
 
 def test_splitting_words_loses_no_letter():
     generator = random.Random(1)
-    text = "".join(generator.choices(["ة", "ى", "ال", "في", "كتب", "3", "#", "_", " ", "\n", "و"], k=20_000))
+    text = "".join(
+        generator.choices(["ة", "ى", "ال", "في", "كتب", "إ", "ا", "ء", "3", "#", "_", " ", "\n", "و"], k=20_000)
+    )
     assert split_words(text).replace(" ", "").replace("_", "") == text.replace(" ", "").replace("_", "")
 
 

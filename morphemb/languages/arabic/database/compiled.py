@@ -240,7 +240,7 @@ def _affix_table(
 def _like_unknown_words(stems: list[Morpheme]) -> list[str]:
     """Lemmas to learn letters from. Most words that a database lacks are names and loans, so those weigh most."""
     nominals = [stem for stem in stems if stem.features.get("pos") in ("noun", "adj", "noun_prop")]
-    nominals = [stem for stem in nominals if "dialects" not in stem.features]
+    nominals = [stem for stem in nominals if not {"dialects", "full_key"} & stem.features.keys()]
     foreign = [stem for stem in nominals if stem.features["pos"] == "noun_prop" or not priors.root_of(stem)]
     return [*{bare(priors.lemma_of(stem)) for stem in nominals}] + 10 * [*{bare(priors.lemma_of(s)) for s in foreign}]
 

@@ -50,6 +50,10 @@ def _by_name(section: str) -> dict[str, str]:
     return {name: value for value, *names in _listed(section) for name in names}
 
 
+def _classical_names() -> dict[str, str]:
+    return dict.fromkeys(chain.from_iterable(_listed("classical names")), "yes")
+
+
 def _share_frequencies(stems: list[Morpheme]) -> None:
     """A lemma's stems get one frequency: the listed one, or else the highest that any of them has."""
     listed = _by_name("frequencies")
@@ -86,13 +90,14 @@ def _use_citation_forms(stems: list[Morpheme]) -> None:
 
 def _use_own_spellings(stems: list[Morpheme]) -> None:
     """A name or loan is cited as it is spelt. The databases file واشنطن under واشنطون, and هونغ under هونج."""
+    classical = _classical_names()
     for stem in stems:
         features, lemma = stem.features, lemma_of(stem)
         spelling = features["diac"].replace("ٱ", "ا")
         foreign = (
             features.get("pos") == "noun_prop" or not root_of(stem) or (len(stem.key) > 5 and spelling.endswith("يّ"))
         )
-        if not foreign or not stem.category.startswith("N") or features.get("num") == "p":
+        if not foreign or not stem.category.startswith("N") or features.get("num") == "p" or _look_up(classical, stem):
             continue
         spelling += "َة" * (lemma.endswith("ة") and stem.category.startswith(("Nap", "NAt")))
         own, theirs = bare(spelling), bare(lemma)
@@ -120,6 +125,19 @@ def _separate_feminines(stems: list[Morpheme]) -> None:
             features["rarity"] = "0.7" if re.fullmatch("(.ا.ِ.|مَ.ْ.ُو.|مُ.*ِ[^ي])َة", lemma) else "0"
 
 
+def _mark_lookalikes(stems: list[Morpheme]) -> None:
+    """Rare entries give way to the common words that they look like: the name صديقي, or ألسن beside السن."""
+    common = {stem.key for stem in stems if stem.features.get("pos") == "noun" and lemma_score(stem) > -5}
+    for stem in stems:
+        features = stem.features
+        if features.get("pos") == "noun_prop" and lemma_score(stem) <= UNSEEN_LEMMA:
+            host = re.sub("(?:ي|ي?ك|ي?ه)$", "", stem.key)
+            if host != stem.key and common & {host, f"{host}و"}:
+                features["rarity"] = "0.9"
+        elif features.get("pos") == "verb" and stem.category.startswith("FW") and features["diac"].startswith("أَ"):
+            features["rarity"] = "1.5"
+
+
 def _natural_pairs(stems: list[Morpheme]) -> Iterator[Morpheme]:
     listed = dict.fromkeys(chain.from_iterable(_listed("pairs")), "pair")
     for stem in stems:
@@ -141,6 +159,9 @@ def _set_listed_features(stems: list[Morpheme]) -> None:
         "spoken_logprob": _by_name("spoken frequencies"),
         "spoken_citation": {item[0]: item[1] for item in _listed("spoken lemmas")},
         "pos": _by_name("parts of speech"),
+        "command_logprob": _by_name("commands"),
+        "listed_root": _by_name("roots"),
+        "classical": _classical_names(),
     }
     for stem in stems:
         stem.features.update({name: value for name, table in tables.items() if (value := _look_up(table, stem))})
@@ -200,6 +221,7 @@ def corrected_stems(stems: list[Morpheme]) -> list[Morpheme]:
     _use_citation_forms(stems)
     _use_own_spellings(stems)
     _separate_feminines(stems)
+    _mark_lookalikes(stems)
     stems = [stem for stem in stems if not _is_frozen_phrase(stem)]
     _set_listed_features(stems)
     return [*_with_function_words(stems), *_added_names(stems), *_natural_pairs(stems)]

@@ -24,9 +24,16 @@ class StemKind(IntEnum):
     FUNCTION_WORD = 5
     PLURAL = 6
     INTRANSITIVE_VERB = 7
+    RARE_VERB = 8
+    RARE_INTRANSITIVE_VERB = 9
 
 
-VERB_KINDS = StemKind.VERB, StemKind.INTRANSITIVE_VERB
+# A rare verb takes affixes as a common one does, but for those that would let it pass for a foreign name.
+_COMMON_KIND = {StemKind.RARE_VERB: StemKind.VERB, StemKind.RARE_INTRANSITIVE_VERB: StemKind.INTRANSITIVE_VERB}
+VERB_KINDS = (*_COMMON_KIND.values(), *_COMMON_KIND)
+_RARE_LEMMA, _INFORMAL_AFFIX = -5.0, -1.3
+# What is common in speech is at most this much rarer in writing, which is not all news.
+_EVERYDAY_WORD = -1.2
 # A lemma that the database's corpus never had.
 UNSEEN_LEMMA = -6.0
 # An ending that the grammar allows on a stem, though the database does not list it.
@@ -99,6 +106,8 @@ def kind_of(stem: Morpheme) -> StemKind:
     pos = stem.features.get("pos", "")
     if pos == "verb":
         takes_objects = "intransitive" not in stem.features and stem.features.get("vox") != "p"
+        if lemma_score(stem) < _RARE_LEMMA and not {"spoken_logprob", "dialects"} & stem.features.keys():
+            return StemKind.RARE_VERB if takes_objects else StemKind.RARE_INTRANSITIVE_VERB
         return StemKind.VERB if takes_objects else StemKind.INTRANSITIVE_VERB
     if pos == "noun_prop":
         return StemKind.NAME
@@ -107,7 +116,7 @@ def kind_of(stem: Morpheme) -> StemKind:
     if pos not in ("noun", "noun_num"):
         return StemKind.FUNCTION_WORD
     lemma = bare(stem.features.get("own_spelling") or lemma_of(stem))
-    if not _is_citation_form(stem.key, lemma):
+    if not _is_citation_form(stem.features.get("full_key", stem.key), lemma):
         return StemKind.PLURAL
     return StemKind.FEMININE_NOUN if lemma.endswith("ة") else StemKind.NOUN
 
@@ -151,6 +160,7 @@ def _rarity(morpheme: Morpheme, register: Register, in_standard_text: float) -> 
         return score - float(features.get("spoken_rarity", 0)) - 2.0 * ("written" in features)
     if "dialects" in features:
         score += 2 * UNUSED if features.get("ambiguous") else in_standard_text
+        score -= float(features.get("written_rarity", 0))
     return score
 
 
@@ -162,9 +172,16 @@ def _spoken_lemma_score(stem: Morpheme) -> float:
     return score if "dialects" in stem.features else score - (0.3 if score > UNSEEN_LEMMA else 0.6)
 
 
+def _written_lemma_score(stem: Morpheme) -> float:
+    if "spoken_logprob" in stem.features and "dialects" not in stem.features:
+        return max(lemma_score(stem), float(stem.features["spoken_logprob"]) + _EVERYDAY_WORD)
+    return lemma_score(stem)
+
+
 def stem_score(stem: Morpheme, kind: StemKind, register: Register) -> float:
     features, d3 = stem.features, stem.features.get("d3tok", "")
-    score = _spoken_lemma_score(stem) if register.spoken else lemma_score(stem)
+    score = _spoken_lemma_score(stem) if register.spoken else _written_lemma_score(stem)
+    kind = _COMMON_KIND.get(kind, kind)
     score += _PLAIN[kind] + _rarity(stem, register, _DIALECT_STEM)
     # Some stems have their clitics built in: لكن is also ل and a rare pronoun.
     if "_+" in d3:
@@ -174,7 +191,7 @@ def stem_score(stem: Morpheme, kind: StemKind, register: Register) -> float:
     if kind in VERB_KINDS:
         score += register.passive * (features.get("vox") == "p") - 1.5 * (features.get("asp") == "c")
     if kind == StemKind.ADJECTIVE and not _is_citation_form(
-        stem.key, bare(features.get("own_spelling") or lemma_of(stem))
+        features.get("full_key", stem.key), bare(features.get("own_spelling") or lemma_of(stem))
     ):
         score -= 1.0
     return score
@@ -196,7 +213,17 @@ def _particle_score(particle: str, kind: StemKind) -> float:
     return _SPOKEN_PROCLITICS.get(particle, _FUTURE if particle.endswith("_fut") else _RARE_PROCLITIC)
 
 
+def _informality(affix: Morpheme, register: Register) -> float:
+    """What a rare verb loses in writing with a dialect's affix, a joined particle, or as an imperative with no alef."""
+    features = affix.features
+    unmarked_command = features.get("asp") == "c" and not affix.key.endswith("ا")
+    informal = unmarked_command or bool({"dialects", "prc0", "prc3"} & features.keys())
+    return _INFORMAL_AFFIX * (informal and not register.spoken)
+
+
 def prefix_score(prefix: Morpheme, kind: StemKind, register: Register) -> float:
+    if kind in _COMMON_KIND:
+        return prefix_score(prefix, _COMMON_KIND[kind], register) + _informality(prefix, register)
     features = prefix.features
     question, conjunction, particle, article = (features.get(f"prc{slot}", "") for slot in (3, 2, 1, 0))
     register_of_subject = SPOKEN if "dialects" in features else register
@@ -214,6 +241,8 @@ def prefix_score(prefix: Morpheme, kind: StemKind, register: Register) -> float:
 
 
 def suffix_score(suffix: Morpheme, kind: StemKind, register: Register) -> float:
+    if kind in _COMMON_KIND:
+        return suffix_score(suffix, _COMMON_KIND[kind], register) + _informality(suffix, register)
     features = suffix.features
     # Of analyses that differ only in a case ending, the one that guesses none wins.
     score = -0.01 * (features.get("cas", "u") not in ("u", "na")) + _rarity(suffix, register, _DIALECT_AFFIX)

@@ -56,7 +56,7 @@ _INFLECTED = frozenset({"ADJ", "AUX", "DET", "NOUN", "NUM", "PRON", "PROPN", "VE
 # By the name in camel-tools' feature, or else by the letters.
 _PROCLITICS = {
     **dict.fromkeys(("la_emph", "la_rc", "li_jus"), ("ل", "PART", "")),
-    **dict.fromkeys(("wa_prep", "ta_prep", "bi_prep", "li_prep", "ka_prep", "fiy_prep"), ("", "ADP", "")),
+    **dict.fromkeys(("wa_prep", "ta_prep", "bi_prep", "li_prep", "ka_prep", "fiy_prep", "prep"), ("", "ADP", "")),
     "bi_prog": ("", "PART", "Aspect=Prog"),
     **dict.fromkeys("وف", ("", "CCONJ", "")),
     **dict.fromkeys("بكل", ("", "ADP", "")),

@@ -26,9 +26,9 @@ def test_lemmas(lemmas, line, expected):
 
 
 def test_a_token_has_its_root_and_an_unknown_one_is_its_own_lemma():
-    assert [token[:4] for token in Pipeline().analyze("المفاتيح ابتلاع Paris 12 ،")] == [
+    assert [token[:4] for token in Pipeline().analyze("المفاتيح ديناصور Paris 12 ،")] == [
         ("المفاتيح", "مفتاح", "ف.ت.ح", True),
-        *((word, word, "", False) for word in ("ابتلاع", "Paris", "12", "،")),
+        *((word, word, "", False) for word in ("ديناصور", "Paris", "12", "،")),
     ]
 
 

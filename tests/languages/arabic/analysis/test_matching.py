@@ -51,9 +51,9 @@ def test_the_shortcut_for_unvocalised_words_keeps_every_lemma(uncorrected, sampl
     assert pairs(Pairs.BEST) == pairs(Pairs.ALL)
 
 
-def test_every_kind_has_a_score_in_every_row():
+def test_every_common_kind_has_a_score_in_every_row():
     rows = [value for value in vars(priors).values() if isinstance(value, tuple) and isinstance(value[0], float)]
-    assert {len(row) for row in rows} == {len(priors.StemKind)}
+    assert {len(row) for row in rows} == {priors.StemKind.INTRANSITIVE_VERB + 1}
 
 
 def test_hashes_of_substrings_and_of_joined_strings_agree():

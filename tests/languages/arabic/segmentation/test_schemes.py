@@ -68,7 +68,7 @@ def test_each_scheme_splits_what_it_names_and_joins_again(scheme):
         ("له", "ل +ه"),
         ("لأخيه", "ل+ أخي +ه"),
         ("للاسلام", "ل+ ال+ اسلام"),
-        ("والابتلاع", "و+ ال+ ابتلاع"),
+        ("والديناصور", "و+ ال+ ديناصور"),
     ],
 )
 def test_spelling_changes_at_the_seams(word, tokens):
@@ -93,7 +93,7 @@ def test_typed_diacritics_stay_on_their_segments():
 
 
 def test_diac_adds_diacritics_and_guesses_no_case():
-    assert segmented("Almdrsp Al$ms AbtlAE", scheme="DIAC") == "Almadorasap Al$a~mos AbtlAE"
+    assert segmented("Almdrsp Al$ms dynASwr", scheme="DIAC") == "Almadorasap Al$a~mos dynASwr"
     assert segmented("kutub kataba", scheme="DIAC") == "kutub kataba"
 
 

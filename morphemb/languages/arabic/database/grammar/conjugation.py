@@ -14,6 +14,16 @@ _C = "[^aiuo~AY]"
 _HOLLOW, _DOUBLED = re.compile(f"(.*)(A|iy|uw)({_C})"), re.compile(f"(.*{_C}~?)([aiuA])({_C})~")
 _FORM_I = re.compile(f"(?!'araY){_C}(?:[aiu]{_C}[aiu]{_C}|A{_C}|a{_C}(?:~|A|aY))")
 _FORM_IV = re.compile(f"'a(?:{_C}o{_C}(?:a{_C}|aY|A)|{_C}A{_C}|{_C}a{_C}~|raY)")
+_VERBAL_NOUNS = [
+    (re.compile(verb.replace("C", "[^aiuo~AYwy']")), noun)
+    for verb, noun in (
+        (f"({_C})a({_C})~a(C)", r"ta\1o\2iy\3"),
+        ("'a(CoC)a(C)", r"'i\1A\2"),
+        (f"(ta{_C}(?:a{_C}~|A{_C}))a(C)", r"\1u\2"),
+        ("(AiC(?:oC|~))a(C)a(C)", r"\1i\2A\3"),
+        ("Aisota(CoC)a(C)", r"Aisoti\1A\2"),
+    )
+]
 # The first sound of each slot's endings, which decides the seat of a hamza before it.
 _VOWEL_OF = {"u": "uw", "i": "iy", "A": "A", "at": "at", "t": "ot", "n": "on", "energetic": "an"}
 # These drop their hamza in the imperative: خُذ.
@@ -114,6 +124,14 @@ def participles(perfect: str, imperfect: str) -> list[str]:
         return [spelt(f"{first}A'i{second}")]
     active = f"{first}A{second}i{rest[0]}" if rest else f"{first}A{second}~"
     return [spelt(active), spelt(f"ma{first}o{second}uw{(rest or [second])[0]}")]
+
+
+def verbal_noun(perfect: str) -> str:
+    """That of forms II, IV, V, VI, VII, VIII and X, if the verb's last two radicals are sound. Otherwise nothing."""
+    for verb, noun in _VERBAL_NOUNS:
+        if found := verb.fullmatch(perfect):
+            return spelt(found.expand(noun))
+    return ""
 
 
 def _is_reflexive(perfect: str) -> bool:

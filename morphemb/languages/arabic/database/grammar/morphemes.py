@@ -66,13 +66,16 @@ DIALECT_PRONOUNS = {
 }
 
 
-def pronouns(role: str) -> list[Piece]:
-    """The dialects' forms are marked as ambiguous, since many names end in و or ج."""
+def dialect_pronoun(form: str, dialects: str, **features: str) -> Piece:
+    """Many names end in و or ج, so standard text has only the longer forms."""
+    marks = {"ambiguous": "yes"} if len(bare(form)) == 1 else {}
+    return enclitic(form, dialects=dialects, rarity="0.5" if form == "و" else "0", **marks, **features)
+
+
+def pronouns(role: str, **of_dialects: str) -> list[Piece]:
     written = {person: {"written": "only"} if person[-1] == "d" else {} for person in PRONOUNS}
     return [enclitic(form, enc0=f"{person}_{role}", **written[person]) for person, form in PRONOUNS.items()] + [
-        enclitic(
-            form, enc0=f"{person}_{role}", dialects=dialects, ambiguous="yes", rarity="0.5" if form == "و" else "0"
-        )
+        dialect_pronoun(form, dialects, enc0=f"{person}_{role}", **of_dialects)
         for person, forms in DIALECT_PRONOUNS.items()
         for form, dialects in forms.items()
     ]

@@ -16,6 +16,7 @@ from morphemb.languages.arabic.database.grammar.morphemes import (
     QUESTION,
     Piece,
     affix,
+    dialect_pronoun,
     enclitic,
     morpheme,
     proclitic,
@@ -53,6 +54,16 @@ _PROCLITICS = (
     ("NPref-Al", "NPref-BiAl", (proclitic("فْ", prc1="fiy_prep", dialects="m", ambiguous="yes"), _ARTICLE)),
     ("NPref-Bi", "Pref-0", (_VOCATIVE,)),
     ("Pref-Wa", "Pref-0", (EMPHATIC,)),
+    # Uthmani spelling has يموسى for يا موسى.
+    ("NPref-Bi", "Pref-0", (Piece("يٰ", "يا+_", {"prc1": "yA_voc", "rarity": "1.8"}),)),
+)
+# Words that writers join to the next by leaving out a space. spaces.py parts those that need no dictionary.
+_JOINED_PREPOSITIONS = [proclitic(form, prc1="prep", rarity="1.8") for form in ("فِي", "مِن", "عَن", "مَعَ")]
+_JOINED_NEGATIONS = [proclitic("لا", prc0="lA_neg", rarity="1.8"), proclitic("ما", prc0="mA_neg", rarity="2.4")]
+_JOINED = (
+    *(("NPref-Bi", "NPref-Bi", (word,)) for word in _JOINED_PREPOSITIONS),
+    *(("NPref-Al", "NPref-BiAl", (word, _ARTICLE)) for word in _JOINED_PREPOSITIONS),
+    *(("NPref-Al", "Pref-0", (word,)) for word in _JOINED_NEGATIONS),
 )
 _NEGATED = "-negated"
 
@@ -123,7 +134,7 @@ def _dialect_suffixes(suffixes: list[Morpheme]) -> Iterator[Morpheme]:
         start = Piece(re.sub(f"{pronoun[0]}[^{pronoun[0]}]*$", "", features["diac"]), ending, features)
         forms = DIALECT_PRONOUNS.get(features.get("enc0", "").partition("_")[0], {})
         chains: list[tuple[Piece, ...]] = [
-            (start, enclitic(form, dialects=dialects, ambiguous="yes", rarity="0.5" if form == "و" else "0"))
+            (start, dialect_pronoun(form, dialects, written_rarity="0" if suffix.category[0] == "N" else "-0.3"))
             for form, dialects in forms.items()
             # One row will do for all the cases. و follows no long vowel.
             if (features.get("cas", "u") == "u" or not ending.endswith(("ِ", "ُ", "َ")))
@@ -151,7 +162,7 @@ def _partners(pairs: list[tuple[str, str]]) -> dict[str, set[str]]:
 def _with_proclitics(database: Database) -> Database:
     stems_of, suffixes_of = _partners(database.prefix_stem), _partners(database.prefix_suffix)
     prefixes, tables = [], {}
-    for conjunction, (stems, suffixes, pieces) in product(CONJUNCTIONS, _PROCLITICS):
+    for conjunction, (stems, suffixes, pieces) in product(CONJUNCTIONS, (*_PROCLITICS, *_JOINED)):
         name = f"{stems} {suffixes}"
         prefixes += affix(name, conjunction, *pieces)
         tables[name] = stems_of[stems], suffixes_of[suffixes]

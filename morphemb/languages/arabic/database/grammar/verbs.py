@@ -8,7 +8,14 @@ from itertools import product
 from typing import NamedTuple
 
 from morphemb.languages.arabic.database.calima import Database, Morpheme
-from morphemb.languages.arabic.database.grammar.conjugation import conjugate, imperfect_of, is_form_i, phonemic, spelt
+from morphemb.languages.arabic.database.grammar.conjugation import (
+    Stem,
+    conjugate,
+    imperfect_of,
+    is_form_i,
+    phonemic,
+    spelt,
+)
 from morphemb.languages.arabic.database.grammar.morphemes import (
     CONJUNCTIONS,
     EMPHATIC,
@@ -30,7 +37,16 @@ from morphemb.languages.arabic.script import DIALECTS, bare
 _VERBAL = re.compile("[PIC]V")
 _PERFECT = re.compile("PV(-n|-t|->|_V|_0|_0h|_no-w)?(_intr)?")
 _IMPERFECT = re.compile("IV(-n|_V|_0|_0hAnn)?(_intr)?(_no-Pref-A)?(_yu)?")
-_OF_LEMMA = ("lex", "root", "gloss", "pos_lex_logprob", "spoken_logprob", "spoken_citation")
+_OF_LEMMA = (
+    "lex",
+    "root",
+    "gloss",
+    "pos_lex_logprob",
+    "spoken_logprob",
+    "spoken_citation",
+    "command_logprob",
+    "listed_root",
+)
 
 # Slot, subject, ending, and the ending before a pronoun if it differs. - is none. After a slash come the dialects that
 # have the ending, or w if only the written language does. Subjects are person, gender and number.
@@ -66,7 +82,8 @@ _ONSETS = {
 
 _JOINED_NEGATION = (proclitic("ما", prc0="mA_neg", rarity="0.6"), proclitic("لا", prc0="lA_neg", rarity="0.6"))
 _BEFORE_PERFECT = (NOTHING, EMPHATIC, *_JOINED_NEGATION)
-_BEFORE_IMPERFECT = (*_BEFORE_PERFECT, proclitic("سَ", prc1="sa_fut", written="only"), proclitic("لِ", prc1="li_prep"))
+_BEFORE_JUSSIVE = (NOTHING, _JOINED_NEGATION[1], proclitic("لِ", prc1="li_prep"))
+_BEFORE_IMPERFECT = (*_BEFORE_JUSSIVE, EMPHATIC, _JOINED_NEGATION[0], proclitic("سَ", prc1="sa_fut", written="only"))
 _PROGRESSIVE = proclitic("بِ", prc1="bi_prog", dialects="el")
 _TENSES = (
     _PROGRESSIVE,
@@ -99,10 +116,13 @@ class _Beginning(NamedTuple):
     onsets: tuple[str, ...]
     subjects: str
     negated: bool
+    # Whether the stem that follows is a jussive's short one, if that matters.
+    short: bool | None = None
 
 
-def _objects() -> list[tuple[Piece, ...]]:
-    direct = pronouns("dobj")
+def _objects(aspect: str) -> list[tuple[Piece, ...]]:
+    # An imperfect with a dialect's pronoun, as يحميكي, is unmistakable. A perfect is too like a name: سادكو.
+    direct = pronouns("dobj", written_rarity="-0.9" if aspect == "i" else "1")
     indirect = [enclitic("ِي", enc0="1s_pron") if piece.spelling == "نِي" else piece for piece in pronouns("pron")]
     # A dative's pronoun is scored as an object, but for an intransitive verb too.
     both = [(enclitic(form, rarity="1.2"), _DATIVE, piece) for form in ("ها", "هُو") for piece in indirect]
@@ -110,8 +130,8 @@ def _objects() -> list[tuple[Piece, ...]]:
 
 
 def _suffixes() -> Iterator[tuple[_Ending, list[Morpheme]]]:
-    objects = _objects()
     for aspect, table in (("p", _PERFECT_ENDINGS), ("i", _IMPERFECT_ENDINGS)):
+        objects = _objects(aspect)
         for slot, subject, form, *bound in map(str.split, re.split("[,\n]", table.strip())):
             first, gender, number = tuple(subject)
             form, _, where = form.partition("/")
@@ -157,22 +177,34 @@ def _prefixes() -> Iterator[tuple[_Beginning, list[Morpheme]]]:
         particles += [*product(_NEGATIONS, (NOTHING, *_TENSES)), (_JOINED_NEGATION[0], _PROGRESSIVE)]
         for negation, tense in particles[:1] if asks else particles:
             for onsets, subjects, person in _personal_prefixes(tense):
-                beginning = _Beginning("i", onsets, subjects, negation in _NEGATIONS)
-                yield beginning, affix(str(beginning), *start, negation, tense, person)
+                beginning, pieces = _Beginning("i", onsets, subjects, negation in _NEGATIONS), (*start, negation, tense)
+                takes_jussive = tense in _BEFORE_JUSSIVE and negation is NOTHING
+                if takes_jussive and person.features["per"] == "1":
+                    # Rare, and spelt like many other words: نبت, أسم.
+                    jussive = beginning._replace(short=True)
+                    yield jussive, affix(str(jussive), *pieces, person, letters("", rarity="0.8"))
+                if not takes_jussive or person.features["per"] == "1":
+                    beginning = beginning._replace(short=False)
+                yield beginning, affix(str(beginning), *pieces, person)
         if asks:
             continue
         # The Levantine first person plural, منكتب.
-        beginning = _Beginning("i", ("ya", "ya-i", "ya-u", "ya-hamza", "yu", "yu-a", "yu-hamza"), "ms", False)
+        beginning = _Beginning("i", ("ya", "ya-i", "ya-u", "ya-hamza", "yu", "yu-a", "yu-hamza"), "ms", False, False)
         plural = proclitic("م", prc1="bi_prog", dialects="l", ambiguous="yes", rarity="0.6")
         yield beginning, affix(str(beginning), *start, plural, letters("نِ", asp="i", per="1", form_num="p"))
         for form in ("", "اِ", "اُ", "أَ"):
             onsets = tuple(name for name, (_, own) in _ONSETS.items() if own == form)
             beginning = _Beginning("c", onsets, "ms mp -d fp fs", False)
             yield beginning, affix(str(beginning), *start, letters(form, asp="c", per="2"))
+        # After a conjunction these look like other words: وعد, فخذ.
+        beginning, rarity = _Beginning("c", ("common-command",), "ms", False), "0" if start[1] is NOTHING else "0.8"
+        yield beginning, affix(str(beginning), *start, letters("", asp="c", per="2", rarity=rarity))
 
 
 def _agree(beginning: _Beginning, ending: _Ending) -> bool:
     if beginning.negated and not ending.negated:
+        return False
+    if beginning.short is not None and beginning.short != (ending.slot == "short"):
         return False
     if "p" in (beginning.aspect, ending.aspect):
         return beginning.aspect == ending.aspect
@@ -214,7 +246,9 @@ def _database_verbs(stems: list[Morpheme]) -> Iterator[Verb]:
         if is_form_i(perfect) and perfect.endswith("iy"):
             # The dialects say نسى for نسي.
             kept["spoken_citation"] = spelt(f"{perfect[:-2]}aY")
-        if all("_intr" in form.category for form in forms if "Pass" not in form.category):
+        # The database's "intransitive" is often wrong of everyday verbs: سامحني, أرجوك.
+        marked = all("_intr" in form.category for form in forms if "Pass" not in form.category)
+        if marked and "spoken_logprob" not in features:
             kept["intransitive"] = "yes"
         passives = "".join(form.features.get("asp", "") for form in forms if "Pass" in form.category)
         yield Verb(perfect, imperfects, kept, passives)
@@ -268,7 +302,7 @@ def _stems(verb: Verb) -> Iterator[Morpheme]:
             # A rare passive would only slow the search, unless its letters differ.
             if (not common or "intransitive" in features) and bare(stem.spelling) in active:
                 continue
-            own["rarity"] = "0.8"
+            own["rarity"] = "0.8" if common else "1.6"
         elif stem.onset == "yu-a" and "rarity" not in features:
             # Form IV's imperfect looks like form I's, which wins a tie, and the dialects seldom use it.
             own |= {"rarity": "0.1"} if "spoken_logprob" in features else {"rarity": "0.1", "spoken_rarity": "0.6"}
@@ -277,6 +311,17 @@ def _stems(verb: Verb) -> Iterator[Morpheme]:
             own |= {"rarity": str(1 + float((features | own).get("rarity", 0))), "spoken_rarity": "1"}
         if imperfects or aspect == "p":
             yield morpheme(stem.spelling, " ".join([stem.onset, *sorted(slots)]), features | own)
+        if "command_logprob" in features and "dialects" not in features and not stem.passive:
+            yield from _common_command(stem, slots, features | own)
+
+
+def _common_command(stem: Stem, slots: set[str], features: dict[str, str]) -> Iterator[Morpheme]:
+    """A singular imperative that is likelier than its verb's frequency suggests, as a stem of its own: قل, أضف."""
+    prefix, slot = _ONSETS.get(stem.onset, (None, None))[1], slots & {"short", "zero"}
+    if prefix is not None and slot:
+        score = features["command_logprob"]
+        own = {"pos_lex_logprob": score, "spoken_logprob": score, "rarity": "-2", "spoken_rarity": "1.2"}
+        yield morpheme(prefix + stem.spelling, f"common-command {min(slot)}", features | own)
 
 
 def database_verbs(database: Database) -> list[Verb]:

@@ -1,6 +1,7 @@
 """Paradigms that are written out here as a grammar gives them, and analysed back."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -77,11 +78,24 @@ def test_nouns_take_every_pronoun_with_every_proclitic(every_lemma):
         "لديك>لدى لديكم>لدى والديك>والد يديه>يد عينيك>عين ربك>رب",
         "اكتبوا>كتب اجلسي>جلس قولوا>قال خذوها>أخذ أقيموا>أقام استعينوا>استعان اهدنا>هدى",
         "ليقولن>قال لنكونن>كان أتقولون>قال أفلا>لا أليس>ليس أكانوا>كان",
+        "قل>قال قم>قام كن>كان نم>نام عش>عاش أضف>أضاف أجب>أجاب صل>صلى وعد نبت السن>سن",
+        "سامحني>سامح أرجوك>رجا حالك>حال صديقي>صديق أبيك>أب يحميكي>حمى عليكي>على زوجتي>زوجة الملكة>ملكة",
+        "رع ده أفسس بيرث هيجل ماهايانا حتحور",
         "يارب>رب ياقوم>قوم يامحمد>محمد ياأيها>أيها",
         "دعيت>دعا قوبلت>قابل نوقشت>ناقش بيعت>باع",
         "يرى>رأى أوروبا واشنطن إسطنبول أولئك مقبرة بقرة بيوتهم>بيت الضرائب>ضريبة الستين>ستون",
     ],
-    ids=["pronouns", "imperatives", "energetic and questions", "vocatives", "passives", "odd lemmas"],
+    ids=[
+        "pronouns",
+        "imperatives",
+        "energetic and questions",
+        "short imperatives",
+        "everyday words",
+        "names that are no verbs",
+        "vocatives",
+        "passives",
+        "odd lemmas",
+    ],
 )
 def test_the_likeliest_analysis_is_the_everyday_one(pairs, wrong_lemmas):
     assert wrong_lemmas(pairs) == {}
@@ -100,11 +114,21 @@ def test_roots_have_their_real_radicals(analyzer):
         "ق.ر.ء": "قرأ قراءة",
         "ء.م.ن": "آمن إيمان مؤمن",
         "ق.و.م": "قام استقام إقامة",
-        "": "هذا باريس",
+        "خ.ر.ج": "الخارجية",
+        "ء.ر.خ": "تاريخ مؤرخ",
+        "ف.ع.ل": "بالفعل",
+        "ش.ط.ر": "الانشطار",
+        "ر.ي.ف": "الريف",
+        "": "هذا باريس أو إلى الكويت",
     }
     assert {root: set(analyzer().analyze(words.split()).roots) for root, words in roots.items()} == {
         root: {root} for root in roots
     }
+
+
+def test_no_root_has_an_impossible_shape(almor):
+    roots = set(load_database(ALMOR, database_sha256(ALMOR)).roots) - {""}
+    assert [root for root in roots if not re.fullmatch(r"[ءب-غف-وي](\.[ءب-غف-وي]){2,4}", root) or "ة" in root] == []
 
 
 def test_a_candidate_has_its_tag_clitics_pattern_and_diacritics(analyzer):
