@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from morphemb.io.encodings import Encoding
+from morphemb.io.table_headers import COMMENT
 from morphemb.io.tables import WordTable, parse_table
 from morphemb.metrics.table_arguments import TableArgument, file_lines, load_table
 from morphemb.runtime.errors import MorphembError
@@ -47,11 +48,15 @@ def read_questions(data: TableArgument, encoding: Encoding = None) -> AnalogyQue
     if (text := file_lines(data, _UNNAMED, encoding)) is None:
         table = load_table(data, _UNNAMED)
     else:
-        lines = list(text[0])
+        lines = [line.replace("\xa0", " ") for line in text[0]]
         for number, line in enumerate(lines):
             if len(line) <= _MAX_SECTION_LINE and (heading := _SECTION.fullmatch(line)):
                 headings[number], lines[number] = heading[1] or UNNAMED_SECTION, ""
         table = parse_table(lines, text[1])
+        # What stands under a section's name is a question, though a table's first lines may pass for its title.
+        for number in range(min(headings, default=len(lines)), table.rows[0].line - 1):
+            if any(map(str.isalnum, lines[number])) and not COMMENT.match(lines[number]):
+                raise MorphembError(f"{table.name}, line {number + 1}: this is not like the other lines. {_FORMAT}")
     first = [cell.casefold() for cell in table.rows[0].cells]
     if table.header is None and len(table.rows) > 1 and _is_header(first):
         table = replace(table, header=first, rows=table.rows[1:])

@@ -60,7 +60,7 @@ class SentenceVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """Vectors never change, so clones share them. A deep copy for each fold could take gigabytes."""
         clone = type(self)(self.model, self.method, self.hashed_dim)
         # What set_output() has chosen lies beside the parameters.
-        vars(clone).update(vars(self), _sklearn_output_config=dict(vars(self).get("_sklearn_output_config", {})))
+        clone.__dict__.update(vars(self), _sklearn_output_config=dict(vars(self).get("_sklearn_output_config", {})))
         return clone
 
     def __sklearn_tags__(self) -> Any:

@@ -57,6 +57,7 @@ def test_the_answers_are_those_that_a_user_gets(noisy):
     "text",
     [
         PLAIN,
+        PLAIN.replace("man king", "man\xa0king"),
         "\ufeff# A comment\r\n" + PLAIN.replace("\n", " \r\n\r\n").replace(": ", ":"),
         PLAIN.replace(" ", "\t").replace(":\t", ": "),
         '": gender",,,\nman,king,woman,queen\nhe,his,she,her\n: plural,,,\ncat,cats,dog,dogs\n',
@@ -80,6 +81,7 @@ def test_questions_come_as_python_holds_them():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (": first\nonly two\n" + PLAIN, "line 2"),
         (": only a section\n", "no rows"),
         (PLAIN + "one two three\n" + PLAIN * 2, "line 6: there are 3 words, not 4"),
         (PLAIN + "a b new york c\n" + PLAIN * 2, "line 6: there are 5 words"),
