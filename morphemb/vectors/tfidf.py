@@ -92,8 +92,8 @@ class TfidfPooling:
         terms = _terms(tokens, weights, hashed_dim)
         used = sentences.through(terms.of_tokens)
         cells, places = np.unique(used.owners * hashed_dim + terms.columns[used.values], return_inverse=True)
-        values = np.bincount(places, terms.values[used.values], len(cells)).astype(np.float32)
-        values = np.sign(values) * np.abs(values) ** _SATURATION
+        totals = np.bincount(places, terms.values[used.values], len(cells)).astype(np.float32)
+        values = np.sign(totals) * np.abs(totals) ** _SATURATION
         owners, columns = np.divmod(cells, hashed_dim)
         squares = np.bincount(owners, values * values, len(sentences))
 
