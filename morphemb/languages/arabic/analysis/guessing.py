@@ -4,6 +4,7 @@ A guess scores log P(prefix) + log P(stem) + log P(suffix), on the scale of the 
 competes. A stem's probability comes from its letters, and rises if the corpus also has the stem as a word.
 """
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -16,6 +17,7 @@ from morphemb.languages.arabic.analysis.evidence import HashCounts
 from morphemb.languages.arabic.database.calima import Morpheme
 from morphemb.languages.arabic.database.compiled import CompiledDatabase
 from morphemb.languages.arabic.database.encoding import (
+    ALPHABET_SIZE,
     LETTER_CODES,
     TANWIN,
     VARIANT_A,
@@ -184,15 +186,22 @@ def guess(model: np.ndarray, typed: EncodedWords, words: np.ndarray, counts: Has
 
 
 _TANWIN_BITS = packed_bits(TANWIN)
-_LONGEST_PREFIX, _LONGEST_SUFFIX = int(_PREFIXES.lengths.max()), int(_SUFFIXES.lengths.max())
 
 
-@lru_cache(maxsize=50_000)
+def _longest_of(affixes: list[Affix], pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.format("|".join(sorted({affix.written for affix in affixes}, key=len, reverse=True))))
+
+
+# A word's longest prefix and suffix decide which others it has.
+_PREFIX, _SUFFIX = _longest_of(PREFIXES, "{}"), _longest_of(SUFFIXES, "(?:{})$")
+
+
+@cache
 def _prefixes_of(start: str) -> tuple[int, ...]:
     return tuple(index for index, prefix in enumerate(PREFIXES) if start.startswith(prefix.written))
 
 
-@lru_cache(maxsize=50_000)
+@cache
 def _suffixes_of(end: str, tanwin: bool) -> tuple[int, ...]:
     fits = (end.endswith(suffix.written) and (tanwin or suffix is not _ACCUSATIVE) for suffix in SUFFIXES)
     return tuple(compress(count(), fits))
@@ -213,7 +222,7 @@ class WordGuesser:
     """`guess` for one word at a time. single.py says why."""
 
     def __init__(self, database: CompiledDatabase, counts: HashCounts) -> None:
-        self._model, self._shortness = database.letter_model.data, _SHORTNESS.tolist()
+        self._model, self._shortness = database.letter_model.ravel().data, _SHORTNESS.tolist()
         self._hashes, self._counts = counts.hashes.data, counts.counts.data
 
     def _count(self, hashed: int) -> int:
@@ -221,16 +230,22 @@ class WordGuesser:
         return self._counts[row] if row < len(self._hashes) and self._hashes[row] == hashed else 0
 
     def _stem_score(self, stem: str) -> float:
-        codes = [0, 0, *map(LETTER_CODES.__getitem__, stem), 0]
-        return sum(map(self._model.__getitem__, zip(codes, codes[1:], codes[2:], strict=False)))
+        model, total, first, second = self._model, 0.0, 0, 0
+        for letter in stem:
+            third = LETTER_CODES[letter]
+            total += model[(first * ALPHABET_SIZE + second) * ALPHABET_SIZE + third]
+            first, second = second, third
+        return float(total + model[(first * ALPHABET_SIZE + second) * ALPHABET_SIZE])
 
     def best(self, word: EncodedWord) -> tuple[int, int, float] | None:
         """The prefix, suffix and score of the best guess, if the word is long enough for one."""
         letters = word.letters.replace("ٱ", "ا")
-        suffixes = _suffixes_of(letters[-_LONGEST_SUFFIX:], word.marks & _TANWIN_BITS != 0)
+        start, end = _PREFIX.match(letters), _SUFFIX.search(letters)
+        assert start and end
+        suffixes = _suffixes_of(end[0], word.marks & _TANWIN_BITS != 0)
         whole = word_hash(letters) if self._hashes else 0
         highest, best = -np.inf, None
-        for prefix, suffix, affix_score, optional in _affix_pairs(_prefixes_of(letters[:_LONGEST_PREFIX]), suffixes):
+        for prefix, suffix, affix_score, optional in _affix_pairs(_prefixes_of(start[0]), suffixes):
             stem = letters[len(PREFIXES[prefix].written) : len(letters) - len(SUFFIXES[suffix].written)]
             if (size := len(stem)) < _SHORTEST_STEM:
                 continue

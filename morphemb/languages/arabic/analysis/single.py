@@ -51,7 +51,9 @@ class _AffixKey:
     """The prefixes or suffixes that have the same folded letters."""
 
     affixes: list[_AffixRow]
+    # The best score of any of them, and that for each kind of stem.
     highest: float
+    by_kind: list[float]
     # Bit c says whether any of them fits stems of category c.
     fits: int
 
@@ -72,7 +74,8 @@ class _AffixKeys(dict[str, _AffixKey | None]):
             )
             affixes = list(map(_AffixRow, rows, categories, map(table.packed_marks, rows), labels, scores))
             fits = int.from_bytes(np.packbits(self._fits[key], bitorder="little").tobytes(), "little")
-            found = _AffixKey(affixes, max(map(max, scores), default=UNUSED) + _SLACK, fits)
+            by_kind = [max(column) + _SLACK for column in zip(*scores, strict=True)]
+            found = _AffixKey(affixes, max(by_kind, default=UNUSED), by_kind, fits)
         self[letters] = found
         return found
 
@@ -163,7 +166,7 @@ class WordMatcher:
                     # Costs only lower a score, so what is skipped here and below cannot win.
                     if stem_score + bound < lowest:
                         break
-                    if not fits >> category & 1:
+                    if not fits >> category & 1 or stem_score + prefix.by_kind[kind] + suffix.by_kind[kind] < lowest:
                         continue
                     for pair in self._pairs(prefix_key, suffix_key, category, kind, wanted):
                         rounded[0] = stem_score + pair[0]
