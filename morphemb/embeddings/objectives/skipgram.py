@@ -57,6 +57,7 @@ class Skipgram(Objective):
         threads: int,
         rng: np.random.Generator,
         name: str = "loss",
+        cached: bool = True,
     ) -> None:
         self.name, self.model, self.corpus, self.settings = name, model, corpus, settings
         layout = model.lay_out(corpus, settings)
@@ -71,7 +72,7 @@ class Skipgram(Objective):
         is_large = uses.sum() >= _LARGE_EPOCH * settings.epochs
         self._sampling = Sampling(settings.window, settings.negative, 2 if is_large else 1)
         self._weights = weights = Weights(
-            layout.tables, uses, uses * is_large / settings.epochs, len(target_counts), rng, size, threads
+            layout.tables, uses, uses * (is_large and cached) / settings.epochs, len(target_counts), rng, size, threads
         )
         self.inputs, self.tables = weights.inputs, [*weights.padded_tables, weights.outputs]
         self.weights = [*self.tables, self.inputs.cache, self.inputs.refreshed.view(np.float16)]

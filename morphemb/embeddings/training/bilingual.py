@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -38,12 +39,13 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import note
 from morphemb.runtime.ragged import Ragged, ranges
 from morphemb.runtime.settings import sort_settings
-from morphemb.runtime.storage import StrPath, artefact_kind
+from morphemb.runtime.storage import StrPath, artefact_kind, stored_text
 from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.bilingual import KIND, BilingualVectors
 from morphemb.vectors.link_counts import LinkCounts
 from morphemb.vectors.settings import ALIGNED
 from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.word_index import StoredLines
 
 _PAIRS_ALIGNED_AT_ONCE = 16_384
 _CASED_SCRIPTS = frozenset({"LATIN", "CYRILLIC", "GREEK", "ARMENIAN", "GEORGIAN"})
@@ -151,8 +153,9 @@ def _train(
     spans, pair_counts = _choose_pairs(corpora[0], corpora[1], count, cross)
     rng = np.random.default_rng(settings.seed)
     side_settings = _side_settings(settings, origin["chosen_by_size"], corpora)
+    # A cached vector passes on only part of what the pairs teach it, and forms outside the pairs depend on that.
     source, target = (
-        Skipgram(_side_model(model, corpus), corpus, own, run.threads, rng, name=f"{name} loss")
+        Skipgram(_side_model(model, corpus), corpus, own, run.threads, rng, name=f"{name} loss", cached=False)
         for name, model, corpus, own in zip(
             ("source", "target"), (cross.source_model, cross.target_model), corpora, side_settings, strict=True
         )
@@ -198,8 +201,8 @@ def _count_links(sides: Sequence[Vectors], corpora: Sequence[Corpus], spans: np.
         entries = np.flatnonzero(np.bincount(corpus.tokens[:stop]))
         # Entries are in order of frequency, so a word's first one has its commonest lemma.
         words, firsts = np.unique(corpus.entry_words[entries], return_index=True)
-        lemmas = corpus.entry_lemmas[entries[firsts]].tolist()
-        table.add_tokens([corpus.words[word] for word in words.tolist()], [corpus.lemmas[lemma] for lemma in lemmas])
+        lemmas = corpus.entry_lemmas[entries[firsts]]
+        table.add_tokens(_lines_at(corpus.folder / "words.txt", words), _lines_at(corpus.folder / "lemmas.txt", lemmas))
         token_ids.append(words.searchsorted(corpus.entry_words).astype(np.int32))
 
     def tokens(some: np.ndarray, side: int) -> Ragged:
@@ -208,6 +211,11 @@ def _count_links(sides: Sequence[Vectors], corpora: Sequence[Corpus], spans: np.
 
     batches = np.array_split(spans, -(-len(spans) // _PAIRS_ALIGNED_AT_ONCE))
     return count_links(aligner, ((tokens(some, 0), tokens(some, 1)) for some in batches))
+
+
+def _lines_at(path: Path, numbers: np.ndarray) -> list[str]:
+    """A large corpus's whole lists of strings would add a hundred megabytes to the run's peak."""
+    return list(map(StoredLines(stored_text(path)).__getitem__, numbers.tolist()))
 
 
 def _check_tied(losses: np.ndarray) -> None:
