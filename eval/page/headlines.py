@@ -49,7 +49,7 @@ def headlines():
             "our " + "; ".join(similarity[name] for name in ("lemmas alone", "morph's lemma part", "fastText")),
         ],
         [
-            f"[Word translation]({PAGE}#bilingual-vectors), P@1 on MUSE",
+            f"[Word translation]({PAGE}#bilingual-vectors), P@1 on MUSE, with {lexicon['version']}",
             lexicon["default"]["muse"]["p@1"],
             f"our plain BilBOWA: {lexicon['paper']['muse']['p@1']}; with D3: {lexicon['paper, D3']['muse']['p@1']}",
         ],

@@ -124,7 +124,8 @@ def bilingual_vectors():
         "## Bilingual vectors",
         source(results, "python eval/lexicon.py --data DIR"),
         """Words are translated from Arabic to English, after training on `parallel/mixed` at 300 dimensions with stop
-        words kept. The settings were chosen on other entries of MUSE's dictionary than those of the two tests.""",
+        words kept. The settings were chosen on other entries of MUSE's dictionary than those of the two tests. That
+        version's default retrieval was `csls-frequency`; `aligned` has not been measured on this data.""",
         table(
             ["system", "seconds", "peak MB", "P@1 / 5, 3,000 frequent words", "P@1 / 5, MUSE's test", "its coverage"],
             [[name, *row(results[key])] for key, name in systems.items()],

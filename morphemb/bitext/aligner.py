@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from morphemb.bitext.space import projections
 from morphemb.bitext.tokens import EncodedLines, TokenTable
 from morphemb.kernels.alignment import (
     MAX_TOKENS,
@@ -17,9 +16,10 @@ from morphemb.kernels.alignment import (
     pool_sentences,
     score_pairs,
 )
-from morphemb.kernels.simd import aligned_zeros
+from morphemb.kernels.simd import LINE, aligned_zeros
 from morphemb.runtime.ragged import Ragged, cut_spans
 from morphemb.vectors.search import unit_rows
+from morphemb.vectors.shared_space import projections
 from morphemb.vectors.vectors import Vectors
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class Aligner:
     """Links and scores pairs of stretches of text that it has encoded."""
 
     def __init__(self, source: Vectors, target: Vectors, threads: int) -> None:
-        self._sides, self._projections, self.threads = (source, target), projections(source, target), threads
+        self._sides, self._projections, self.threads = (source, target), projections(source, target, LINE), threads
         self.tables = list(map(TokenTable, self._sides, self._projections))
 
     def bounded(self) -> "Aligner":
@@ -79,7 +79,7 @@ class Aligner:
         return scores if len(pieces) == len(spans) else np.add.reduceat(scores, pairs.searchsorted(range(len(spans))))
 
     def sentence_vectors(self, side: int, tokens: Ragged) -> np.ndarray:
-        """The weighted mean of each line's tokens, with unit length."""
+        """What `BilingualVectors.sentence_vectors` gives, from tokens that are already encoded."""
         table = self.tables[side]
         sums = aligned_zeros(len(tokens), table.types.units.shape[1])
         pool_sentences(table.types.units, table.weights, tokens.values, tokens.offsets, sums)

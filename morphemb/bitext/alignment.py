@@ -119,9 +119,7 @@ def _align_batch(aligner: Aligner, lines: ParallelLines, sides: list[EncodedLine
     ends = aligner.link(tokens, line_spans(tokens))
     starts = [side.strings.offsets if pretokenized else side.tokens.offsets for side in sides]
     if pretokenized:
-        ends = np.column_stack(
-            [_given_tokens(*side)[own] for *side, own in zip(aligner.tables, sides, ends.T, strict=True)]
-        )
+        ends = np.column_stack(list(map(np.take, map(_given_tokens, aligner.tables, sides), ends.T)))
         ends = np.column_stack(np.divmod(np.unique(ends[(ends >= 0).all(axis=1)] @ (1 << 32, 1)), 1 << 32))
     links = Ragged(ends[:, 0].searchsorted(starts[0]), ends)
     ends -= np.column_stack(starts)[links.owners]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from math import isqrt
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +28,9 @@ class ApproximateIndex:
 
         self._faiss, self._threads = faiss, threads
         lists, width = max(1, min(_LISTS_PER_ROOT * isqrt(size), len(sample) // _TRAINING_PER_LIST)), sample.shape[1]
-        self._index = faiss.index_factory(width, f"IVF{lists},PQ{width // 2}x4fs", faiss.METRIC_INNER_PRODUCT)
-        self._index.nprobe, self._index.cp.niter = probes, _ITERATIONS
+        index: Any = faiss.index_factory(width, f"IVF{lists},PQ{width // 2}x4fs", faiss.METRIC_INNER_PRODUCT)
+        index.nprobe, index.cp.niter = probes, _ITERATIONS
+        self._index = index
         with self._own_threads():
             self._index.train(sample)
             for block in blocks:

@@ -28,9 +28,9 @@ def count_links(aligner: Aligner, batches: Iterable[Sides]) -> LinkCounts:
         if sum(map(len, pending)) > max(_LINKS_BEFORE_MERGING, len(keys)):
             keys, counts, pending = *_merged(keys, counts, pending), []
     keys, counts = _merged(keys, counts, pending)
-    ends = np.divmod(keys, 1 << 32)
+    types = np.divmod(keys, 1 << 32)
     columns = [
-        rows[own] for table, own in zip(aligner.tables, ends, strict=True) for rows in (table.rows, table.lemma_rows)
+        rows[own] for table, own in zip(aligner.tables, types, strict=True) for rows in (table.rows, table.lemma_rows)
     ]
     table = np.column_stack([*columns, counts]).astype(np.int32)
     table = table[(table[:, LEMMA] >= 0) & (table[:, 2 + LEMMA] >= 0)]

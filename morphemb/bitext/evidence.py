@@ -13,7 +13,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 def line_sums(tokens: Ragged, values: np.ndarray) -> np.ndarray:
     """The sum, for each line, of its tokens' values."""
     totals = np.append(values.dtype.type(0), values.cumsum(dtype=values.dtype))
-    return np.diff(totals[tokens.offsets])
+    return np.asarray(np.diff(totals[tokens.offsets]))
 
 
 def fingerprints(table: TokenTable, tokens: Ragged) -> np.ndarray:

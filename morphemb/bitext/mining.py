@@ -79,7 +79,9 @@ def mine_pairs(
     aligner = Aligner(vectors.source, vectors.target, thread_count(threads))
     columns = options.source_column, options.target_column
     given = zip((source, target), columns, languages_of(vectors), ("the source", "the target"), strict=True)
-    names, lines = zip(*(one_side(text, options, *side, []) for text, *side in given), strict=True)
+    names, lines = zip(
+        *(one_side(text, options, column, lang, role, []) for text, column, lang, role in given), strict=True
+    )
     heads = ParallelLines(*(list(islice(own, _LINES_AT_ONCE)) for own in lines))
     for name, head in zip(names, heads, strict=True):
         if not head:

@@ -86,19 +86,19 @@ def count_phrases(
     is_content = [own.is_content[side.values] for own, side in zip(vocabularies, tokens, strict=True)]
     links = ends[:, 0] << 32 | ends[:, 1]
     ends = ends[is_content[0][ends[:, 0]] & is_content[1][ends[:, 1]]]
-    reaches, blocks = [], []
+    reaches, barriers = [], []
     for side, table in enumerate(aligner.tables):
         size = len(is_content[side])
         lows, highs = np.full(size + max_words, 2**62), np.full(size + max_words, -1)
         np.minimum.at(lows, ends[:, side], ends[:, 1 - side])
         np.maximum.at(highs, ends[:, side], ends[:, 1 - side])
         reaches.append((lows, highs))
-        blocks.append(offsets_of(~table.is_word[tokens[side].values] | (is_content[side] & (highs[:size] < 0))))
+        barriers.append(offsets_of(~table.is_word[tokens[side].values] | (is_content[side] & (highs[:size] < 0))))
     spans = np.concatenate([_consistent(reaches, length, max_words) for length in range(1, max_words + 1)])
     lines = tokens[0].offsets.searchsorted(spans[:, 0, 0], "right") - 1
     kept = spans[:, 0, 1] <= tokens[0].offsets[lines + 1]
-    for side, own in enumerate(blocks):
-        kept &= own[spans[:, side, 0]] == own[spans[:, side, 1]]
+    for side, before in enumerate(barriers):
+        kept &= before[spans[:, side, 0]] == before[spans[:, side, 1]]
     spans, lines = spans[kept], lines[kept]
 
     found = np.zeros(len(spans), PHRASE_PAIR)
@@ -114,8 +114,8 @@ def count_phrases(
             found[name][:, side] = _hash_spans(hashes, spans[:, side])
         found["starts"][:, side] = spans[:, side, 0] - encoded.tokens.offsets[lines]
         found["edges"][:, side] = values[spans[:, side] - (0, 1)]
-        for before in range(1, _MOST_OUTER + 1):
-            source, target = (spans[:, :, 0] - np.eye(2, dtype=np.int64)[1 - side] * before).T
+        for distance in range(1, _MOST_OUTER + 1):
+            source, target = (spans[:, :, 0] - np.eye(2, dtype=np.int64)[1 - side] * distance).T
             found["outer"][:, side] += PairCounts(links, np.ones(len(links))).get(source, target) > 0
     return merge_phrases(found)
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from morphemb.bitext.aligner import Aligner, Sides
 from morphemb.bitext.approximate import ApproximateIndex, spread, training_rows
-from morphemb.bitext.space import whitening
 from morphemb.runtime.progress import progress_bar
 from morphemb.vectors.search import top_k, unit_rows
+from morphemb.vectors.shared_space import whitening
 
 NEIGHBORS = 8
 # From queries to the lines and the cosines of their nearest sentences.

@@ -7,27 +7,27 @@ from itertools import chain, compress, count, filterfalse
 import numpy as np
 
 from morphemb.bitext.sounds import sound_signatures
-from morphemb.bitext.space import Projection
-from morphemb.kernels.alignment import TokenTypes
+from morphemb.kernels.alignment import SHARPNESS, TokenTypes
 from morphemb.kernels.halves import narrow
 from morphemb.runtime.ragged import Ragged, offsets_of
 from morphemb.text.expansion import hash_words
 from morphemb.text.strings import StringTable
 from morphemb.vectors.link_counts import Lemmas
 from morphemb.vectors.rows import take_rows
+from morphemb.vectors.shared_space import Projection, token_weights
 from morphemb.vectors.vectors import Vectors
 
 _STRINGS_AT_ONCE = 8192
 # A word of this relative frequency has half the rarity of an unseen one.
 _HALF_RARE = 1e-4
-_SIF_SMOOTHING = 1e-3
 
 
 class _Column:
     """An array that grows at its end."""
 
     def __init__(self, dtype: type, *shape: int) -> None:
-        self._array, self._size = np.zeros((0, *shape), dtype), 0
+        self._array: np.ndarray = np.zeros((0, *shape), dtype)
+        self._size = 0
 
     @property
     def values(self) -> np.ndarray:
@@ -85,8 +85,8 @@ class TokenTable:
 
     @property
     def weights(self) -> np.ndarray:
-        """Each token's weight in a sentence's vector, the square root of SIF's."""
-        return np.asarray(np.sqrt(_SIF_SMOOTHING / (_SIF_SMOOTHING + self._frequencies[self.rows])))
+        """Each token's weight in a sentence's vector."""
+        return token_weights(self._frequencies[self.rows])
 
     @property
     def scripts(self) -> np.ndarray:
@@ -104,7 +104,7 @@ class TokenTable:
 
     def characters(self, tokens: Ragged) -> np.ndarray:
         """Each line's length as its tokens with a space after each, which leaves out diacritics."""
-        return np.diff(offsets_of(self._lengths.values[tokens.values] + 1)[tokens.offsets])
+        return np.asarray(np.diff(offsets_of(self._lengths.values[tokens.values] + 1)[tokens.offsets]))
 
     def strings(self, ids: np.ndarray) -> list[str]:
         return self._strings.strings(ids)
@@ -146,7 +146,7 @@ class TokenTable:
         halves = np.empty(units.shape, np.uint16)
         narrow(units, halves)
         self._units.extend(halves)
-        self._traits.extend(np.column_stack([self._projection.means(units) ** -0.5, rarities, is_number]))
+        self._traits.extend(np.column_stack([self._projection.means(units, SHARPNESS) ** -0.5, rarities, is_number]))
         self._sounds.extend(sounds)
         self._rows.extend(rows)
         self._lengths.extend(np.fromiter(map(len, words), np.int32, len(words)))

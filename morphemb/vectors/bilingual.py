@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from morphemb.vectors.link_counts import LinkCounts
 from morphemb.vectors.neighbors import Neighbors, WordOrVector, as_vector
 from morphemb.vectors.retrieval import Queries, Retriever
 from morphemb.vectors.settings import ALIGNED, LexiconSettings
+from morphemb.vectors.shared_space import Projection, embed_sentences, projections
 from morphemb.vectors.vectors import Vectors
 
 KIND = "bilingual"
@@ -167,9 +169,15 @@ class BilingualVectors:
     def sentence_vectors(self, sentences: Iterable[str], reverse: bool = False) -> np.ndarray:
         """One row for each raw sentence of the source language or, with `reverse`, of the target language.
 
-        The rows of the two languages can be compared by their cosines.
+        The rows have unit length, and those of the two languages can be compared by their products.
         """
-        return self.direction(reverse)[0].sentence_vectors(sentences, "sif")
+        if isinstance(sentences, str):
+            raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
+        return embed_sentences(self.direction(reverse)[0], self._projections[reverse], sentences)
+
+    @cached_property
+    def _projections(self) -> tuple[Projection, Projection]:
+        return projections(self.source, self.target)
 
     def _dictionary_rows(self, side: int, lemmas: bool) -> np.ndarray:
         vectors = self._retriever.sides[side]

@@ -6,6 +6,7 @@ import pytest
 
 import morphemb
 from morphemb.bitext import search
+from morphemb.bitext.aligner import Aligner
 
 
 def f1(found, gold):
@@ -66,3 +67,11 @@ def test_a_document_is_aligned_in_order(seed, model, held_out):
     for side in (0, 1):
         assert (np.diff(np.concatenate([pair[3 + side] for pair in found])) > 0).all()
         assert all(pair[1 + side] == " ".join(sides[side][n] for n in pair[3 + side]) for pair in found)
+
+
+def test_sentence_vectors_find_translations_and_match_the_miners(model, held_out):
+    vectors, sides = morphemb.load(model), [[*side, ""] for side in zip(*held_out, strict=True)]
+    source, target = vectors.sentence_vectors(sides[0]), vectors.sentence_vectors(sides[1], reverse=True)
+    assert ((source @ target.T).argmax(axis=1) == np.arange(len(source))).mean() > 0.8 and not source[-1].any()
+    aligner = Aligner(vectors.source, vectors.target, 1)
+    np.testing.assert_allclose(aligner.sentence_vectors(0, aligner.tokens(sides)[0]), source, atol=2e-3)
