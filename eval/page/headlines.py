@@ -40,7 +40,7 @@ def headlines():
         training("fasttext", "fastText"),
         [
             f"[Arabic lemmas]({PAGE}#analysers)",
-            f"{lemmas['each word alone']:.1f}% right, {lemma_speed:.0f}x as fast",
+            f"{lemmas['in context']:.1f}% right, {lemma_speed:.0f}x as fast",
             f"camel-tools' MLE, with a cache: {lemmas['MLEDisambiguator']:.1f}%",
         ],
         [

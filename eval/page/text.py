@@ -2,14 +2,14 @@
 
 from page.markup import blocks, load, millions, source, table
 
-SYSTEMS = ("each word alone", "learning from the text", "MLEDisambiguator")
+SYSTEMS = ("in context", "each word alone", "MLEDisambiguator")
 
 
 def corpora():
     results = load("corpus_speed")
     tokenised, mono = results["tokenised"], results["mono_lemmas"]
     jobs = {
-        "`corpus` with lemmas, from the four raw `.xz` files of `mono/`": mono,
+        "`corpus --no-context` with lemmas, from the four raw `.xz` files of `mono/`, with the analyser of 0.1.0": mono,
         "`corpus --no-lemmas`, from raw Wikipedia as `.xz`": results["wikipedia_no_lemmas"],
         "`preprocess` with no analyser, from the same file": results["preprocess_tokens"],
         "`corpus --no-lemmas --pretokenized`, from its tokens": tokenised["morphemb"],
@@ -47,7 +47,8 @@ def round_trip():
 
 def analysers():
     results = load("morphology")
-    speed, czech = results["speed"], results["czech pud"]
+    speed, czech, lines = results["speed"], results["czech pud"], results["line by line"]
+    puds = [results["arabic pud"]] if "arabic pud" in results else []
 
     def row(label, cells, figure):
         return [label, f"{cells[0]['tokens']:,}", *(f"{cell[figure]:.1f}" for cell in cells)]
@@ -61,23 +62,37 @@ def analysers():
         source(results, "python eval/morphology.py --data DIR"),
         "The peer is camel-tools 1.6's `MLEDisambiguator`, with the same database and no model file.",
         table(
-            ["accuracy, %", "tokens", "morphemb", "after learning from the text", "MLEDisambiguator"],
+            ["accuracy, %", "tokens", "morphemb", "`--no-context`", "MLEDisambiguator"],
             [
                 row("WikiNews lemmas, second half", wikinews("second half"), "lemmas"),
                 row("WikiNews lemmas, first half", wikinews("first half"), "lemmas"),
                 row("WikiNews lemmas, second half, Saeed and Habash's", wikinews("second half, lemma_camel"), "lemmas"),
                 row("WikiNews D3 clitics, second half", wikinews("second half"), "clitics"),
                 row("WikiNews D3 clitics, first half", wikinews("first half"), "clitics"),
-                row("Arabic PUD, content words' lemmas", [results["arabic pud"][name] for name in SYSTEMS], "lemmas"),
+                row("WikiNews word classes, second half", wikinews("second half"), "classes"),
+                row("WikiNews word classes, first half", wikinews("first half"), "classes"),
+                *(row("Arabic PUD, content words' lemmas", [pud[name] for name in SYSTEMS], "lemmas") for pud in puds),
                 [*row("Czech PUD lemmas (simplemma)", [czech], "accuracy"), "", ""],
             ],
         ),
-        """The analyser's rules were written with the errors on the first half of WikiNews in view, so the other rows
-        are the fair ones. Learning changes little on this short, edited text. The gold leaves كما whole, where the
-        schemes split it. Arabic PUD's lemmas are not gold and follow other conventions, so its row shows agreement.""",
+        """The analyser's rules were written, and the context model's constants chosen, with the errors on the first
+        half of WikiNews in view, so the other rows are the fair ones. The gold leaves كما whole, where the schemes
+        split it. The word classes are noun (with names and numbers), adjective, verb and function word. Many errors
+        there are of convention, which no context changes: the gold calls مع and قبل nouns.""",
+        *["Arabic PUD's lemmas are not gold and follow other conventions, so its row shows agreement."] * len(puds),
         f"""Speed is that of the whole `preprocess` command on {millions(speed["tokens"])} tokens of compressed
         Wikipedia. The peer gets ready-made tokens and a loaded database, and is timed on samples of 6,000 tokens and
         6,000 types. It does {speed["peer tokens/s"]:,} tokens a second, or {speed["peer with a cache, tokens/s"]:,}
         with a cache by word type.""",
         table(["output", *figures], [[name, *(f"{speed[name][f]:,}" for f in figures)] for name in ("D3", "lemmas")]),
+        "This is what context costs, in whole commands on the same text with one thread.",
+        table(
+            ["command", "seconds", "with `--no-context`", "peak MB", "with `--no-context`"],
+            [
+                [f"`{name}`", *(f"{run[figure]:,}" for figure in ("seconds", "peak MB") for run in runs.values())]
+                for name, runs in results["context speed"].items()
+            ],
+        ),
+        f"""On {lines["lines"]:,} lines with {lines["words"]:,} words, `analyze_lines` takes
+        {lines["analyze_lines"]:.2f} s, and `analyze` called for each line takes {lines["analyze"]:.2f} s.""",
     )
