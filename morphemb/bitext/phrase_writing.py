@@ -40,7 +40,7 @@ class PhraseWriter:
                 # Lemmas may be in lower case, and the text knows the case of a name.
                 texts[index] = texts[index] if lemma.casefold() == texts[index].casefold() else lemma
             elif lengths[index] > 1 or as_lemmas or not keep_words:
-                texts[index] = self._without_proclitics(texts[index], tokens, outer[index])
+                texts[index] = self._without_clitics(texts[index], tokens, outer[index])
         return texts
 
     def have_verbs(self, texts: list[str]) -> np.ndarray:
@@ -48,16 +48,13 @@ class PhraseWriter:
             [any(token.pos == "VERB" for token in own) for own in self._analyzer.analyze_lines(texts)], bool
         )
 
-    def _without_proclitics(self, text: str, tokens: list[Token], outer: int) -> str:
-        """A conjunction is dropped, and so is a preposition that translates a word before the other phrase."""
-        first, space, rest = text.partition(" ")
-        tokens = [token for token in tokens if token.start < len(first)]
-        count = next((index for index, token in enumerate(tokens) if not self._language.is_clitic(token.word)), 0)
-        attached = ("CCONJ", "ADP") if outer >= count else ("CCONJ",)
-        dropped = next((index for index in range(count) if tokens[index].pos not in attached), count)
-        if not dropped:
-            return text
-        return self._analyzer.detokenize([token.word for token in tokens[dropped:]]) + space + rest
+    def _without_clitics(self, text: str, tokens: list[Token], outer: int) -> str:
+        """Drop a conjunction, a final pronoun, and a preposition that translates a word before the other phrase."""
+        hosts = [index for index, token in enumerate(tokens) if not self._language.is_clitic(token.word)] or [0]
+        attached = ("CCONJ", "ADP") if outer >= hosts[0] else ("CCONJ",)
+        start = next((index for index in range(hosts[0]) if tokens[index].pos not in attached), hosts[0])
+        kept = tokens[start : hosts[-1] + 1]
+        return text if len(kept) == len(tokens) else self._analyzer.detokenize([token.word for token in kept])
 
     def _text(self, line_number: int, start: int, length: int) -> str:
         line = self.spool[line_number]

@@ -182,7 +182,8 @@ class BilingualVectors:
     def _dictionary_rows(self, side: int, lemmas: bool) -> np.ndarray:
         vectors = self._retriever.sides[side]
         rows = self._retriever.lemmas[side].headwords() if lemmas else np.arange(len(vectors))
-        return rows[np.fromiter(map(is_dictionary_word, vectors.vocabulary.words_at(rows.tolist(), True)), bool)]
+        spellings = vectors.vocabulary.words_at(rows.tolist(), True)
+        return np.asarray(rows[np.fromiter(map(is_dictionary_word, spellings), bool)])
 
     def _translate_each(
         self, words: Iterator[str], settings: LexiconSettings, written: bool, allowed: np.ndarray | None = None

@@ -37,6 +37,7 @@ def test_terms_of_several_words_in_both_directions(vectors, text):
     assert rows["الشرق الأوسط"][1:4] == ("Middle East", 1.0, 12)
     assert reversed_rows["human rights"][1:4] == ("حقوق الإنسان", 1.0, 9)
     assert rows["المستشفى"].translation == "hospital"
+    assert reversed_rows["mother"].translation in ("أم", "الأم")
     assert not {"في", "the", "."} & {*rows, *reversed_rows}
     assert all((row.example, row.translated_example) in text for row in rows.values())
     assert "الشرق الأوسط" in rows["الشرق الأوسط"].example
