@@ -61,7 +61,9 @@ def _autodoc(name):
     if not inspect.isclass(resolve_name(name)):
         return f"```{{eval-rst}}\n.. autofunction:: {name}\n```"
     options = ["members:", "undoc-members:", "special-members: __getitem__, __contains__"]
-    options.append("inherited-members: object, tuple, BaseException, Exception")
+    # scikit-learn's own methods are in its manual.
+    if not name.endswith("Vectorizer"):
+        options.append("inherited-members: object, tuple, BaseException, Exception")
     return "\n   :".join([f"```{{eval-rst}}\n.. autoclass:: {name}", *options]) + "\n```"
 
 

@@ -51,4 +51,4 @@ class FurtherSkipgram(Skipgram):
 
 
 def _new_shares(new: np.ndarray, old: np.ndarray) -> np.ndarray:
-    return np.divide(new, new + old, out=np.ones(len(new)), where=old > 0)
+    return np.asarray(np.divide(new, new + old, out=np.ones(len(new)), where=old > 0))
