@@ -97,6 +97,8 @@ def train_bilbowa(
             stack.enter_context(open_corpus(text, pipeline, lemmas=_needs_lemmas(name), **shared))
             for text, pipeline, name in zip(texts, pipelines, names, strict=True)
         ]
+        # Merging has made a stored corpus read its strings and tokens, which are of no more use.
+        del texts, monos
         return _train(corpora, count, settings, cross, {"preset": preset, "chosen_by_size": sized}, run)
 
 
