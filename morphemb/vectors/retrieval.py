@@ -77,7 +77,8 @@ class Retriever:
             others = PairCounts(owners << 32 | linked, bonuses).get(np.arange(len(rows))[:, None], rows) == 0
             bonuses += _scores(self.sides[1 - side], bias, scaled, owners, linked)
             merged = zip((owners, linked, bonuses), (others.nonzero()[0], rows[others], scores[others]), strict=True)
-            rows, scores = best_of_each(*map(np.concatenate, merged), *rows.shape)
+            owners, candidates, totals = map(np.concatenate, merged)
+            rows, scores = best_of_each(owners, candidates, totals, len(rows), rows.shape[1])
         stored = self.stored_closeness.get(side)
         if stored is None:
             closeness = self._measure(queries.vectors, side)
@@ -126,7 +127,7 @@ class Retriever:
 
 
 def _scores(into: Vectors, bias: np.ndarray, queries: np.ndarray, owners: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    scores = bias[rows]
+    scores: np.ndarray = bias[rows]
     for block in row_blocks(np.broadcast_to(queries[0], (len(rows), into.dim)), 1 << 16):
         vectors = take_rows(into.stored_rows, rows[block])
         scores[block] += np.vecdot(queries[owners[block]], vectors) * inverse_norms(vectors)

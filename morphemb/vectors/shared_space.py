@@ -75,7 +75,7 @@ def projections(source: Vectors, target: Vectors, multiple: int = 1) -> tuple[Pr
 
 def token_weights(frequencies: np.ndarray) -> np.ndarray:
     """Each token's weight in a sentence's vector: the square root of SIF's."""
-    return np.sqrt(_SIF_SMOOTHING / (_SIF_SMOOTHING + frequencies), dtype=np.float32)
+    return np.asarray(np.sqrt(_SIF_SMOOTHING / (_SIF_SMOOTHING + frequencies)), np.float32)
 
 
 def embed_sentences(vectors: Vectors, projection: Projection, sentences: Iterable[str]) -> np.ndarray:
