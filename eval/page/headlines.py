@@ -54,11 +54,15 @@ def headlines():
             f"our plain BilBOWA: {lexicon['paper']['muse']['p@1']}; with D3: {lexicon['paper, D3']['muse']['p@1']}",
         ],
         [
-            f"[Translation]({PAGE}#translation-quality), the paper's design",
+            f"[Translation]({PAGE}#translation-quality), the paper's design, with 0.1.0",
             f"{bleu_of('fasttext')['bleu']:.1f} BLEU",
             f"OpenNMT-py: {peer['test_bleu']:.1f}",
         ],
-        ["Translation, our default recipe", f"{bleu_of('default-hybrid')['bleu']:.1f} BLEU", "not run in a peer"],
+        [
+            "Translation, our default recipe, with 0.1.0",
+            f"{bleu_of('default-hybrid')['bleu']:.1f} BLEU",
+            "not run in a peer",
+        ],
     ]
     return blocks(
         table(["job", "morphemb", "compared with"], rows),
