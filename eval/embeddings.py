@@ -20,6 +20,8 @@ MODELS = ("word2vec", "morph", "fasttext", "hybrid")
 TEXTS = {"wikipedia": "mono/wikipedia.txt.xz", "mono": "mono"}
 SIMILARITY_FILES = {"ws353": "WS353.csv", "multisimlex": "multisimlex-ar.tsv"}
 PAPER = ["--dim", 300, "--negative", 5, "--epochs", 5, "--sample", 1e-4, "--min-count", 5]
+# -P keeps the current folder's morphemb from hiding a baseline.
+COMMAND = [sys.executable, "-P", "-m", "morphemb"]
 AVX2 = {"NUMBA_CPU_NAME": "broadwell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c,+prfchw"}
 FIRST_RUN = """
 import sys, morphemb
@@ -41,20 +43,20 @@ def scores(vectors, data):
     }
 
 
-def corpus_of(text, data, work):
-    """Built on first use. Empty the work folder after a change to the analyser."""
-    if not (work / text).exists():
+def corpus_of(text, data, work, baseline=None):
+    """Built on first use, by the release that will read it. Empty the work folder after a change to the analyser."""
+    folder = work / (f"baseline-{text}" if baseline else text)
+    if not folder.exists():
         work.mkdir(parents=True, exist_ok=True)
-        morphemb.build_corpus(data / TEXTS[text], work / text)
-    return work / text
+        run([*COMMAND, "corpus", data / TEXTS[text], "-o", folder], {"PYTHONPATH": baseline} if baseline else {})
+    return folder
 
 
 def ours(arguments, text, model, seed, env):
-    corpus = corpus_of(text, arguments.data, arguments.work)
+    corpus = corpus_of(text, arguments.data, arguments.work, env.get("PYTHONPATH"))
     with tempfile.TemporaryDirectory(dir=arguments.work) as folder:
         output = f"{folder}/model"
-        # -P keeps the current folder's morphemb from hiding a baseline.
-        command = [sys.executable, "-P", "-m", "morphemb", "train", model, corpus, "-o", output, "--seed", seed]
+        command = [*COMMAND, "train", model, corpus, "-o", output, "--seed", seed]
         run([sys.executable, "-P", "-c", FIRST_RUN], env)
         result = run([*command, *PAPER], env)
         figures = {"seconds": round(result.seconds, 1), "peak_mb": round(result.peak_mb)}

@@ -30,6 +30,7 @@ COMMANDS = {
     f"train fasttext - {VECTORS} < train.ar": "vectors",
     "train hybrid train.ar --continue-from hybrid --epochs 1 --threads 1": "vectors",
     f"train bilbowa --parallel train.ar train.en --mono-src corpus --src-scheme D3 {VECTORS}": "bilingual",
+    "train analyzer lemmas.tsv": "analyzer",
     "neighbors hybrid المستشفى": None,
     "lexicon bilingual": FILE,
     "lexicon bilingual - < stop.txt": FILE,
@@ -46,6 +47,8 @@ COMMANDS = {
     "nmt translate translator stop.txt": FILE,
     "nmt translate translator < stop.txt": FILE,
     "eval similarity hybrid pairs.tsv": None,
+    "eval analogy hybrid analogies.txt": None,
+    "eval sts hybrid sts.tsv": None,
     "eval lexicon bilingual dictionary.tsv": None,
     "eval bleu train.en train.en": None,
     "eval lemmas lemmas.tsv": None,
@@ -63,16 +66,19 @@ def original(tmp_path_factory, sample):
     folder = Path(shutil.copytree(STORED, tmp_path_factory.mktemp("original") / "files"))
     for name, source in {"annotated": "hybrid", "spare": "hybrid", "spare-corpus": "corpus"}.items():
         shutil.copytree(folder / source, folder / name)
-    for name in ("data", "project/results", "comparison"):
+    for name in ("data", "project/results", "comparison", "analyzer"):
         (folder / name).mkdir(parents=True)
     write_manifest(folder / "comparison", "comparison", 1, {})
     for name in ("annotated/own.ar", "data/a.ar"):
         shutil.copy(folder / "train.ar", folder / name)
-    shutil.copy(sample / "dictionary.tsv", folder)
+    for name in ("dictionary.tsv", "sts.tsv"):
+        shutil.copy(sample / name, folder)
+    write_manifest(folder / "analyzer", "analyzer", 1, {})
     vectors = morphemb.load(folder / "hybrid")
     vectors.export(folder / "words.vec")
     words = [word for word in vectors.words if word.isalpha()]
     texts = {
+        "analogies.txt": " ".join(words[:4]) + "\n",
         "links.txt": "0-0 1-1\n",
         "stop.txt": "في\nمن\n",
         "lemmas.tsv": "المفاتيح\tمفتاح\nوالكتب\tكتاب\n",
