@@ -108,6 +108,8 @@ def may_be_replaced(output, kind, inputs):
         return False
     if kind == FILE:
         return output.is_file() and (output.name == "own.ar" or not any(map(artefact_kind, output.parents)))
+    if output.is_dir() and not any(output.iterdir()):
+        return True
     return artefact_kind(output) == kind and len(output.parts) == 1 and output.name != "annotated"
 
 

@@ -42,7 +42,7 @@ def _trainers(text):
             f"{median(times):.1f}" + (f" ({times[0]:.1f} to {times[-1]:.1f})" if len(runs) > 1 else ""),
             f"{median(times) / seconds_of('word2vec', text):.2f}",
             f"{mean(run['peak_mb'] for run in runs):,.0f}",
-            *(f"{mean(run[test] for run in runs):.3f}" for test in ("ws353", "multisimlex")),
+            *(f"{mean(run[test] for run in runs):.3f}" if test in runs[0] else "" for test in ("ws353", "multisimlex")),
         ]
 
     header = ["trainer", "runs", "seconds", "over `word2vec`'s", "peak MB", "WS353", "Multi-SimLex"]

@@ -77,3 +77,9 @@ def test_only_spaces_ever_change(lang):
 def test_the_command_joins_as_the_pipeline_does(cli):
     tokens = cli("preprocess", "--lang", "en", stdin=LINES["en"]).stdout
     assert cli("preprocess", "--lang", "en", "--output", "detokenized", stdin=tokens).stdout == LINES["en"] + "\n"
+
+
+@pytest.mark.parametrize("line", ["وُلد عام 1990م في جدة.", "طوله 20كم، وقال: مدرسةالبنات.", "#اليوم_الوطني غدا"])
+def test_exact_text_gets_no_new_spaces(line):
+    pipeline = Pipeline(normalize="none")
+    assert pipeline.detokenize(pipeline.tokens(line)) == line
