@@ -62,7 +62,13 @@ def training_speed():
         {speed_up("fasttext"):.1f} times. The speed-ups depend on the processor's vector unit. The machine is a shared
         virtual one, whose speed drifted by a third between runs, so small ratios are uncertain.""",
         _trainers("wikipedia"),
-        *(["On the 38.7M tokens of `mono/`:", _trainers("mono")] if runs_of("word2vec", "mono") else []),
+        """The previous release's `morph`, `fasttext` and `hybrid` are from a separate run on the same machine, and
+        Multi-SimLex was scored only in that run. Each release reads a corpus that it built, so the lemmas differ.""",
+        *(
+            ["On the 38.7M tokens of `mono/`, as the previous release encoded them:", _trainers("mono")]
+            if runs_of("word2vec", "mono")
+            else []
+        ),
         table(
             ["job", "seconds"],
             [
@@ -86,7 +92,8 @@ def scaling():
         "## Threads",
         source(results, "python eval/scaling.py --data DIR"),
         """These are the kernel's speeds on Wikipedia, in tokens before subsampling. Separate processes share nothing,
-        so they show what the cores can give.""",
+        so they show what the cores can give. Two threads reach about 0.9 of that in some runs and all of it in others,
+        probably according to whether the virtual cores share a cache.""",
         table(["model", "run on", "how many", "tokens a second"], rows),
         f"""One thread of word2vec does about {share:.0%} of the {results["peak multiply-adds"] / 1e9:.0f} billion
         multiply-adds a second that the core manages in registers.""",
