@@ -28,6 +28,9 @@ _RARITY_PENALTY = 0.015
 _FORMS_PER_LEMMA = 8
 # With fewer letters, a token that has a digit is a number with a clitic or a unit, such as 2010م.
 _FEWEST_LETTERS = 3
+# A small text keeps its rare words, each of which lies nearest to the words of its few sentences. They are not listed,
+# unless the vocabulary is so small that they are among its first rows.
+_FEWEST_USES, _ALWAYS_LISTED = 5, 1000
 
 
 class Query(NamedTuple):
@@ -135,6 +138,9 @@ class LemmaSearch:
         """Their rows in order, and an index of those alone. A word with no lemma stands for itself."""
         is_listed = self._lemmas.lengths == 0
         is_listed[self._table.commonest_forms()] = True
+        uses = np.bincount(self._table.pair_lemmas, self._table.pair_counts)[self._lemmas.values]
+        is_rare = np.bincount(self._lemmas.owners, uses, len(is_listed)) < _FEWEST_USES
+        is_listed[_ALWAYS_LISTED:] &= ~(is_rare & (self._lemmas.lengths > 0))[_ALWAYS_LISTED:]
         rows = np.flatnonzero(is_listed)
         return rows, CosineIndex(take_rows(self._vectors.stored_rows, rows))
 

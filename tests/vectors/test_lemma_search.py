@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import numpy as np
 import pytest
@@ -90,3 +91,11 @@ def test_lists_are_those_of_a_full_sort_however_deep_they_lie(make_vectors):
                 seen.update(vectors.lemmas_of(word))
                 expected.append(word)
         assert words(vectors.most_similar(query)) == words(in_batch) == expected[:10]
+
+
+def test_a_large_vocabulary_does_not_list_its_rare_lemmas(make_vectors):
+    fillers = [("".join(letters), "filler", 9) for letters in product("بتجحدرسصطع", repeat=3)]
+    entries = [("مصر", "egypt", 90), *fillers, ("تونس", "tunisia", 3), ("بتونس", "tunisia", 2), ("مصربحب", "typo", 1)]
+    vectors = with_lemmas(make_vectors, entries, [[1, 0], *[[0, 1]] * 1000, [1, 0.5], [1, 0.5], [1, 0.1]])
+    assert words(vectors.most_similar("مصر", topn=1)) == ["تونس"]
+    assert words(vectors.most_similar("مصر", topn=1, forms=True)) == ["مصربحب"]
