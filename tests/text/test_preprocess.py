@@ -131,8 +131,8 @@ def test_the_analyser_learns_from_the_same_head_however_the_text_is_stored(saved
     assert unlearnt[:50] == list(preprocess(Sentences(text.split("\n")[:50]), d3, learn=False))
     assert learnt[:50] == list(preprocess(Sentences(text.split("\n")[:50]), corpus.pipeline))
 
-    monkeypatch.setattr("morphemb.text.preprocess._LEARNING_BYTES", 100_001)
-    monkeypatch.setattr("morphemb.io.lines.BLOCK_BYTES", 70_000)
+    monkeypatch.setattr("morphemb.text.preprocess._LEARNING_BYTES", 10_001)
+    monkeypatch.setattr("morphemb.io.lines.BLOCK_BYTES", 7_000)
     assert learnt != list(preprocess(path, d3)) == list(preprocess(saved(text.encode("utf-16"), "wide"), d3))
 
 
