@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from page import arabic, headlines, papers, text, training, translation, vectors
+from page import arabic, headlines, papers, text, training, translation, translation_speed, vectors
 from page.markup import blocks
 
 ROOT = Path(__file__).parents[1]
@@ -25,7 +25,7 @@ SECTIONS = (
     vectors.bilingual_vectors,
     translation.translation_quality,
     translation.several_sentences,
-    translation.translation_speed,
+    translation_speed.translation_speed,
     papers.introduction,
     papers.similarity,
     papers.translation,
