@@ -13,6 +13,7 @@ import numpy as np
 
 from morphemb.runtime.storage import damaged, read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
+from nmt.data.lemmas import WordLemmas
 
 # These have numbers but no spelling, so no word of the text can be taken for one. END also starts a sentence.
 UNKNOWN, END = 0, 1
@@ -103,8 +104,8 @@ class Side:
     pipeline: Pipeline
     vocabulary: UnitVocabulary
     bpe: Bpe | None = None
-    # The lemma of each word of the training text, where the embedding reads lemmas.
-    lemmas: dict[str, str] | None = None
+    # Only where the embedding reads lemmas.
+    lemmas: WordLemmas | None = None
 
     def units(self, sentences: list[list[str]]) -> list[list[str]]:
         """From sentences of tokens."""
@@ -130,7 +131,7 @@ class Side:
             (folder / "bpe.model").write_bytes(self.bpe.model)
         record = {"pipeline": self.pipeline.save(folder), "units": len(self.vocabulary.units), "bpe": bool(self.bpe)}
         if self.lemmas is not None:
-            write_strings(folder / "lemmas.txt", (f"{word}\t{lemma}" for word, lemma in self.lemmas.items()))
+            write_strings(folder / "lemmas.txt", ("\t".join((word, *own)) for word, own in self.lemmas.items()))
             record["lemmas"] = len(self.lemmas)
         return record
 
@@ -143,5 +144,6 @@ class Side:
             raise damaged(folder / "bpe.model", "sentencepiece cannot read it") from error
         lemmas = None
         if "lemmas" in record:
-            lemmas = dict(line.split("\t") for line in read_strings(folder / "lemmas.txt", record["lemmas"]))
+            rows = (line.split("\t") for line in read_strings(folder / "lemmas.txt", record["lemmas"]))
+            lemmas = {word: (first, *others) for word, first, *others in rows}
         return cls(Pipeline.load(folder, dict(record["pipeline"])), vocabulary, bpe, lemmas)

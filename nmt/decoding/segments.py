@@ -1,11 +1,11 @@
 """From raw lines to the segments that the network translates, and from its units back to those of a line."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
-from nmt.data.lemmas import attach_lemmas, word_of
+from nmt.data.lemmas import WordLemmas, attach_lemmas, word_of
 from nmt.data.sentences import STOPS, split_sentences
 from nmt.data.splitting import CLAUSE_MARKS, LineShape, split_long
 from nmt.data.vocabulary import UNKNOWN, WORD_START
@@ -49,13 +49,13 @@ def with_lemmas(spec: ModelSpec, lines: Sequence[str], sentences: list[list[str]
     return attach_lemmas(lines, sentences, _trained_lemmas(spec, sentences), pipeline)
 
 
-def _trained_lemmas(spec: ModelSpec, sentences: list[list[str]]) -> Mapping[str, str]:
+def _trained_lemmas(spec: ModelSpec, sentences: list[list[str]]) -> WordLemmas:
     if spec.source.lemmas is not None:
         return spec.source.lemmas
     # Format 1 has no table. Its words were analysed alone, so a word can be one of them only if that gives a row.
     rows = spec.source.vocabulary
     alone = spec.source.pipeline.analyze_words(list(dict.fromkeys(chain.from_iterable(sentences))))
-    return {token.word: token.lemma for token in alone if token.word in rows or lemma_row(token.lemma) in rows}
+    return {token.word: (token.lemma,) for token in alone if token.word in rows or lemma_row(token.lemma) in rows}
 
 
 def sentences_of(spec: ModelSpec, line: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Adapting a trained translator to new text: its vocabularies grow, and its weights are the starting point."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -8,7 +7,7 @@ from itertools import chain
 import torch
 
 from nmt.data.copying import Copier
-from nmt.data.lemmas import split_units, word_of
+from nmt.data.lemmas import lemma_table, word_of
 from nmt.data.vocabulary import UnitVocabulary
 from nmt.decoding.segments import with_lemmas
 from nmt.folder import ModelSpec
@@ -23,11 +22,10 @@ def _extended(vocabulary: UnitVocabulary, more: Iterable[str]) -> UnitVocabulary
 
 
 def continued_spec(earlier: ModelSpec, settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, Pairs]:
-    """Every unit keeps its number, and every word its lemma and its BPE pieces."""
+    """Every unit keeps its number, and every word its lemmas and its BPE pieces."""
     tokens, source, copier = tokens_of(inputs.train, *inputs.pipelines), earlier.source, earlier.copier
-    analysed = Counter(chain.from_iterable(with_lemmas(earlier, inputs.train.source, tokens.sources)))
-    words, found = split_units(unit for unit, _ in reversed(analysed.most_common()) if unit != word_of(unit))
-    lemmas = dict(zip(words, found, strict=True))
+    analysed = chain.from_iterable(with_lemmas(earlier, inputs.train.source, tokens.sources))
+    lemmas = lemma_table((word, lemma) for word, _, lemma in (unit.partition(" ") for unit in analysed) if lemma)
     if source.lemmas is not None:
         source = replace(source, lemmas=lemmas | source.lemmas)
     if copier is not None:

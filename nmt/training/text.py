@@ -12,6 +12,7 @@ from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from nmt.data.batches import NumberedPairs
 from nmt.data.copying import Copier
+from nmt.data.lemmas import WordLemmas
 from nmt.data.vocabulary import Bpe, Side, UnitLists, UnitVocabulary
 from nmt.models.embeddings.composed import learn_rows
 from nmt.settings import Settings
@@ -99,7 +100,7 @@ def _check_some_left(usable: Pairs, given: int, max_length: int, role: str) -> N
         )
 
 
-def source_vocabulary(sentences: UnitLists, settings: Settings, lemmas: dict[str, str] | None) -> UnitVocabulary:
+def source_vocabulary(sentences: UnitLists, settings: Settings, lemmas: WordLemmas | None) -> UnitVocabulary:
     if settings.source_units == "composed":
         return learn_rows(sentences, (lemmas or {}) if settings.lemmas else {}, settings.vocabulary_size)
     # A word is a sequence of characters, as a sentence is one of words.
@@ -108,7 +109,7 @@ def source_vocabulary(sentences: UnitLists, settings: Settings, lemmas: dict[str
 
 
 def learn_sides(
-    tokens: Pairs, settings: Settings, source: Pipeline, target: Pipeline, lemmas: dict[str, str] | None = None
+    tokens: Pairs, settings: Settings, source: Pipeline, target: Pipeline, lemmas: WordLemmas | None = None
 ) -> tuple[Side, Side]:
     """Learn BPE, if it is asked for, and then the vocabularies of the pairs that training will see."""
     short = tokens.within(settings.max_length)

@@ -110,6 +110,15 @@ def test_the_default_translator_has_lemma_rows_chosen_by_the_typed_word(train_to
     assert lemma_rows(model, "إعلام") == [flag.lemma]
 
 
+def test_a_word_has_its_lemma_in_context_among_those_that_it_was_trained_with(train_toy, tmp_path):
+    verb, noun = "كتب الولد رسالة", "قرأ ثلاثة كتب جديدة"
+    for name, lines in {"both": [verb, verb, noun], "verb": [verb, "كتاب"]}.items():
+        train_toy(tmp_path / name, (lines * 4, ["a b"] * 4 * len(lines)), preset="default", epochs=1)
+    both, only_verb = (nmt.Translator.load(tmp_path / name) for name in ("both", "verb"))
+    assert (lemma_rows(both, verb)[0], lemma_rows(both, noun)[2]) == ("كتب", "كتاب")
+    assert lemma_rows(only_verb, noun) == ["كتب"]
+
+
 def test_a_language_without_an_analyser_has_no_lemma_rows(train_toy, tmp_path):
     model = train_toy(tmp_path / "model", preset="default", source_pipeline=Pipeline("ps"), epochs=1)
     assert lemma_rows(model, "كتاب") == []

@@ -6,7 +6,7 @@ The pretrained vector never changes, so a word that the parallel text lacks lies
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.ngrams import character_ngrams
 from morphemb.vectors.vectors import Vectors
-from nmt.data.lemmas import split_units
+from nmt.data.lemmas import WordLemmas, split_units
 from nmt.data.vocabulary import RESERVED, UNKNOWN, UnitVocabulary
 from nmt.models.embeddings.source import RowTable, SourceEmbedding, UnitFeatures
 from nmt.ops.mode import Mode
@@ -38,10 +38,10 @@ def lemma_row(lemma: str) -> str:
     return f"lemma {lemma}"
 
 
-def learn_rows(sentences: Iterable[Sequence[str]], lemmas: Mapping[str, str], size: int) -> UnitVocabulary:
+def learn_rows(sentences: Iterable[Sequence[str]], lemmas: WordLemmas, size: int) -> UnitVocabulary:
     """Frequent words, all their lemmas, and the n-grams that several words share; at most `size` of each kind."""
     counts = Counter(chain.from_iterable(sentences))
-    lemma_counts = Counter(lemma_row(lemmas[word]) for word in counts if word in lemmas)
+    lemma_counts = Counter(lemma_row(lemma) for word in counts for lemma in lemmas.get(word, ()))
     ngram_counts = Counter(chain.from_iterable(map(_ngram_rows, counts)))
     kinds = (counts, OWN_ROW_COUNT), (lemma_counts, 1), (ngram_counts, 3)
     return UnitVocabulary([name for kind, least in kinds for name, n in kind.most_common(size or None) if n >= least])

@@ -55,7 +55,7 @@ def side_pipeline(given: Pipeline | None, vectors: Vectors | None, side: str) ->
 def _word_vectors(
     vectors: Vectors, words: list[str], side: Side, compose: bool = True
 ) -> tuple[np.ndarray, np.ndarray]:
-    lemmas = [side.lemmas[word] for word in words] if side.lemmas else None
+    lemmas = [side.lemmas[word][0] for word in words] if side.lemmas else None
     if tokenizing_difference(side.pipeline, theirs := vectors.pipeline):
         normalizing = Pipeline(theirs.lang, theirs.normalize, pretokenized=True, lowercase=theirs.lowercase)
         words = list(map("".join, normalizing.tokenize_lines(words)))
