@@ -63,6 +63,8 @@ class Language:
     abbreviations: ClassVar[frozenset[str]] = frozenset()
     # Words with an apostrophe that Moses would cut into pieces that are no words.
     contractions: ClassVar[frozenset[str]] = frozenset()
+    # What the language writes after digits, as in 3rd, and a translation leaves out.
+    number_endings: ClassVar[frozenset[str]] = frozenset()
     # For detokenising: marks with a space on both sides; whether an apostrophe between two words usually joins them;
     # and verbs such as "said", in lower case, which stand outside the quotation that they report.
     spaced_punctuation: ClassVar[frozenset[str]] = frozenset()
@@ -125,6 +127,10 @@ class Language:
     def spelling_variants(self, word: str) -> list[str]:
         """Other common ways to write a word, for tools that do not normalise."""
         return [self.lowercase(word), word.capitalize()]
+
+    def plural(self, term: str) -> str:
+        """The plural of a noun or a noun phrase, where a rule gives it. Otherwise the term as it is."""
+        return term
 
     def fold(self, text: str) -> str:
         """The text without the differences that a comparison with gold lemmas ignores."""

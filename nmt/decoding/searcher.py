@@ -35,6 +35,12 @@ class Searcher:
         units, numbered = number_units([[*segment.units, *segment.stop] for segment in segments])
         return Sources(self._model.source.describe(units), on_device(as_matrix(numbered), self._model.device))
 
+    def _copyable(self, segments: Sequence[Segment], sources: Sources) -> Tensor:
+        copyable = np.zeros(sources.numbers.shape, np.float32)
+        for row, segment in zip(copyable, segments, strict=True):
+            row[: len(segment.units)] = list(map(bool, segment.carried)) or 1
+        return on_device(copyable, self._model.device)
+
     def search(self, segments: Sequence[Segment], search: Search, n: int) -> list[list[Hypothesis]]:
         spec, model = self._spec, self._model
         lengths = np.array([len(segment.units) for segment in segments], np.int64)
@@ -48,7 +54,10 @@ class Searcher:
             scorer = self._mode.derived((UnitScorer, search.exact), lambda: UnitScorer(model, search.exact))
             sources = self._sources([segments[index] for index in batch])
             own_limits, exempt = (on_device(part[batch], model.device) for part in (limits, may_loop))
-            results = BeamSearch(model, scorer, sources, own_limits, beam, self._mode, LoopGuard(exempt)).run()
+            copyable = self._copyable([segments[index] for index in batch], sources)
+            results = BeamSearch(
+                model, scorer, sources, own_limits, beam, self._mode, LoopGuard(exempt), copyable
+            ).run()
             for index, hypotheses in zip(batch, results, strict=True):
                 found[index] = hypotheses
         if not all(found):

@@ -26,6 +26,7 @@ class Segment(NamedTuple):
     starts_mid_sentence: bool = False
     ends_mid_sentence: bool = False
     stop: tuple[str, ...] = ()
+    carried: Sequence[object] = ()
 
     def closed(self, stop: tuple[str, ...]) -> "Segment":
         """Ending as the training text's sentences do. After a comma or a word, the model would make up more."""

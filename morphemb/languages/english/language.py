@@ -32,10 +32,18 @@ class English(Language):
     name = "English"
     reporting_verbs = frozenset(_REPORTING.split())
     contractions = frozenset(f"{verb}n't" for verb in _NEGATED.split())
+    number_endings = frozenset({"st", "nd", "rd", "th", "s"})
 
     @property
     def stop_words(self) -> frozenset[str]:
         return _STOP_WORD_SET
+
+    def plural(self, term: str) -> str:
+        head, joint, rest = term.partition(" of ")
+        if not head[-1:].islower() or re.search("(?:[^su]s|man|men|child|children|people|data)$", head):
+            return term
+        head = re.sub("(?<=[^aeiou])y$", "ie", head)
+        return f"{head}{'es' if re.search('(?:[sxz]|[cs]h)$', head) else 's'}{joint}{rest}"
 
     def rejoin_contractions(self, text: str) -> str:
         return _CUT.sub(r"\1", text)
