@@ -41,7 +41,11 @@ def _heads(values: Tensor, heads: int) -> Tensor:
 
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor, padding: Tensor | None, causal: bool = False) -> Tensor:
-    contexts = nn.functional.scaled_dot_product_attention(queries, keys, values, padding, is_causal=causal)
+    # On a CPU, torch's fused attention takes up to seven times as long in bfloat16.
+    dtype = torch.promote_types(queries.dtype, torch.float32) if queries.is_cpu else queries.dtype
+    queries, keys, values = (part.to(dtype) for part in (queries, keys, values))
+    mask = None if padding is None else padding.to(dtype)
+    contexts = nn.functional.scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal)
     return contexts.transpose(1, 2).flatten(2)
 
 
@@ -75,8 +79,7 @@ class Layer(nn.Module):
         blocks.append((self.expanding, torch.relu_, self.contracting))
         for gain, (first, between, second) in zip(self.gains, blocks, strict=True):
             change = mode.linear(between(mode.linear(_normalized(states, gain), first)), second)
-            mask = mode.mask(states.shape, self.dropout, states)
-            states = states + change if mask is None else torch.addcmul(states, change, mask)
+            states = states + mode.dropout(change, self.dropout)
         return states
 
 
@@ -121,7 +124,7 @@ class TransformerModel(Model):
     def encode(self, sources: Sources, mode: Mode) -> DecoderState:
         heads, (embedded, packing) = self.settings.heads, self.embed_source(sources, mode)
         words = self._words(embedded, self.source_weight, mode)
-        states, padding = self._placed(words, packing), padding_scores(sources, words).unsqueeze(1).to(mode.dtype)
+        states, padding = self._placed(words, packing), padding_scores(sources, words).unsqueeze(1)
         attend = partial(_self_attention, packing=packing, heads=heads, padding=padding)
         for layer in self.encoder:
             states = layer(states, attend, None, mode)

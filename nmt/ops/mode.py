@@ -1,5 +1,6 @@
 """How a model is run: its precision, its dropout, and whether its shapes may depend on the data."""
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -41,7 +42,7 @@ class Mode:
 
     def linear(self, inputs: Tensor, weight: Tensor) -> Tensor:
         """inputs @ weight, in `dtype`."""
-        return linear(inputs.to(self.dtype), weight.to(self.dtype))
+        return linear(inputs, weight, self.dtype)
 
     def mask(self, shape: tuple[int, ...], rate: float, like: Tensor) -> Tensor | None:
         """Dropout's multipliers, or None where there is no dropout."""
@@ -52,8 +53,8 @@ class Mode:
         # A CPU draws its numbers one by one, so each is split into four.
         size = torch.Size(shape).numel()
         bits = like.new_empty(-(-size // 4), dtype=torch.int64).random_(-(2**63), None, generator=self.generator)
-        noise = bits.view(torch.int16)[:size].view(shape).float()
-        return noise.ge_((rate - 0.5) * _NOISE_LEVELS).div_(1 - rate).to(like.dtype)
+        noise = bits.view(torch.int16)[:size].view(shape)
+        return noise.ge_(math.ceil((rate - 0.5) * _NOISE_LEVELS)).to(like.dtype).mul_(1 / (1 - rate))
 
     def dropout(self, values: Tensor, rate: float) -> Tensor:
         mask = self.mask(values.shape, rate, values)

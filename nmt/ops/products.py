@@ -13,12 +13,14 @@ from torch import Tensor
 from nmt import cpu
 
 _CACHED_VALUES = 1 << 18
+_FINE_SIZES = 8
 
 
-def uses_onednn(tensor: Tensor) -> bool:
-    if not tensor.is_cpu or tensor.dtype == torch.float64 or not cpu.has_onednn():
+def uses_onednn(tensor: Tensor, dtype: torch.dtype | None = None) -> bool:
+    dtype = dtype or tensor.dtype
+    if not tensor.is_cpu or dtype == torch.float64 or not cpu.has_onednn():
         return False
-    return tensor.dtype == torch.bfloat16 or torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return dtype == torch.bfloat16 or torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def rounded_size(size: int, least_step: int, sizes_per_doubling: int = 4) -> int:
@@ -61,20 +63,26 @@ def weight_gradient(inputs: Tensor, gradients: Tensor) -> Tensor:
 
 
 class _OnednnLinear(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, inputs: Tensor, weight: Tensor) -> Tensor:
-        ctx.save_for_backward(inputs, weight)
-        return product(usual_shape(inputs), weight)[: len(inputs)].detach()
+    """One copy of each operand both pads it and converts it."""
 
     @staticmethod
-    def backward(ctx: Any, gradients: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(ctx: Any, inputs: Tensor, weight: Tensor, dtype: torch.dtype) -> Tensor:
+        operands = _padded(inputs, dtype, _FINE_SIZES), weight.to(dtype)
+        ctx.save_for_backward(*operands)
+        return product(*operands)[: len(inputs)].detach()
+
+    @staticmethod
+    def backward(ctx: Any, gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         inputs, weight = ctx.saved_tensors
-        return product(usual_shape(gradients), weight.T)[: len(inputs)], weight_gradient(inputs, gradients)
+        padded = _padded(gradients, weight.dtype, _FINE_SIZES)
+        return product(padded, weight.T)[: len(gradients)], product(inputs.T, padded), None
 
 
-def linear(inputs: Tensor, weight: Tensor) -> Tensor:
-    """inputs @ weight, for two matrices of one type, under autograd."""
-    result: Tensor = _OnednnLinear.apply(inputs, weight) if uses_onednn(inputs) else inputs @ weight
+def linear(inputs: Tensor, weight: Tensor, dtype: torch.dtype) -> Tensor:
+    """inputs @ weight in `dtype`, for two matrices, under autograd."""
+    if not uses_onednn(inputs, dtype):
+        return inputs.to(dtype) @ weight.to(dtype)
+    result: Tensor = _OnednnLinear.apply(inputs, weight, dtype)
     return result
 
 

@@ -186,7 +186,7 @@ def test_products_equal_numpy(either_product, rows):
     inputs, weight, bias, other = (random.uniform(-1, 1, shape) for shape in [(rows, 33), (33, 70), 70, (rows, 5)])
     x, w, b, y = (torch.from_numpy(array).float() for array in (inputs, weight, bias, other))
     assert np.allclose(PackedWeight(w)(x), inputs @ weight, atol=1e-5)
-    assert np.allclose(linear(x, w), inputs @ weight, atol=1e-5)
+    assert np.allclose(linear(x, w, x.dtype), inputs @ weight, atol=1e-5)
     assert np.allclose(weight_gradient(x, y), inputs.T @ other, atol=1e-5)
     if cpu.has_onednn():
         assert np.allclose(QuantizedWeight(w, b, 2, 8)(2 * x), 2 * inputs @ weight + bias, atol=0.2)
