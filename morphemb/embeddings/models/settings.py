@@ -11,6 +11,8 @@ _MAX_NGRAM_LENGTH = 64
 NGRAM_DEFAULTS = {"lr": 0.05, "noise_exponent": 0.5}
 # For the same time, more negatives give hybrid more than further dimensions do.
 HYBRID_PREFERRED = {"dim": 128, "negative": 10}
+# For bilingual training, whose two sides must end in the space in which they were trained.
+HYBRID_AS_COMPOSED = {"word_weight": 1.0, "output_weight": 0, "feature_weight": 0, "centre": False, "damp": False}
 
 
 @dataclass(frozen=True)
