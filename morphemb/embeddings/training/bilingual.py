@@ -16,6 +16,7 @@ from morphemb.corpus.corpus import KIND as CORPUS_KIND
 from morphemb.corpus.corpus import Corpus
 from morphemb.embeddings.models.catalog import model_class
 from morphemb.embeddings.models.model import Model
+from morphemb.embeddings.models.settings import HYBRID_AS_COMPOSED
 from morphemb.embeddings.objectives.crosslingual import Contrast, SentenceMeans
 from morphemb.embeddings.objectives.objective import Objective
 from morphemb.embeddings.objectives.skipgram import Skipgram
@@ -130,8 +131,7 @@ def _needs_lemmas(name: str) -> bool | None:
 def _side_model(name: str, corpus: Corpus) -> Model:
     name = name if name != "auto" else "hybrid" if corpus.pipeline.has_lemmas else "fasttext"
     # The pairs align the vectors as they are composed in training, so nothing may be added afterwards.
-    as_composed = {"output_weight": 0, "feature_weight": 0, "centre": False, "damp": False}
-    return model_class(name)(**(as_composed if name == "hybrid" else {}))
+    return model_class(name)(**(HYBRID_AS_COMPOSED if name == "hybrid" else {}))
 
 
 def _side_settings(settings: SkipgramSettings, sized: list[str], corpora: Sequence[Corpus]) -> list[SkipgramSettings]:
