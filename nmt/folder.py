@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from morphemb.languages.language import Romanizer
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import read_consistently, replacing_file
 from morphemb.runtime.storage import (
@@ -50,6 +51,13 @@ class ModelSpec:
     inputs: dict[str, Any]
     copier: Copier | None = None
     line_shape: LineShape = _ANY_LENGTH
+
+    @property
+    def romanizer(self) -> Romanizer | None:
+        """What spells source words in the target's letters, if those are Latin and the source's are not."""
+        if self.copier:
+            return self.copier.romanizer
+        return self.source.pipeline.language.romanizer if self.target.pipeline.language.scripts == ("LATIN",) else None
 
 
 def _checksum(path: Path) -> int:

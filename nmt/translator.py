@@ -2,7 +2,7 @@
 
 import heapq
 import io
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, Unpack, overload
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, Unpack, overload
 import numpy as np
 import torch
 
+from morphemb.io.encodings import Encoding
+from morphemb.metrics.table_arguments import TableArgument
 from morphemb.runtime.arguments import check_string, each_string
 from morphemb.runtime.errors import MorphembError, check_range
 from morphemb.runtime.outputs import read_consistently
@@ -19,9 +21,12 @@ from morphemb.text.normalization import clean
 from nmt.data.sentences import split_sentences
 from nmt.data.splitting import group_sentences, sentences_together
 from nmt.data.vocabulary import WORD_START
+from nmt.decoding.glossary import Glossary
 from nmt.decoding.omissions import Translated, search_whole
+from nmt.decoding.reading import Reader
 from nmt.decoding.searcher import Searcher
-from nmt.decoding.segments import Segment, search_shape, segment_lines, segment_tokens, sentences_of, written_units
+from nmt.decoding.segments import Segment
+from nmt.decoding.writing import written_words
 from nmt.devices import choose_device, computing
 from nmt.folder import ModelSpec, read_spec
 from nmt.models.model import Model
@@ -33,6 +38,12 @@ _BLOCK_CHARACTERS = 200_000
 # The matrix of attention grows with the square of a line's length.
 _MOST_ALIGNED_UNITS = 10_000
 _PROBES = 20
+
+
+class TranslateKeywords(SearchKeywords, total=False):
+    """The fields of `Search`, and a table of terms or what `Translator.glossary` has made of one."""
+
+    glossary: Glossary | TableArgument | None
 
 
 class Translation(NamedTuple):
@@ -66,11 +77,11 @@ class _Output(NamedTuple):
 
 
 class Translator:
-    """Threads may share one, and it can be pickled and copied. Its methods take `Search`'s fields as keywords."""
+    """Threads may share one, and it can be pickled and copied. Its methods take `glossary` and `Search`'s fields."""
 
     def __init__(self, spec: ModelSpec, model: Model, threads: int | None = None) -> None:
         self.spec, self.model, self.threads = spec, model, threads
-        self._searcher = Searcher(spec, model)
+        self._reader, self._searcher = Reader(spec), Searcher(spec, model)
         self._sentences_together = spec.line_shape.sentences
 
     def __getstate__(self) -> dict[str, Any]:
@@ -91,39 +102,53 @@ class Translator:
         with computing(threads):
             return read_consistently(folder, read)
 
-    @overload
-    def translate(self, text: str, **search: Unpack[SearchKeywords]) -> str: ...  # type: ignore[overload-overlap]
+    def glossary(self, table: Glossary | TableArgument, encoding: Encoding = None) -> Glossary:
+        """Read and analyse a file, dict, DataFrame or list of terms and their translations, for use in many calls."""
+        if not isinstance(table, Glossary):
+            return Glossary(table, self.spec, encoding)
+        if table.spec is not self.spec:
+            raise MorphembError("This glossary was prepared by another translator. Give its table instead.")
+        return table
+
+    def _options(self, keywords: TranslateKeywords, n: int) -> tuple[Search, Glossary | None]:
+        table = keywords.get("glossary")
+        return _search_settings({**keywords, "glossary": None}, n), None if table is None else self.glossary(table)
 
     @overload
-    def translate(self, text: Iterable[str], **search: Unpack[SearchKeywords]) -> list[str]: ...
+    def translate(self, text: str, **search: Unpack[TranslateKeywords]) -> str: ...  # type: ignore[overload-overlap]
 
-    def translate(self, text: str | Iterable[str], **search: Unpack[SearchKeywords]) -> str | list[str]:
+    @overload
+    def translate(self, text: Iterable[str], **search: Unpack[TranslateKeywords]) -> list[str]: ...
+
+    def translate(self, text: str | Iterable[str], **search: Unpack[TranslateKeywords]) -> str | list[str]:
         """One translation for each line, of all its sentences. A single string gives one, with its line breaks."""
         lines = [best[0].text for best in self.stream(text, read_ahead=True, **search)]
         return "\n".join(lines) if isinstance(text, str) else lines
 
-    def n_best(self, lines: Iterable[str], n: int, **search: Unpack[SearchKeywords]) -> list[list[Translation]]:
+    def n_best(self, lines: Iterable[str], n: int, **search: Unpack[TranslateKeywords]) -> list[list[Translation]]:
         """Up to `n` translations of each line, best first."""
         return list(self.stream(lines, n, read_ahead=True, **search))
 
     def stream(
-        self, lines: Iterable[str], n: int = 1, *, read_ahead: bool | None = None, **search: Unpack[SearchKeywords]
+        self, lines: Iterable[str], n: int = 1, *, read_ahead: bool | None = None, **search: Unpack[TranslateKeywords]
     ) -> Iterator[list[Translation]]:
         """As `n_best`, but lazily, so that the input may be of any size.
 
         A collection or a file on disk is read a block ahead, which is about ten times as fast. A generator or a pipe
         may have to wait for its next line, so each of its lines is answered first, unless `read_ahead` is true.
         """
-        settings = _search_settings(search, n)
+        settings, glossary = self._options(search, n)
         if read_ahead is None:
             read_ahead = isinstance(lines, Sized) or (isinstance(lines, io.TextIOBase) and lines.seekable())
         strings = each_string(lines.split("\n") if isinstance(lines, str) else lines, "the text to translate")
         blocks = _blocks(strings, _BLOCK_CHARACTERS if read_ahead else 0)
-        return (best for block in blocks for best in self._translate_lines(block, settings, n))
+        return (best for block in blocks for best in self._translate_lines(block, settings, glossary, n))
 
-    def _translate_lines(self, lines: list[str], search: Search, n: int) -> Iterator[list[Translation]]:
+    def _translate_lines(
+        self, lines: list[str], search: Search, glossary: Glossary | None, n: int
+    ) -> Iterator[list[Translation]]:
         source, target = self.spec.source.pipeline, self.spec.target.pipeline
-        found = self._translate_segments(self._segments(lines, search), search, n)
+        found = self._translate_segments(self._segments(lines, search, glossary), search, n)
         for line, best in zip(lines, found, strict=True):
             if self._is_copied(line):
                 yield [Translation(" ".join(source.language.standardize(clean([line])).split()), 0.0)]
@@ -134,36 +159,37 @@ class Translator:
         """For a line with no letters, such as a page number or a rule, the model would make up a sentence."""
         return not self.spec.source.pipeline.pretokenized and not any(map(str.isalpha, line))
 
-    def align(self, line: str, **search: Unpack[SearchKeywords]) -> Alignment:
+    def align(self, line: str, **search: Unpack[TranslateKeywords]) -> Alignment:
         """Translate a line, and tell where the decoder looked as it wrote each unit."""
-        settings = _search_settings(search, 1)
-        (segments,) = self._segments([check_string(line, "The line to align")], settings)
+        settings, glossary = self._options(search, 1)
+        (segments,) = self._segments([check_string(line, "The line to align")], settings, glossary)
         check_range("The length of a line to align", sum(len(each.units) for each in segments), 0, _MOST_ALIGNED_UNITS)
         source: list[str] = []
         target, blocks = [], [torch.zeros(0, 0, dtype=torch.float32, device="cpu")]
         with computing(self.threads), torch.inference_mode():
             for segment, (best, *_) in chain.from_iterable(self._search(segments, settings, 1)):
                 source += segment.shown_units()
-                units = written_units(self.spec, segment, best, settings.keep_unknown)
-                target += [unit.removeprefix(WORD_START) for unit in units]
-                blocks.append(self._searcher.attention(segment, best.units[: len(units)]))
+                attention, rows = self._searcher.attention(segment, best.units), []
+                for word in written_words(self.spec, segment, best):
+                    target += word.pieces
+                    # A word that the model left out, and that was put back, points to where it came from.
+                    rows += [attention[step] for step in word.steps] or [torch.eye(len(segment.units))[word.position]]
+                blocks.append(torch.stack(rows) if rows else attention[:0])
             return Alignment(source, target, torch.block_diag(*blocks).numpy())
 
     def translate_tokens(
         self, sentences: list[list[str]], search: Search, n: int = 1
     ) -> list[list[tuple[list[str], float]]]:
         """The `n` best (tokens, score) for single sentences that are already tokenised, as benchmarks have them."""
-        shape = search_shape(self.spec, search)
-        segments = [list(segment_tokens(self.spec, tokens, tokens, shape)) for tokens in sentences]
-        return self._translate_segments(segments, search, n)
+        return self._translate_segments(self._reader.token_segments(sentences, search), search, n)
 
-    def _segments(self, lines: list[str], search: Search) -> list[list[Segment]]:
+    def _segments(self, lines: list[str], search: Search, glossary: Glossary | None = None) -> list[list[Segment]]:
         lines = ["" if self._is_copied(line) else line for line in lines]
-        split = [[line] if search.whole_lines else sentences_of(self.spec, line) for line in lines]
+        split = [self._reader.sentences(line, search) for line in lines]
         if any(len(sentences) > 1 for sentences in split):
             self._sentences_together = self._sentences_together or self._probe_sentences_together()
             split = [group_sentences(sentences, self._sentences_together) for sentences in split]
-        return segment_lines(self.spec, split, search)
+        return self._reader.segments(split, search, glossary)
 
     def _probe_sentences_together(self) -> int:
         """Format 1 does not say how many sentences its training lines had, but the model writes as many for one."""
@@ -185,8 +211,9 @@ class Translator:
         for segments in lines:
             outputs = [_Output(0.0, [])]
             for segment, hypotheses in chain.from_iterable(islice(found, len(segments))):
-                written = (written_units(self.spec, segment, each, search.keep_unknown) for each in hypotheses)
-                options = list(zip(hypotheses, map(self.spec.target.tokens, written), strict=True))
+                options = [
+                    (each, [word.text for word in written_words(self.spec, segment, each)]) for each in hypotheses
+                ]
                 longer = (_Output(old.score + new.score, tokens, old) for old in outputs for new, tokens in options)
                 outputs = heapq.nlargest(n, longer, key=lambda output: output.score)
             results.append([(output.all_tokens(), output.score) for output in outputs])
@@ -200,7 +227,7 @@ class Translator:
             return search_whole(self.spec, segments, searching)
 
 
-def _search_settings(keywords: SearchKeywords, n: int) -> Search:
+def _search_settings(keywords: Mapping[str, Any], n: int) -> Search:
     if isinstance(n, bool) or not isinstance(n, int | np.integer):
         raise MorphembError(f"The length of an n-best list must be a whole number, not {n!r}.")
     check_range("The length of an n-best list", n, 1, 1000)

@@ -114,6 +114,7 @@ def train(train: tuple[str, str], dev: tuple[str, str] | None, output: str, as_j
 @click.argument("text", default=STANDARD_INPUT)
 @click.option("-o", "--output", metavar="FILE", help="Write here.  [default: standard output]")
 @click.option("--n-best", metavar="N", type=int, help="Print N rows for each line: its number, a score and the text.")
+@click.option("--glossary", metavar="FILE", help="A table of terms and the translations to use for them.")
 @device_option
 @threads_option
 @force_option
@@ -125,6 +126,7 @@ def translate(
     text: str,
     output: str | None,
     n_best: int | None,
+    glossary: str | None,
     device: str | None,
     threads: int | None,
     force: bool,
@@ -137,11 +139,14 @@ def translate(
     Examples:
       morphemb nmt translate ar-en test.ar > output.en
       echo 'أين المفاتيح؟' | morphemb nmt translate ar-en --n-best 3
+      morphemb nmt translate ar-en test.ar --glossary terms.tsv
     """
     from morphemb.io.reading import read_batches
 
     if as_json and output:
         raise MorphembError("--json prints its result, so it does not go with -o. Redirect the output instead.")
+    if glossary == text == STANDARD_INPUT:
+        raise MorphembError("The glossary and the text cannot both come from standard input. Name a file for one.")
     search, reading = sort_settings(options, Search, FileOptions)
     n = 1 if n_best is None else n_best
     with output_stream(output, force) as file:
@@ -149,6 +154,8 @@ def translate(
         if not described["finished"] and described["best"]:
             warn(f"{folder} is still in training; this is its best of {described['epochs']} epochs.")
         translator = nmt.Translator.load(folder, device, threads)
+        if glossary is not None:
+            search["glossary"] = translator.glossary(glossary, reading.get("encoding"))
         # A wrong setting is reported before the first line is waited for.
         lists = translator.n_best([], n, **search)
         batches = read_batches(text, lang=translator.spec.source.pipeline.lang, **reading)

@@ -33,12 +33,17 @@ def read_dictionary(
     columns: Columns | None = None,
     encoding: Encoding = None,
     known_share: KnownShare | None = None,
+    first_two: bool = False,
 ) -> Dictionary:
-    """Without `columns`, the header tells the source and the target, or else their two `languages` do."""
+    """Without `columns`, the header tells the source and the target, or else their two `languages` do.
+
+    Where those leave a choice it is an error, unless the `first_two` columns that fit are to be taken.
+    """
     table = load_table(data, "the dictionary", encoding)
-    chosen = (
-        _find_columns(table, languages, known_share) if columns is None else table.chosen_columns(columns, [2], _FIX)
-    )
+    if columns is None:
+        chosen = _find_columns(table, languages, known_share, first_two)
+    else:
+        chosen = table.chosen_columns(columns, [2], _FIX)
     for row in table.rows:
         if len(row.cells) > table.width and columns is None:
             raise table.error(
@@ -51,7 +56,9 @@ def read_dictionary(
     return Dictionary(table.cells(source), table.cells(target), table.name, [table.names[c] for c in chosen])
 
 
-def _find_columns(table: WordTable, languages: Sequence[str], known_share: KnownShare | None) -> list[int]:
+def _find_columns(
+    table: WordTable, languages: Sequence[str], known_share: KnownShare | None, first_two: bool
+) -> list[int]:
     text = table.word_columns()
     if len(text) < 2:
         raise MorphembError(f"{table.name} needs two columns of text, a word and one translation.")
@@ -72,7 +79,7 @@ def _find_columns(table: WordTable, languages: Sequence[str], known_share: Known
 
     sources, targets = candidates(0), candidates(1)
     pairs = [[source, target] for source in sources for target in targets if source != target]
-    if len(pairs) == 1:
+    if len(pairs) == 1 or (pairs and first_two):
         return pairs[0]
     if len(text) > 2:
         raise MorphembError(f"{table.name} has more than two columns of text ({table.listed(text)}). {_FIX}")

@@ -1,11 +1,10 @@
 """Numbers, names and foreign words, which are carried over and not translated.
 
 In training, a target token that the source also has becomes the unit UNKNOWN. In translation, that unit is replaced
-with a source token: of those that could be copied and have not been yet, the nearest to the attention's peak.
+with a source token, as nmt/decoding/writing.py describes.
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,15 +15,12 @@ from pathlib import Path
 from morphemb.languages.language import Language, Romanizer
 from morphemb.languages.registry import guess_language
 from morphemb.runtime.storage import read_strings, write_strings
+from nmt.data.literals import western
 from nmt.data.vocabulary import COPY, UnitLists
 
 # A more frequent name is learnt like any other word.
 _RARE = 5
 _DIGIT = re.compile(r"\d")
-
-
-def _western(token: str) -> str:
-    return _DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), token).replace("٫", ".").replace("٬", ",")
 
 
 def _romanizer(language: Language, words: Iterable[str]) -> Romanizer | None:
@@ -65,23 +61,8 @@ class Copier:
 
     def mark(self, source: Sequence[str], target: Sequence[str]) -> list[str]:
         """The target, with COPY for each token that is carried over."""
-        carried = {self.spellings.get(word) or _western(word) for word in source if word not in self.common}
+        carried = {self.spellings.get(word) or western(word) for word in source if word not in self.common}
         return [COPY if token in carried else token for token in target]
-
-    def choose(self, source: Sequence[str], attended: int, used: set[int]) -> int:
-        def unlikeliness(position: int) -> tuple[bool, bool, float]:
-            word = source[position]
-            certain = (
-                word in self.spellings or _DIGIT.search(word) or (self.romanizer and not self.romanizer.accepts(word))
-            )
-            return word in self.common, position in used, abs(position - attended) - (1.5 if certain else 0)
-
-        return min(range(len(source)), key=unlikeliness)
-
-    def spell(self, word: str) -> str:
-        if word in self.spellings:
-            return self.spellings[word]
-        return self.romanizer.romanize(word) if self.romanizer and self.romanizer.accepts(word) else _western(word)
 
     def write(self, folder: Path) -> dict[str, int]:
         write_strings(folder / "spellings.txt", chain.from_iterable(self.spellings.items()))

@@ -9,12 +9,11 @@ import unicodedata
 from collections.abc import Collection
 from functools import cache
 
+from nmt.data.literals import ADDRESS
+
 STOPS = ".!?؟۔…。！？।॥።։‼⁉"
 # Addresses are matched only to be passed over.
-_ADDRESS_OR_STOPS = re.compile(
-    r"(?:https?://|ftp://|www\.)\S*[\w/=#]|(?<![\w.+-])[\w.+-]++@[\w.-]*\w"
-    rf"|(?P<stops>[{STOPS}](?:\s*+[{STOPS}])*+)"
-)
+_ADDRESS_OR_STOPS = re.compile(rf"{ADDRESS}|(?P<stops>[{STOPS}](?:\s*+[{STOPS}])*+)")
 _QUOTES = "\"'«»“”‘’„"
 _CLOSERS = ")]}»”’」』）"
 _INVISIBLE = "\u200b-\u200f\u202a-\u202e\u2066-\u2069\u061c\ufeff"

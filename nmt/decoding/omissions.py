@@ -69,6 +69,7 @@ def _cut(spec: ModelSpec, segment: Segment, best: Hypothesis) -> int | None:
         for place in range(1, size)
         if (not spec.source.bpe or segment.units[place].startswith(WORD_START))
         and not is_attached(tokens[place - 1], tokens[place], is_clitic)
+        and not (segment.carried and segment.carried[place] and segment.carried[place] is segment.carried[place - 1])
     ]
     attended = sorted({-1, size, *best.attended})
     start, stop = max(((first + 1, second) for first, second in pairwise(attended)), key=lambda run: run[1] - run[0])
@@ -83,7 +84,7 @@ def _words(places: Sequence[int], start: int, stop: int) -> int:
 
 
 def _parts(spec: ModelSpec, segment: Segment, cut: int) -> tuple[Segment, Segment]:
-    units, tokens, stop = segment.units, segment.tokens, stop_unit(spec)
-    first = Segment(units[:cut], tokens[:cut], segment.starts_mid_sentence, ends_mid_sentence=True)
-    last = segment._replace(units=units[cut:], tokens=tokens[cut:], starts_mid_sentence=True)
+    units, tokens, carried, stop = segment.units, segment.tokens, segment.carried, stop_unit(spec)
+    first = Segment(units[:cut], tokens[:cut], segment.starts_mid_sentence, True, carried=carried[:cut])
+    last = segment._replace(units=units[cut:], tokens=tokens[cut:], starts_mid_sentence=True, carried=carried[cut:])
     return first.closed(stop), last.closed(stop)

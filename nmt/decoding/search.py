@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.data.vocabulary import END, UNKNOWN
+from nmt.data.vocabulary import END
+from nmt.decoding.copies import CopyGuard
 from nmt.decoding.loops import LoopGuard
 from nmt.decoding.scoring import UnitScorer
 from nmt.models.embeddings.source import Sources
@@ -23,8 +24,6 @@ from nmt.ops.packing import Packing
 _GPU_STEPS_UNCHECKED = 4
 # Finished sentences leave the batch once the live ones are fewer than this share.
 _LIVE_SHARE = 0.75
-# A copy costs nothing if this share of the attention is on words that can be copied, and much if none is.
-_ENOUGH_ATTENTION, _LEAST_ATTENTION = 0.2, 1e-6
 
 
 class Beam(NamedTuple):
@@ -56,10 +55,7 @@ class _Step(NamedTuple):
 
 
 class BeamSearch:
-    """The search of one batch. Sentence i gets 1 to limits[i] units. Use it without autograd.
-
-    `copyable` is 1 at each source position that UNKNOWN may stand for, and 0 at the others.
-    """
+    """The search of one batch. Sentence i gets 1 to limits[i] units. Use it without autograd."""
 
     def __init__(
         self,
@@ -70,11 +66,11 @@ class BeamSearch:
         beam: Beam,
         mode: Mode,
         loops: LoopGuard,
-        copyable: Tensor | None = None,
+        copies: CopyGuard | None = None,
     ) -> None:
-        self._copyable = None if copyable is None else copyable / _ENOUGH_ATTENTION
         self._model, self._scorer, self._beam, self._mode, self._loops = model, scorer, beam, mode, loops
         self._state, self._count = model.encode(sources, mode), len(limits)
+        self._copies = copies
         self._steps: list[_Step] = []
         # For each sentence in the batch: its number, its limit, and the scores of its best finished hypotheses.
         self._sentences, self._limits = torch.arange(len(limits), device=limits.device), limits[:, None]
@@ -107,10 +103,8 @@ class BeamSearch:
         states, attention = self._model.step(self._state, units, self._mode)
         # One more than the beam, as END may not come first and a unit may close a loop.
         candidates, scores = self._scorer.likeliest(states, beam.size + 1)
-        sentences = packing.pack(self._sentences[:, None].expand_as(self._units))
-        if self._copyable is not None:
-            attended = torch.linalg.vecdot(attention, self._copyable[sentences])
-            scores.addcmul_(candidates == UNKNOWN, attended.clamp_(_LEAST_ATTENTION, 1).log_()[:, None])
+        if self._copies:
+            self._copies.adjust(candidates, scores, attention)
         if length:
             scores[:, 1:].masked_fill_(self._loops.forbids(candidates[:, 1:]), -torch.inf)
         else:
@@ -122,6 +116,7 @@ class BeamSearch:
         is_kept = best >= best[:, :1] - beam.margin
         is_chosen = torch.zeros_like(table, dtype=torch.bool).flatten(1).scatter_(1, chosen, is_kept).view_as(table)
         ended = table[:, :, 0].where(is_chosen[:, :, 0], -torch.inf) / self._penalty(length + 1)
+        sentences = packing.pack(self._sentences[:, None].expand_as(ended))
         self._steps.append(_Step(parents, units, attention.argmax(1), sentences, packing.pack(ended)))
         self._finished = torch.cat([self._finished, ended], 1).topk(beam.n_best).values
 
@@ -140,7 +135,10 @@ class BeamSearch:
         packing = Packing.of(self._scores > -torch.inf, self._mode.padded)
         parents = packing.pack(self._parents)
         self._model.reorder(self._state, parents, packing, sentences)
-        self._loops.extend(parents, packing.pack(self._units))
+        units = packing.pack(self._units)
+        self._loops.extend(parents, units)
+        if self._copies:
+            self._copies.extend(parents, units)
 
     def _trace(self) -> list[list[Hypothesis]]:
         """Follow the finished hypotheses back, on the host."""

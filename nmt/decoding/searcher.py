@@ -9,6 +9,7 @@ from torch import Tensor
 from morphemb.runtime.errors import MorphembError
 from nmt.data.batches import as_matrix, bounded_batches, number_units
 from nmt.data.vocabulary import END
+from nmt.decoding.copies import CopyGuard
 from nmt.decoding.loops import LoopGuard, repeats_itself
 from nmt.decoding.scoring import UnitScorer
 from nmt.decoding.search import Beam, BeamSearch, Hypothesis
@@ -35,11 +36,13 @@ class Searcher:
         units, numbered = number_units([[*segment.units, *segment.stop] for segment in segments])
         return Sources(self._model.source.describe(units), on_device(as_matrix(numbered), self._model.device))
 
-    def _copyable(self, segments: Sequence[Segment], sources: Sources) -> Tensor:
+    def _copy_guard(self, segments: Sequence[Segment], sources: Sources) -> CopyGuard | None:
+        if not all(segment.carried for segment in segments):
+            return None
         copyable = np.zeros(sources.numbers.shape, np.float32)
         for row, segment in zip(copyable, segments, strict=True):
-            row[: len(segment.units)] = list(map(bool, segment.carried)) or 1
-        return on_device(copyable, self._model.device)
+            row[: len(segment.units)] = list(map(bool, segment.carried))
+        return CopyGuard(on_device(copyable, self._model.device))
 
     def search(self, segments: Sequence[Segment], search: Search, n: int) -> list[list[Hypothesis]]:
         spec, model = self._spec, self._model
@@ -54,10 +57,8 @@ class Searcher:
             scorer = self._mode.derived((UnitScorer, search.exact), lambda: UnitScorer(model, search.exact))
             sources = self._sources([segments[index] for index in batch])
             own_limits, exempt = (on_device(part[batch], model.device) for part in (limits, may_loop))
-            copyable = self._copyable([segments[index] for index in batch], sources)
-            results = BeamSearch(
-                model, scorer, sources, own_limits, beam, self._mode, LoopGuard(exempt), copyable
-            ).run()
+            copies = self._copy_guard([segments[index] for index in batch], sources)
+            results = BeamSearch(model, scorer, sources, own_limits, beam, self._mode, LoopGuard(exempt), copies).run()
             for index, hypotheses in zip(batch, results, strict=True):
                 found[index] = hypotheses
         if not all(found):

@@ -121,7 +121,7 @@ def test_unknown_words_are_copied_by_attention(toy_model):
     with torch.no_grad():
         output[:, [UNKNOWN, book]] = output[:, [book, UNKNOWN]]
     assert translator.translate(["كتاب", "قلم"], keep_unknown=True) == ["<unk>", "pen"]
-    assert translator.translate(["كتاب", "قلم"]) == ["كتاب", "pen"]
+    assert translator.translate(["كتاب", "قلم"]) == ["Katab", "pen"]
 
 
 def test_options_override_the_file_which_overrides_the_preset(text, cli, tmp_path):

@@ -152,12 +152,11 @@ def test_names_are_matched_across_scripts(arabic, latin, same):
     assert ARABIC.romanizer.same_name(arabic, latin) == same
 
 
-def test_a_rare_name_keeps_its_spelling_and_each_number_is_used_once():
+def test_a_rare_name_keeps_its_spelling():
     sources, targets = [["زرت", "ستوكهولم"], *[["زرت", "بيتا"]] * 9], [["saw", "Stockholm"], *[["saw", "it"]] * 9]
     copier = Copier.learn(sources, targets, ARABIC)
     assert copier.mark(sources[0], targets[0]) == ["saw", ""]
-    assert [copier.spell(word) for word in ("ستوكهولم", "كريم", "٣٫٥", "iPad")] == ["Stockholm", "Karim", "3.5", "iPad"]
-    assert [copier.choose(["3", "زرت", "زرت", "4"], 1, used) for used in (set(), {0})] == [0, 3]
+    assert copier.spellings == {"ستوكهولم": "Stockholm"}
 
 
 def test_the_character_cnn_does_not_blow_up_under_adam(train_toy, embedded, toy_text, tmp_path):

@@ -8,6 +8,10 @@ _ROMAN = "a,a,i,a,a,a,,i,u,a,b,p,t,th,j,ch,h,kh,d,dh,r,z,s,sh,s,d,t,z,gh,f,v,q,k
 _ROMAN_OF = dict(zip(_LETTERS, _ROMAN.split(","), strict=True))
 # Consonants that writers of the two scripts take for one another.
 _ALIKE = str.maketrans("pvcqgjz", "bfkkkks", "aeiouwyh'-")
+_RUN = re.compile(f"[{_LETTERS}]+")
+_UNSPELT = re.compile(
+    f"(?![{_LETTERS}])[\u0610-\u061a\u0620-\u065f\u066e-\u06d3\u06d5-\u06ef\u06fa-\u06ff\u0750-\u08ff]"
+)
 _PROCLITICS = re.compile("([وف]?[بلك]?(?:ال)?)")
 
 
@@ -25,13 +29,18 @@ def same_name(arabic: str, latin: str) -> bool:
     """Whether they have the same two or more consonants, the Arabic word's proclitics aside."""
     wanted = _skeleton(latin)
     proclitics = len(_PROCLITICS.split(arabic, 1)[1])
-    return len(wanted) > 1 and any(_skeleton(romanize(arabic[cut:])) == wanted for cut in range(proclitics + 1))
+    return len(wanted) > 1 and any(_skeleton(_spell(arabic[cut:])) == wanted for cut in range(proclitics + 1))
 
 
-def romanize(word: str) -> str:
+def romanize(text: str) -> str:
+    """Each run of Arabic letters in Latin ones. Marks and the script's rarer letters are dropped."""
+    return _RUN.sub(lambda run: _spell(run[0]), _UNSPELT.sub("", unicodedata.normalize("NFKC", text)))
+
+
+def _spell(word: str) -> str:
     """Short vowels are not written, so this guesses an a after a first consonant, and within a longer run of them."""
     if word.startswith("ال") and len(word) > 4:
-        return f"Al-{romanize(word[2:])}"
+        return f"Al-{_spell(word[2:])}"
     word = re.sub("^[اأإ](?=[وي].)", "ء", word)
     spelled, run = "", 0
     for index, letter in enumerate(word):

@@ -1,0 +1,94 @@
+"""From raw lines to segments, with what each must carry over into its translation."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, islice
+
+from nmt.data.casing import Truecaser
+from nmt.data.literals import Literal, take_literals
+from nmt.decoding.carried import Carried, copies
+from nmt.decoding.glossary import Glossary
+from nmt.decoding.segments import Segment, SourceWord, search_shape, segment_words, sentences_of, with_lemmas
+from nmt.folder import ModelSpec
+from nmt.settings import Search
+
+_CASED_SCRIPTS = frozenset({"LATIN", "CYRILLIC", "GREEK", "ARMENIAN"})
+_MOST_LITERAL_TOKENS = 9
+
+
+class Reader:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, self._pipeline = spec, spec.source.pipeline
+
+    @cached_property
+    def _truecaser(self) -> Truecaser | None:
+        pipeline, source = self._pipeline, self._spec.source
+        if pipeline.lowercase or pipeline.pretokenized or not _CASED_SCRIPTS.issuperset(pipeline.language.scripts):
+            return None
+        has_words = self._spec.settings.source_units != "characters"
+        # The table of lemmas has the rare words too.
+        return Truecaser(
+            [*source.vocabulary.units, *(source.lemmas or ())] if has_words else (), source.bpe is not None
+        )
+
+    def sentences(self, line: str, search: Search) -> list[str]:
+        """The line's sentences, in the case that the model is used to."""
+        caser = self._truecaser
+        line, has_one_case = caser.line(line) if caser else (line, False)
+        sentences = [line] if search.whole_lines else sentences_of(self._spec, line)
+        return list(map(caser.opening, sentences)) if caser and has_one_case else sentences
+
+    def segments(self, lines: list[list[str]], search: Search, glossary: Glossary | None) -> list[list[Segment]]:
+        """The segments of each line, which is given as the runs of sentences that go together."""
+        spec, pipeline, texts = self._spec, self._pipeline, list(chain.from_iterable(lines))
+        is_plain = self._is_plain(search) and glossary is None
+        taken = [(text, []) if is_plain else self._take_literals(text) for text in texts]
+        texts, literals = [text for text, _ in taken], [found for _, found in taken]
+        sentences = pipeline.tokenize_lines(texts)
+        words = self._words(sentences, with_lemmas(spec, texts, sentences), literals, is_plain)
+        if glossary is not None:
+            words = glossary.mark(texts, literals, words)
+        shape = search_shape(spec, search)
+        segments = (segment_words(spec, own, shape, is_plain) for own in words)
+        return [list(chain.from_iterable(islice(segments, len(line)))) for line in lines]
+
+    def token_segments(self, sentences: list[list[str]], search: Search) -> list[list[Segment]]:
+        """For single sentences that are already tokenised."""
+        shape, is_plain = search_shape(self._spec, search), self._is_plain(search)
+        words = self._words(sentences, sentences, [[] for _ in sentences], is_plain)
+        return [list(segment_words(self._spec, own, shape, is_plain)) for own in words]
+
+    def _is_plain(self, search: Search) -> bool:
+        """As in the paper, nothing is carried over."""
+        return search.keep_unknown and self._spec.copier is None
+
+    def _take_literals(self, text: str) -> tuple[str, list[Literal]]:
+        return take_literals(text, self._pipeline.language, self._pipeline.pretokenized, self._knows)
+
+    def _knows(self, text: str) -> bool:
+        return all(token in self._spec.source.vocabulary for token in self._pipeline.tokens(text))
+
+    def _words(
+        self, sentences: list[list[str]], units: list[list[str]], literals: Sequence[list[Literal]], is_plain: bool
+    ) -> list[list[SourceWord]]:
+        spelt = {} if is_plain else copies(self._spec, chain.from_iterable(sentences))
+        read = iter(self._pipeline.tokenize_lines([each.read for each in chain.from_iterable(literals)]))
+        found = []
+        for tokens, own_units, own_literals in zip(sentences, units, literals, strict=True):
+            words = {str(index): self._literal(each, next(read)) for index, each in enumerate(own_literals)}
+            found.append(
+                [
+                    words.get(token) or SourceWord([token], [unit], Carried(spelt[token]) if token in spelt else None)
+                    for token, unit in zip(tokens, own_units, strict=True)
+                ]
+            )
+        return found
+
+    def _literal(self, literal: Literal, tokens: list[str]) -> SourceWord:
+        """The model reads a literal as its training text had it, if that had such marks. Otherwise it reads a part."""
+        spec = self._spec
+        marks = frozenset(token for token in tokens if not any(map(str.isalnum, token)))
+        is_usual = marks and all(spec.source.units([[mark]])[0][-1] in spec.source.vocabulary for mark in marks)
+        if not is_usual or len(tokens) > _MOST_LITERAL_TOKENS:
+            tokens, marks = [next((token for token in tokens if token not in marks), literal.text)], frozenset()
+        return SourceWord(tokens, tokens, Carried(literal.text, required=True, marks=marks))
