@@ -13,6 +13,7 @@ import numpy as np
 from harness import Results, argument_parser
 
 import morphemb
+from morphemb.embeddings.models.settings import HYBRID_AS_COMPOSED
 from morphemb.vectors.search import unit_rows
 
 WORDS = (50_000, 200_000, 1_000_000)
@@ -43,7 +44,7 @@ def measure(model, corpus, pairs, **settings):
     if model == "hybrid":
         if settings.keys() - {"preset"}:
             return figures
-        vectors = morphemb.train(model, corpus(), threads=1, output_weight=0, centre=False, damp=False, **settings)
+        vectors = morphemb.train(model, corpus(), threads=1, **HYBRID_AS_COMPOSED, **settings)
     return {**figures, "cosine": median_cosine(vectors)}
 
 

@@ -1,51 +1,53 @@
-"""Hybrid beside gensim's fastText in Turkish and in Russian, on the same tokens.
+"""Hybrid beside gensim's fastText in Turkish and in Russian, on the same tokens and one thread.
 
-gensim runs twice: with the settings of Facebook's fastText, and with hybrid's own width, epochs and min-count.
+gensim gets hybrid's width, epochs and min-count, and otherwise the settings of Facebook's fastText.
 """
 
+import time
 from functools import partial
 
 import numpy as np
+from gensim.models import FastText
 from harness import Results, argument_parser
 
 import morphemb
-from morphemb.runtime.threads import thread_count
 
-# The text, the rated pairs, and any analogies.
-LANGUAGES = {
-    "tr": ("tr-news.txt.xz", "tr-anlamver.tsv", "tr-analogies.txt.xz"),
-    "ru": ("ru-literature.txt.xz", "ru-simlex999.tsv", None),
-}
+# The text, and the rated pairs.
+LANGUAGES = {"tr": ("tr-news.txt.xz", "tr-anlamver.tsv"), "ru": ("ru-literature.txt.xz", "ru-simlex999.tsv")}
 
 
-def gensim_fasttext(corpus, extra_words, **settings):
-    """Its vocabulary and the vectors that it composes for `extra_words`, queried through the corpus's Pipeline."""
-    from gensim.models import FastText
-
-    trained = FastText(list(corpus.sentences()), sg=1, sample=1e-4, alpha=0.05, workers=thread_count(None), **settings)
-    tokens = (token for line in corpus.pipeline.tokenize_lines(extra_words) for token in line)
-    words = list(dict.fromkeys([*trained.wv.index_to_key, *tokens]))
-    matrix = trained.wv[words]
-    return morphemb.Vectors(words, np.zeros(len(words)), matrix, pipeline=corpus.pipeline, model="", settings={})
+def gensim_fasttext(corpus, words, dim, epochs, min_count, **_):
+    """Its vectors of the words' tokens, behind the corpus's Pipeline. It composes those that it has not seen."""
+    settings = {"vector_size": dim, "epochs": epochs, "min_count": min_count, "sample": 1e-4, "alpha": 0.05}
+    trained = FastText(list(corpus.sentences()), sg=1, workers=1, **settings)
+    tokens = list(dict.fromkeys(token for line in corpus.pipeline.tokenize_lines(words) for token in line))
+    made = {"pipeline": corpus.pipeline, "model": "", "settings": {}}
+    return morphemb.Vectors(tokens, np.zeros(len(tokens)), trained.wv[tokens], **made)
 
 
 def compare(lang, folder, work):
-    text, rated, questions = (name and folder / name for name in LANGUAGES[lang])
-    corpus = morphemb.build_corpus(text, work / lang, morphemb.Pipeline(lang, lowercase=True).with_lemmas(), force=True)
-    pairs = morphemb.read_pairs(rated, lang)
-    hybrid = morphemb.train("hybrid", corpus)
-    ours = morphemb.evaluate_similarity(hybrid, pairs)
-    figures = {"tokens": len(corpus.tokens), "hybrid": {"spearman": ours.spearman}}
-    same = {"vector_size": hybrid.dim, "epochs": hybrid.settings["epochs"], "min_count": hybrid.settings["min_count"]}
-    models = {"hybrid": hybrid}
-    for name, settings in ("gensim", {}), ("gensim at our settings", same):
-        models[name] = gensim_fasttext(corpus, pairs.first + pairs.second, **settings)
-        theirs = morphemb.evaluate_similarity(models[name], pairs)
-        lead = morphemb.compare_similarity(ours, theirs)
-        figures[name] = {"spearman": theirs.spearman, "lead": lead.difference, "interval": lead.interval}
-    for name, vectors in models.items() if questions else ():
-        figures[name]["analogies"] = morphemb.evaluate_analogy(vectors, questions).accuracy
-    return figures
+    text, rated = (folder / name for name in LANGUAGES[lang])
+    pipeline = morphemb.Pipeline(lang, lowercase=True).with_lemmas()
+    corpus, pairs = morphemb.build_corpus(text, work / lang, pipeline, force=True), morphemb.read_pairs(rated, lang)
+
+    def measured(name, train):
+        started = time.process_time()
+        vectors = train()
+        seconds, score = round(time.process_time() - started), morphemb.evaluate_similarity(vectors, pairs)
+        vectors.save(work / f"{lang}-{name}", force=True)
+        return vectors, score, {"spearman": round(score.spearman, 3), "seconds": seconds}
+
+    hybrid, ours, our_figures = measured("hybrid", partial(morphemb.train, "hybrid", corpus, threads=1))
+    peer = partial(gensim_fasttext, corpus, pairs.first + pairs.second, **hybrid.settings)
+    _, theirs, their_figures = measured("gensim", peer)
+    lead = morphemb.compare_similarity(ours, theirs)
+    return {
+        "tokens": len(corpus.tokens),
+        "pairs": ours.pairs,
+        "hybrid": our_figures,
+        "gensim": their_figures,
+        "lead": {"difference": lead.difference, "interval": lead.interval},
+    }
 
 
 def main():

@@ -44,7 +44,7 @@ def stored_size(vectors: VectorData) -> int:
     """About how many bytes the folder takes."""
     matrices = [table.stored_rows for table in (vectors, vectors.lemmas, vectors.ngrams) if table is not None]
     if vectors.training is not None:
-        matrices += [vectors.training.word_rows, vectors.training.output_rows]
+        matrices += [rows for rows in vars(vectors.training).values() if rows is not None]
     return sum(len(rows.codes) if isinstance(rows, CodedRows) else 4 * prod(rows.shape) for rows in matrices)
 
 
@@ -91,6 +91,9 @@ def write_folder(vectors: VectorData, folder: Path) -> None:
         if training.undo is not None:
             write_array(folder / "undo.npy", training.undo, "<f4")
             tables["training"]["undo"] = True
+        if training.lemma_rows is not None:
+            write_array(folder / "lemma_rows.npy", training.lemma_rows, "<f4")
+            tables["training"]["lemma_rows"] = True
     if aliases := vectors.vocabulary.aliases:
         write_strings(folder / "aliases.txt", aliases)
         write_integers("alias_rows.npy", np.array(list(aliases.values())))
@@ -217,10 +220,12 @@ def _read_ngrams(arrays: _Arrays, record: dict[str, Any], dim: int) -> NgramTabl
 
 
 def _read_training(folder: Path, record: dict[str, Any], size: int, dim: int) -> TrainingRows:
+    outputs = _whole(record, "outputs"), dim
     return TrainingRows(
         load_array(folder / "word_rows.npy", "<f4", (size, _whole(record, "word_dim", dim))),
-        load_array(folder / "output_rows.npy", "<f4", (_whole(record, "outputs"), dim)),
+        load_array(folder / "output_rows.npy", "<f4", outputs),
         load_array(folder / "undo.npy", "<f4", (3 + dim, dim)) if record.get("undo") else None,
+        load_array(folder / "lemma_rows.npy", "<f4", outputs) if record.get("lemma_rows") else None,
     )
 
 

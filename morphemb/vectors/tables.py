@@ -131,8 +131,10 @@ class TrainingRows:
     """What training needs to go on: each word's own input row, and the output rows.
 
     A hybrid's rows are centred and whitened after training. `undo` holds the three means and the inverse whitening.
+    What its lemmas take from their roots cannot be undone, so `lemma_rows` then holds their rows as they were trained.
     """
 
     word_rows: np.ndarray
     output_rows: np.ndarray
     undo: np.ndarray | None = None
+    lemma_rows: np.ndarray | None = None

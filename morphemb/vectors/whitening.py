@@ -8,12 +8,15 @@ import numpy as np
 from morphemb.vectors.rows import row_blocks
 
 
-def partial_whitening(matrix: np.ndarray, largest_share: float = 0) -> np.ndarray:
-    """The symmetric map that caps each direction's variance at the mean, or at `largest_share` of all if more."""
+def partial_whitening(matrix: np.ndarray, strength: float = 1) -> np.ndarray:
+    """The symmetric map that divides each variance above the mean by (variance / mean) ** strength.
+
+    Raising the weak directions too would only bring out their noise.
+    """
     moments = np.zeros((matrix.shape[1],) * 2)
     for block in row_blocks(matrix):
         moments += matrix[block].T @ matrix[block]
     variances, directions = np.linalg.eigh(moments)
-    ceiling = max(variances.mean(), largest_share * variances.sum(), np.finfo(float).tiny)
-    scaled: np.ndarray = directions * np.sqrt(ceiling / np.maximum(variances, ceiling)) @ directions.T
+    mean = max(variances.mean(), np.finfo(float).tiny)
+    scaled: np.ndarray = directions * (mean / np.maximum(variances, mean)) ** (strength / 2) @ directions.T
     return scaled.astype(np.float32)

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 import morphemb
+from morphemb.embeddings.models.settings import HYBRID_AS_COMPOSED
 from morphemb.embeddings.settings import SIZED, SkipgramSettings
 from morphemb.embeddings.training.sizing import RULES, fit_to_size
 
 MODELS = ["word2vec", "morph", "fasttext", "hybrid"]
 # Hybrid's vectors as training left them, since centring makes any vectors look well spread.
-UNADJUSTED = {"hybrid": {"output_weight": 0, "centre": False, "damp": False}}
+UNADJUSTED = {"hybrid": HYBRID_AS_COMPOSED}
 
 
 def median_cosine(vectors):

@@ -131,19 +131,18 @@ def test_hybrid_composes_known_and_unseen_words_by_one_rule(sample_corpus, tmp_p
     morphemb.train("hybrid", sample_corpus, feature_weight=0, **QUICK).save(tmp_path / "m")
     vectors = morphemb.load(tmp_path / "m")
     lemma = vectors.lemma_vectors()["مدرسة"]
-    own_row = vectors.training.word_rows[vectors.index["المدرسة"]]
+    own_row = vectors.settings["word_retention"] * vectors.training.word_rows[vectors.index["المدرسة"]]
     np.testing.assert_allclose(vectors["المدرسة"], own_row + lemma + vectors.ngrams.mean("المدرسة"), atol=1e-4)
     np.testing.assert_allclose(vectors["وبمدارسهم"], lemma + vectors.ngrams.mean("وبمدارسهم"), atol=1e-4)
     np.testing.assert_allclose(vectors.matrix.mean(axis=0), 0, atol=1e-5)
 
 
-@pytest.mark.parametrize(("dim", "share"), [(21, 1 / 21), (80, 0.02), (200, 3 / 200)])
-def test_hybrid_caps_the_strong_directions_and_keeps_the_weak(sample_corpus, dim, share):
-    options = {**QUICK, "dim": dim, "feature_weight": 0}
+def test_hybrid_shrinks_the_strong_directions_and_keeps_the_weak(sample_corpus):
+    options = {**QUICK, "dim": 21, "feature_weight": 0}
     damped, plain = (morphemb.train("hybrid", sample_corpus, damp=damp, **options) for damp in (True, False))
     after, before = (np.linalg.svd(vectors.matrix, compute_uv=False) ** 2 for vectors in (damped, plain))
     assert before[0] > 2 * before.mean()
-    np.testing.assert_allclose(after, np.minimum(before, share * before.sum()), rtol=1e-2)
+    np.testing.assert_allclose(after, np.minimum(before, np.sqrt(before * before.mean())), rtol=1e-2)
 
 
 def test_english_from_standard_input_needs_no_analyser(sample, tmp_path, cli):

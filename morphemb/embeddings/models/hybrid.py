@@ -15,6 +15,7 @@ from morphemb.embeddings.models.fasttext import index_ngrams
 from morphemb.embeddings.models.inflection import Inflection
 from morphemb.embeddings.models.model import Layout, Model, TrainedArrays, number_chosen, vocabulary
 from morphemb.embeddings.models.morph import add_lemma_means, lemma_places, lemma_table
+from morphemb.embeddings.models.roots import RootFamilies
 from morphemb.embeddings.models.settings import HYBRID_PREFERRED, NGRAM_DEFAULTS, HybridSettings
 from morphemb.embeddings.models.weights import InputTable, Weights, copy_rows, one_row_each
 from morphemb.embeddings.settings import SkipgramSettings
@@ -28,24 +29,24 @@ from morphemb.vectors.whitening import partial_whitening
 from morphemb.vectors.word_index import WordIndex
 
 _WORDS, _LEMMAS, _NGRAMS = range(3)
-# The most variance that one direction keeps, as a share of all and as a multiple of the mean. Shrinking weaker
-# directions too would only bring out their noise.
-_LARGEST_SHARE, _LARGEST_MULTIPLE = 0.02, 3
+# Full whitening suits lists of similarity, and none suits lists of relatedness. Half keeps most of both.
+_WHITENING_STRENGTH = 0.5
 
 
 @dataclass(frozen=True)
 class Hybrid(HybridSettings, Model):
-    """After training, `output_weight` of each lemma's output row is added to it.
+    """After training, each lemma's row takes in some of its output row, and of the rows that share its root.
 
-    Then come centring, whitening and the rows of inflection.
+    A word row mostly soaks up the accidents of a form's few contexts. That keeps the shared rows clean, so it pays to
+    train it, and then to keep little of it. Last come centring, whitening and the rows of inflection.
     """
 
     name = "hybrid"
     needs_lemmas = True
     defaults = NGRAM_DEFAULTS
     preferred = HYBRID_PREFERRED
-    # The output rows would come from the new text alone.
-    when_seeded: ClassVar[Mapping[str, Any]] = {"output_weight": 0}
+    # The seed's words must stay as they were, and the output rows would come from the new text alone.
+    when_seeded: ClassVar[Mapping[str, Any]] = {"word_retention": 1, "output_weight": 0, "root_weight": 0}
 
     @property
     def _shares(self) -> np.ndarray:
@@ -73,22 +74,28 @@ class Hybrid(HybridSettings, Model):
             InputTable(len(index.bucket_ids), dim, ngram_rows, shares[_NGRAMS] / np.maximum(counts[spellings], 1)),
         ]
         lemma_part = lemma_table(corpus, words, lemmas, used_lemmas, np.empty((0, 0)))
-        inflection = self._inflection(corpus, size, lemma_part)
+        families, inflection = self._morphology(corpus, size, lemma_part)
 
         def finish(weights: Weights) -> TrainedArrays:
-            # The stored rows carry their weights, so any word's vector is the plain sum of what it has of the three.
+            # The stored rows carry their weights, so an unseen word's vector is its lemma's row plus its n-grams' mean.
             lemma_rows = widen(weights.padded_tables[_LEMMAS])[:, :dim]
             lemma_rows *= shares[_LEMMAS]
             for block in row_blocks(lemma_rows):
                 lemma_rows[block] += self.output_weight * weights.output_rows()[block]
+            if families is not None:
+                families.add_to(lemma_rows, self.root_weight)
             lemma_part.matrix = lemma_rows
             an_input_of_each_word = np.unique(input_words, return_index=True)[1][:size]
             matrix = weights.compose(an_input_of_each_word, without=_LEMMAS)[:, :dim]
+            dropped = (1 - self.word_retention) * shares[_WORDS]
+            for block in row_blocks(matrix):
+                matrix[block] -= dropped * widen(weights.padded_tables[_WORDS][block])[:, :dim]
             undo = self._adjust(matrix, lemma_part, weights)
             if inflection is not None:
                 inflection.add_to(matrix, self.feature_weight)
             index.matrix = weights.tables[_NGRAMS]
-            training = TrainingRows(weights.tables[_WORDS], weights.output_rows(), undo)
+            trained_lemmas = None if families is None else weights.tables[_LEMMAS]
+            training = TrainingRows(weights.tables[_WORDS], weights.output_rows(), undo, trained_lemmas)
             return TrainedArrays(matrix, training, lemma_part, index)
 
         def start_from(weights: Weights, earlier: Vectors, rows: TrainingRows) -> None:
@@ -102,6 +109,9 @@ class Hybrid(HybridSettings, Model):
             copy_rows(weights.output_rows(), places[_LEMMAS], rows.output_rows)
             stored = rows.word_rows, earlier.lemmas.matrix, earlier.ngrams.matrix
             for kind, table in enumerate(weights.tables):
+                if kind == _LEMMAS and rows.lemma_rows is not None:
+                    copy_rows(table, places[kind], rows.lemma_rows)
+                    continue
                 for block in row_blocks(stored[kind]) if shares[kind] else ():
                     trained = stored[kind][block].astype(np.float32) @ rows.undo[3:] + rows.undo[kind]
                     if kind == _LEMMAS:
@@ -110,13 +120,19 @@ class Hybrid(HybridSettings, Model):
 
         return Layout(tables, number_chosen(trained), lemmas, finish, start_from)
 
-    def _inflection(self, corpus: Corpus, size: int, lemmas: LemmaTable) -> Inflection | None:
+    def _morphology(
+        self, corpus: Corpus, size: int, lemmas: LemmaTable
+    ) -> tuple[RootFamilies | None, Inflection | None]:
+        has_roots = self.root_weight and corpus.pipeline.can_segment
         try:
-            return Inflection(corpus, size, lemmas) if self.feature_weight else None
+            return (
+                RootFamilies(corpus, size, lemmas) if has_roots else None,
+                Inflection(corpus, size, lemmas) if self.feature_weight else None,
+            )
         except MorphembError as error:
             # A corpus holds its lemmas, and may be trained where its analyser's data is missing.
-            warn(f"The model gets no rows for inflection. {error}")
-            return None
+            warn(f"The model gets no roots, and no rows for inflection. {error}")
+            return None, None
 
     def _adjust(self, matrix: np.ndarray, lemmas: LemmaTable, weights: Weights) -> np.ndarray:
         """Add the lemmas to the vectors. Centre and whiten these, and the tables so that they still sum to them.
@@ -129,9 +145,9 @@ class Hybrid(HybridSettings, Model):
         before = matrix.mean(axis=0, dtype=float)
         add_lemma_means(matrix, lemmas)
         mean = matrix.mean(axis=0, dtype=float)
-        means = np.array([word_mean, mean - before, before - word_mean], np.float32) * self.centre
-        matrix -= means.sum(axis=0)
-        whitening = partial_whitening(matrix, min(_LARGEST_SHARE, _LARGEST_MULTIPLE / dim)) if self.damp else None
+        means = np.array([word_mean, mean - before, before - self.word_retention * word_mean], np.float32) * self.centre
+        matrix -= mean.astype(np.float32) * self.centre
+        whitening = partial_whitening(matrix, _WHITENING_STRENGTH) if self.damp else None
         _transform(matrix, 1, 0 * means[0], whitening)
         _transform(lemmas.matrix, 1, means[_LEMMAS], whitening)
         for kind in (_WORDS, _NGRAMS):

@@ -25,7 +25,7 @@ _OTHER_LEMMA = 0.1
 _FEWEST_WORDS = 10
 _MOST_ENDINGS = 1000
 _RIDGE = 10.0
-_NAME = "PROPN"
+NAME_TAG = "PROPN"
 
 
 class Inflection:
@@ -42,7 +42,7 @@ class Inflection:
         names, self._features = _features(spellings, [lemma_names[group] for group in self._groups.tolist()], pipeline)
         plain = _dictionary_forms(words, rows, self._groups, lemma_names, pipeline)
         # A name may hardly occur without its article, so its commonest form is the one that stays in place.
-        is_name = self._features[commonest] @ np.array([name == _NAME for name in names], np.float32) > 0.5
+        is_name = self._features[commonest] @ np.array([name == NAME_TAG for name in names], np.float32) > 0.5
         self._plain = np.where((plain < 0) | is_name, commonest, plain)
 
     def add_to(self, matrix: np.ndarray, weight: float) -> None:

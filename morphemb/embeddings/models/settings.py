@@ -12,7 +12,14 @@ NGRAM_DEFAULTS = {"lr": 0.05, "noise_exponent": 0.5}
 # For the same time, more negatives give hybrid more than further dimensions do.
 HYBRID_PREFERRED = {"dim": 128, "negative": 10}
 # For bilingual training, whose two sides must end in the space in which they were trained.
-HYBRID_AS_COMPOSED = {"word_weight": 1.0, "output_weight": 0, "feature_weight": 0, "centre": False, "damp": False}
+HYBRID_AS_COMPOSED = {
+    "word_retention": 1,
+    "output_weight": 0,
+    "root_weight": 0,
+    "feature_weight": 0,
+    "centre": False,
+    "damp": False,
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,9 @@ class HybridSettings(NgramSettings):
     word_weight: float = setting(1.0, "The word row's share of the input.", 0, 1000)
     lemma_weight: float = setting(2.0, "The lemma row's share of the input.", 0.001, 1000)
     ngram_weight: float = setting(2.0, "The n-gram rows' share of the input.", 0, 1000)
-    output_weight: float = setting(1.0, "How much of its lemma's output row a final vector gets.", 0, 1000)
-    feature_weight: float = setting(0.3, "The length of each feature's and clitic's row, beside the word's.", 0, 10)
+    word_retention: float = setting(0.25, "How much of its word row a final vector keeps.", 0, 1)
+    output_weight: float = setting(0.8, "How much of its lemma's output row a final vector gets.", 0, 1000)
+    root_weight: float = setting(1.0, "How much a lemma takes from the related lemmas of its root.", 0, 10)
+    feature_weight: float = setting(0.2, "The length of each feature's and clitic's row, beside the word's.", 0, 10)
     centre: bool = setting(True, "Subtract the mean vector.")
-    damp: bool = setting(True, "Whiten partly: shrink each direction that holds a large share of the variance.")
+    damp: bool = setting(True, "Whiten partly: shrink each direction that has more than the mean variance.")

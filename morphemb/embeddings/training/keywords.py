@@ -46,7 +46,9 @@ class TrainKeywords(RunKeywords, SkipgramKeywords, InputKeywords, PipelineKeywor
     word_weight: float
     lemma_weight: float
     ngram_weight: float
+    word_retention: float
     output_weight: float
+    root_weight: float
     feature_weight: float
     centre: bool
     damp: bool
