@@ -20,6 +20,7 @@ from morphemb.runtime.storage import (
 )
 from morphemb.vectors.vectors import Vectors
 from nmt.data.copying import Copier
+from nmt.data.lexicon import Lexicon
 from nmt.data.splitting import LineShape
 from nmt.data.vocabulary import Side
 from nmt.settings import MAX_SENTENCE_TOKENS, Settings
@@ -51,6 +52,7 @@ class ModelSpec:
     inputs: dict[str, Any]
     copier: Copier | None = None
     line_shape: LineShape = _ANY_LENGTH
+    lexicon: Lexicon | None = None
 
     @property
     def romanizer(self) -> Romanizer | None:
@@ -76,6 +78,7 @@ def write_spec(folder: Path, spec: ModelSpec) -> None:
         "inputs": spec.inputs,
         "copier": spec.copier and spec.copier.write(folder / "source"),
         "line_shape": asdict(spec.line_shape),
+        "lexicon": spec.lexicon and spec.lexicon.write(folder / "source"),
     }
     checked = sorted([*folder.glob("*/*.txt"), *folder.glob("*/bpe.model")])
     fields["checksums"] = {path.relative_to(folder).as_posix(): _checksum(path) for path in checked}
@@ -117,7 +120,10 @@ def read_spec(folder: StrPath) -> ModelSpec:
             shape = LineShape.from_record(manifest["line_shape"])
         else:
             shape = LineShape.estimate(_mean_source_length(folder, inputs, source) or settings.max_length)
-        return ModelSpec(settings, source, target, vectors, inputs, copier, shape)
+        lexicon = None
+        if settings.lexical_prior:
+            lexicon = Lexicon.read(folder / "source", manifest["lexicon"], len(target.vocabulary))
+        return ModelSpec(settings, source, target, vectors, inputs, copier, shape, lexicon)
 
 
 def _mean_source_length(folder: Path, inputs: dict[str, Any], source: Side) -> float | None:

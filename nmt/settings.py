@@ -25,8 +25,10 @@ class ModelSettings(Validated):
     scaled_attention: bool = setting(False, "Divide an LSTM's attention scores by the square root of hidden.")
     layer_norm: bool = setting(False, "Normalise an LSTM encoder's states, and add each upper layer's input to them.")
     lexical_shortcut: bool = setting(False, "Let attention read the source embeddings as well as the states.")
+    lexical_prior: float = setting(0.0, "The weight of each source word's aligned translations in attention.", 0, 10)
     source_dim: int = setting(300, "Width of source embeddings; pretrained vectors bring their own.", 1, 8192)
     target_dim: int = setting(500, "Width of target embeddings; 0 ties them to the output layer.", 0, 8192)
+    embedding_scale: float = setting(1.0, "Multiplies both sides' embeddings on their way into an LSTM.", 0.01, 100)
     char_kernels: int = setting(1000, "Kernels of the character CNN.", 1, 8192)
     freeze: bool = setting(False, "Keep the pretrained source vectors fixed.")
     freeze_target: bool = setting(False, "Keep the pretrained target vectors fixed.")
@@ -108,8 +110,10 @@ class SettingsKeywords(TypedDict, total=False):
     scaled_attention: bool
     layer_norm: bool
     lexical_shortcut: bool
+    lexical_prior: float
     source_dim: int
     target_dim: int
+    embedding_scale: float
     char_kernels: int
     freeze: bool
     freeze_target: bool
@@ -169,6 +173,7 @@ _DEFAULT = replace(
     scaled_attention=True,
     layer_norm=True,
     lexical_shortcut=True,
+    lexical_prior=0.7,
     copy=True,
     source_units="composed",
     target_units="bpe",
@@ -179,12 +184,26 @@ _DEFAULT = replace(
     label_smoothing=0.1,
     lr=0.003,
     warmup=100,
+    decay=0.8,
+    decay_from=10,
     weight_decay=0.05,
     average=True,
     length_penalty=1.0,
 )
-# The same network as `small`, as the scale folds into the attention's weights, trained to keep it from saturating.
-_STEADY = replace(_SMALL, scaled_attention=True, lr=0.004, warmup=100, cooldown=0.5, average=True)
+# The same network as `small`, since both scales fold into its weights. With them attention does not saturate, and the
+# first epochs are not spent on growing the embeddings.
+_STEADY = replace(
+    _SMALL,
+    scaled_attention=True,
+    embedding_scale=6.0,
+    dropout=0.25,
+    embedding_dropout=0.25,
+    lr=0.004,
+    warmup=100,
+    cooldown=0.5,
+    average=True,
+    epochs=8,
+)
 PRESETS = {"default": _DEFAULT, "small": _SMALL, "steady": _STEADY, "paper": Settings()}
 DEFAULT_PRESET = "default"
 # What a Transformer changes in any preset. The units, and so the kind of source embedding, stay the preset's.

@@ -1,6 +1,7 @@
 """Tensors on disk, in safetensors."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -11,8 +12,10 @@ from torch import Tensor
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.outputs import replacing_file
 from morphemb.runtime.storage import MANIFEST, StrPath, damaged
+from nmt.devices import on_device
 from nmt.folder import UNFINISHED, WEIGHTS, ModelSpec
 from nmt.models.catalog import make_model
+from nmt.models.embeddings.source import Sources
 from nmt.models.model import Model
 
 
@@ -48,6 +51,12 @@ def build_model(spec: ModelSpec, device: str = "cpu") -> Model:
     """On the "meta" device its weights have shapes but take no memory."""
     with torch.device(device):
         return make_model(spec.settings, spec.source.vocabulary, spec.target.vocabulary, spec.vectors).float()
+
+
+def describe_sources(spec: ModelSpec, model: Model, units: Sequence[str]) -> Callable[[Tensor], Sources]:
+    """Outside training: what makes the model's input of sentences that are numbered by these units."""
+    translations = on_device(spec.lexicon.translations(units), model.device) if spec.lexicon else None
+    return partial(Sources, model.source.describe(units), translations=translations)
 
 
 def load_model(folder: StrPath, spec: ModelSpec) -> Model:

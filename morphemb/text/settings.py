@@ -36,7 +36,9 @@ class PipelineSettings(Validated):
     )
     pretokenized: bool = setting(False, "Take the text as it is, split at whitespace only.")
     lowercase: bool = setting(False, "Lower-case the text.")
-    scheme: str = setting(UNSEGMENTED, f"Which Arabic clitics split off: {', '.join(SCHEME_NAMES)}.", metavar="NAME")
+    scheme: str = setting(
+        Automatic(UNSEGMENTED), f"Which Arabic clitics split off: {', '.join(SCHEME_NAMES)}.", metavar="NAME"
+    )
     analyzer: str | None = setting(
         None,
         "Where lemmas come from: a camel-tools database by name or path, a folder from `train analyzer`, bert, or "
@@ -52,7 +54,7 @@ class PipelineSettings(Validated):
 
     def __post_init__(self) -> None:
         """Check the settings, and write each in one way, so that equal behaviour means equal values."""
-        values, automatic = vars(self), is_automatic(self.normalize)
+        values, automatic, scheme_is_given = vars(self), is_automatic(self.normalize), not is_automatic(self.scheme)
         if isinstance(self.normalize, str):
             values["normalize"] = self.normalize.lower()
         if isinstance(self.analyzer, os.PathLike):
@@ -77,7 +79,7 @@ class PipelineSettings(Validated):
                 option = "--normalize enr" if normalize == "enr" else f"--scheme {scheme}"
                 raise MorphembError(f"{option} needs a camel-tools analyser, not {analyzer} lemmas.")
             analyzer = analyzer or language.default_analyzer
-        values.update(lang=language.code, scheme=scheme, analyzer=analyzer)
+        values.update(lang=language.code, scheme=scheme if scheme_is_given else Automatic(scheme), analyzer=analyzer)
         values["normalize"] = Automatic(normalize) if automatic else normalize
         values["keep_contractions"] = self.keep_contractions and bool(language.contractions) and not self.pretokenized
 

@@ -53,6 +53,11 @@ def attach_lemmas(
     return [found.get(row) or [unit(word, word) for word in words] for row, words in enumerate(sentences)]
 
 
+def lemma_row(lemma: str) -> str:
+    """The name of its row, which no word can have."""
+    return f"lemma {lemma}"
+
+
 def word_of(unit: str) -> str:
     return unit.partition(" ")[0]
 

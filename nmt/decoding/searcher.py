@@ -19,6 +19,7 @@ from nmt.folder import ModelSpec
 from nmt.models.embeddings.source import Sources
 from nmt.models.model import Model
 from nmt.settings import Search
+from nmt.weights import describe_sources
 
 # Unless the search is exact, a hypothesis is dropped when its log-probability trails the best by this much.
 PRUNING_MARGIN = 3.0
@@ -34,7 +35,7 @@ class Searcher:
 
     def _sources(self, segments: Sequence[Segment]) -> Sources:
         units, numbered = number_units([[*segment.units, *segment.stop] for segment in segments])
-        return Sources(self._model.source.describe(units), on_device(as_matrix(numbered), self._model.device))
+        return describe_sources(self._spec, self._model, units)(on_device(as_matrix(numbered), self._model.device))
 
     def _copy_guard(self, segments: Sequence[Segment], sources: Sources) -> CopyGuard | None:
         if not all(segment.carried for segment in segments):

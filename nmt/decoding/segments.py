@@ -5,13 +5,12 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from nmt.data.lemmas import WordLemmas, attach_lemmas, word_of
+from nmt.data.lemmas import WordLemmas, attach_lemmas, lemma_row, word_of
 from nmt.data.sentences import STOPS, split_sentences
 from nmt.data.splitting import CLAUSE_MARKS, LineShape, split_long
 from nmt.data.vocabulary import WORD_START
 from nmt.decoding.carried import Carried
 from nmt.folder import ModelSpec
-from nmt.models.embeddings.composed import lemma_row
 from nmt.settings import MAX_SENTENCE_TOKENS, Search
 
 

@@ -121,10 +121,14 @@ class LstmModel(Model):
     def state_bound(self) -> float:
         return 1.0
 
+    def _words(self, embedded: Tensor, mode: Mode) -> Tensor:
+        scale = self.settings.embedding_scale
+        return self.drop_words(embedded if scale == 1 else embedded * scale, mode)
+
     def encode(self, sources: Sources, mode: Mode) -> DecoderState:
         settings, is_padding, lasts = self.settings, sources.numbers == PADDING, []
         embedded, packing = self.embed_source(sources, mode)
-        states = embedded = self.drop_words(embedded, mode)
+        states = embedded = self._words(embedded, mode)
         for index, layer in enumerate(self.encoder):
             inputs = mode.dropout(states, settings.dropout) if index else states
             padded, *last = layer(packing.pad(inputs), is_padding, mode)
@@ -137,7 +141,11 @@ class LstmModel(Model):
         keys, values = (mode.linear(states, weight).to(states.dtype) for weight in weights)
         if settings.lexical_shortcut:
             values = values + mode.linear(embedded, self.lexical_weight)
-        memory = [packing.pad(keys), packing.pad(values), padding_scores(sources, keys)]
+        memory = [
+            packing.pad(keys),
+            packing.pad(values + self.lexical_prior(sources, packing, mode)),
+            padding_scores(sources, keys),
+        ]
         return DecoderState(memory, [torch.zeros_like(lasts[0]), *lasts], Packing(packing.sentences, 1))
 
     def forward(self, sources: Sources, previous: Tensor, mode: Mode) -> Tensor:
@@ -162,7 +170,7 @@ class LstmModel(Model):
 
     def _word_gates(self, units: Tensor, mode: Mode) -> Tensor:
         """The part of the first layer's gates that needs no recurrence."""
-        words = self.drop_words(self.embed_target(units, mode), mode)
+        words = self._words(self.embed_target(units, mode), mode)
         return mode.linear(words, self.decoder.word_weight) + self.decoder.biases[0].sum(0)
 
     def _step_weights(self, mode: Mode) -> _StepWeights:

@@ -18,6 +18,7 @@ from nmt.ops.packing import Packing
 from nmt.settings import ModelSettings
 
 INITIAL_RANGE = 0.1
+_PRIOR_DROPOUT = 0.1
 
 
 @dataclass
@@ -87,6 +88,25 @@ class Model(nn.Module, ABC):
     def embed_target(self, units: Tensor, mode: Mode) -> Tensor:
         embedded: Tensor = self.output.embed(units, mode) if self.target is None else self.target(units, mode)
         return embedded
+
+    def lexical_prior(self, sources: Sources, packing: Packing, mode: Mode) -> Tensor | float:
+        """For each source unit, the output layer's vectors of its likely translations, summed.
+
+        Attention adds this to a state, and so raises those units' logits, at no cost in the output layer.
+        """
+        if sources.translations is None:
+            return 0.0
+        numbers = sources.numbers.clamp(min=0)
+        folds = (numbers.sum(1, keepdim=True) % sources.translations.shape[1]).expand_as(numbers)
+        units, chances = sources.translations[packing.pack(numbers), packing.pack(folds)].unbind(1)
+        # The root keeps a second or third translation from vanishing beside the first.
+        weights = mode.dropout(chances.sqrt(), _PRIOR_DROPOUT).mul_(self.settings.lexical_prior)
+        if mode.padded:
+            distinct, places = torch.arange(self.output.weight.shape[1], device=self.device), units.long()
+        else:
+            distinct, places = units.long().unique(return_inverse=True)
+        vectors = self.output.embed(distinct, mode)
+        return nn.functional.embedding_bag(places, vectors, mode="sum", per_sample_weights=weights.to(vectors.dtype))
 
     def drop_words(self, embedded: Tensor, mode: Mode) -> Tensor:
         mask = mode.mask((len(embedded), 1), self.settings.word_dropout, embedded)

@@ -130,6 +130,7 @@ class TransformerModel(Model):
             states = layer(states, attend, None, mode)
         states = _normalized(states, self.memory_gain)
         contents, memory = states + words if self.settings.lexical_shortcut else states, []
+        contents = contents + self.lexical_prior(sources, packing, mode)
         for layer in self.decoder:
             assert isinstance(layer, Layer)
             for inputs, weight in ((states, layer.key_weight), (contents, layer.value_weight)):

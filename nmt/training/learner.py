@@ -1,5 +1,7 @@
 """One step of training: from a batch to new weights."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,7 +9,7 @@ from torch import Tensor
 from morphemb.runtime.workers import Workers
 from nmt.data.batches import NumberedPairs
 from nmt.devices import mode_for, on_device
-from nmt.models.embeddings.source import Sources, UnitFeatures
+from nmt.models.embeddings.source import Sources
 from nmt.models.model import Model
 from nmt.settings import TrainingSettings
 from nmt.training.graphs import ReplayedStep, in_usual_shape
@@ -17,12 +19,16 @@ from nmt.training.sharing import sum_gradients
 
 
 class Learner:
-    """`features` describe the source units of every batch. Take steps within `optimizer.keeping_rows_current`."""
+    """`described` makes the model's input of a batch's sources. Take steps within `optimizer.keeping_rows_current`."""
 
     def __init__(
-        self, model: Model, settings: TrainingSettings, features: UnitFeatures, workers: Workers | None = None
+        self,
+        model: Model,
+        settings: TrainingSettings,
+        described: Callable[[Tensor], Sources],
+        workers: Workers | None = None,
     ) -> None:
-        self.model, self.settings, self.features, self.workers = model, settings, features, workers or Workers()
+        self.model, self.settings, self.described, self.workers = model, settings, described, workers or Workers()
         device = model.device
         self._generator = torch.Generator(device if device.type == "cuda" else "cpu")
         self.mode = mode_for(device, settings.precision, self._generator)
@@ -53,7 +59,7 @@ class Learner:
     def _update(self, sources: Tensor, targets: Tensor, scalars: Tensor) -> None:
         number, rate, scale, counts = scalars.unbind()
         objective = Objective(scale, self.settings.label_smoothing, self.settings.rdrop)
-        self._loss.copy_(learn(self.model, Batch(Sources(self.features, sources), targets), objective, self.mode))
+        self._loss.copy_(learn(self.model, Batch(self.described(sources), targets), objective, self.mode))
         if self.workers.size > 1:
             sum_gradients(self.model, self.workers)
             self.workers.sum(self._loss.mul_(counts))

@@ -7,10 +7,12 @@ from typing import Any
 import torch
 
 from morphemb.io.parallel import ParallelInput, ParallelLines, read_parallel
+from morphemb.languages.language import UNSEGMENTED
 from morphemb.metrics.bleu import Bleu
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.storage import StrPath
 from morphemb.text.pipeline import Pipeline
+from morphemb.text.settings import is_automatic
 from morphemb.vectors.vectors import Vectors
 from nmt.data.copying import Copier
 from nmt.data.lemmas import learn_lemmas, word_of
@@ -41,6 +43,8 @@ class TranslatorInputs:
     vectors: tuple[Vectors | None, Vectors | None]
     pipelines: tuple[Pipeline, Pipeline]
     replay: ParallelLines | None = None
+    # Whether the user chose the source's segmentation.
+    scheme_is_given: bool = False
 
     def digests(self) -> dict[str, str | None]:
         source, target = (None if side is None else side.digest for side in self.vectors)
@@ -66,6 +70,7 @@ def read_inputs(
     else:
         source, target = stored.source.pipeline, stored.target.pipeline
         for name, asked, own in zip(_SIDES, given, (source, target), strict=True):
+            asked = replace(asked, scheme=own.scheme) if asked and is_automatic(asked.scheme) else asked
             if asked and tokenizing_difference(asked.for_target(), own) and (how := tokenizing_difference(asked, own)):
                 raise MorphembError(f"The stored translator prepares its {name} with {how}. Leave that option out.")
     # Text that is taken as it stands may be transliterated.
@@ -77,7 +82,8 @@ def read_inputs(
     lines = read_parallel(train, role="training", **reading)
     texts = hold_out(lines) if dev is None else (lines, read_parallel(dev, role="dev", **reading))
     replayed = None if replay is None else read_parallel(replay, role="replayed", **reading)
-    return TranslatorInputs(*texts, (source_vectors, target_vectors), (source, target), replayed)
+    scheme_is_given = given[0] is not None and not is_automatic(given[0].scheme)
+    return TranslatorInputs(*texts, (source_vectors, target_vectors), (source, target), replayed, scheme_is_given)
 
 
 def with_vector_widths(settings: Settings, overrides: dict[str, Any], inputs: TranslatorInputs) -> Settings:
@@ -107,13 +113,15 @@ def _check_vectors_are_given(settings: Settings, source: Vectors | None, target:
 
 
 def _source_pipeline(settings: Settings, inputs: TranslatorInputs) -> Pipeline:
-    """With an analyser if there are to be lemma rows, and with what that learns from the text."""
+    """If there are to be lemma rows: with an analyser, with clitics split off, and with what it learns of the text."""
     pipeline, vectors = inputs.pipelines[0], inputs.vectors[0]
-    if vectors is not None and pipeline.has_lemmas:
-        return pipeline
+    has_learnt = vectors is not None and pipeline.has_lemmas
     if settings.source_units == "composed" and settings.lemmas:
-        pipeline = pipeline.with_lemmas(required=False)
-    return pipeline.learn(inputs.train.source) if pipeline.has_lemmas else pipeline
+        pipeline, scheme = pipeline.with_lemmas(required=False), pipeline.language.gold_scheme
+        is_open = pipeline.scheme == UNSEGMENTED and not (inputs.scheme_is_given or pipeline.pretokenized)
+        if scheme and is_open and pipeline.can_segment:
+            pipeline = replace(pipeline, scheme=scheme, earlier_words=None)
+    return pipeline.learn(inputs.train.source) if pipeline.has_lemmas and not has_learnt else pipeline
 
 
 def new_spec(settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, Pairs]:

@@ -2,9 +2,10 @@
 
 import os
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Unpack
 
+import numpy as np
 import torch
 
 from morphemb.io.config import read_config
@@ -34,6 +35,7 @@ from nmt.training.preparation import (
 )
 from nmt.training.text import digest
 from nmt.training.trainer import DevSet, TranslatorTrainer
+from nmt.training.word_alignment import learn_lexicon
 from nmt.translator import Translator
 from nmt.weights import build_model
 
@@ -113,6 +115,10 @@ def train(
         if workers.size > 1:
             vocabularies = digest(spec.source.vocabulary.units, spec.target.vocabulary.units)
             workers.check_agreement({**asdict(spec.settings), **spec.inputs["digests"], "vocabularies": vocabularies})
+        numbered = pairs.numbered(spec.target)
+        if spec.settings.lexical_prior and not stored:
+            new = numbered.take(np.arange(spec.inputs["pairs"]))
+            spec = replace(spec, lexicon=learn_lexicon(new, len(spec.target.vocabulary), spec.lexicon))
         scored = dev_set(spec, inputs.dev)
         with computing(threads), torch.inference_mode(False), torch.enable_grad():
             check_memory(build_model(spec, "meta").size, chosen_device)
@@ -121,7 +127,7 @@ def train(
                 initialize(model, spec, inputs)
             if earlier:
                 start_from(model, earlier.model, earlier.spec)
-            trainer = TranslatorTrainer(spec, model.to(chosen_device), pairs.numbered(spec.target), workers)
+            trainer = TranslatorTrainer(spec, model.to(chosen_device), numbered, workers)
             del pairs, model, earlier
             _introduce(trainer, held_out=dev is None)
             if run_folder is None:

@@ -4,6 +4,7 @@ import json
 import math
 import time
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,9 @@ from nmt.models.embeddings.source import Sources
 from nmt.models.model import Model
 from nmt.training.learner import Learner
 from nmt.training.loss import Batch, score
+from nmt.training.word_alignment import held_out_translations
 from nmt.translator import Translator
-from nmt.weights import build_model, check_tensors, read_tensors, write_tensors
+from nmt.weights import build_model, check_tensors, describe_sources, read_tensors, write_tensors
 
 # Reading the loss makes the host wait for a GPU, so it is checked only so often.
 _CHECK_EVERY = 100
@@ -60,7 +62,12 @@ class TranslatorTrainer:
     def __init__(self, spec: ModelSpec, model: Model, pairs: NumberedPairs, workers: Workers | None = None) -> None:
         self.workers = workers or Workers()
         self.spec, self.model, self.pairs, self.settings = spec, model, pairs, spec.settings
-        self.learner = Learner(model, self.settings, model.source.describe(pairs.source_units, training=True), workers)
+        translations = None
+        if spec.lexicon:
+            held_out = held_out_translations(spec.lexicon, pairs, len(spec.target.vocabulary))
+            translations = on_device(held_out, model.device)
+        features = model.source.describe(pairs.source_units, training=True)
+        self.learner = Learner(model, self.settings, partial(Sources, features, translations=translations), workers)
         # The model that is scored and kept.
         self.result = model
         if self.settings.average:
@@ -224,12 +231,15 @@ class TranslatorTrainer:
 
     def _score(self, dev: DevSet) -> dict[str, float]:
         pairs, device = dev.pairs, self.result.device
-        mode, features = mode_for(device, self.settings.precision), self.result.source.describe(pairs.source_units)
+        mode, described = (
+            mode_for(device, self.settings.precision),
+            describe_sources(self.spec, self.result, pairs.source_units),
+        )
         totals = []
         lengths = np.maximum(pairs.sources.lengths, pairs.targets.lengths)
         for batch in bounded_batches(lengths, len(pairs), _DEV_POSITIONS):
             sources, targets = (on_device(side, device) for side in pairs.take(batch).matrices())
-            totals.append(score(self.result, Batch(Sources(features, sources), targets), mode))
+            totals.append(score(self.result, Batch(described(sources), targets), mode))
         loss, accuracy = torch.stack(totals).double().sum(0) / pairs.predictions
         bleu = dev.bleu.corpus_score(Translator(self.spec, self.result).translate(dev.sources))
         return {"dev_loss": float(loss), "dev_accuracy": 100 * float(accuracy), "dev_bleu": bleu}

@@ -26,7 +26,8 @@ ARABIC_LETTER = re.compile("[\u0620-\u06ff]")
 @pytest.fixture(scope="module")
 def untrained(train_toy, tmp_path_factory):
     """A default translator that has learnt nothing, and that writes a copy whenever it may."""
-    translator = train_toy(tmp_path_factory.mktemp("untrained") / "model", preset="default", epochs=1, lr=1e-6)
+    folder, whole_words = tmp_path_factory.mktemp("untrained") / "model", Pipeline(scheme="D0")
+    translator = train_toy(folder, preset="default", source_pipeline=whole_words, epochs=1, lr=1e-6)
     with torch.no_grad():
         translator.model.output.weight[-1, UNKNOWN] = 6
     return translator
@@ -192,7 +193,9 @@ def test_a_glossary_serves_every_method_of_its_own_translator(toy, untrained):
     ],
 )
 def test_truecasing(line, expected):
-    caser = Truecaser(["I", "Tom", "Where", "is", "T", "where", "know", "who", *("x" * n for n in range(1, 200)), "i"], bpe=False)
+    caser = Truecaser(
+        ["I", "Tom", "Where", "is", "T", "where", "know", "who", *("x" * n for n in range(1, 200)), "i"], bpe=False
+    )
     assert caser.line(line)[0] == expected
 
 

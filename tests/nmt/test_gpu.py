@@ -1,5 +1,7 @@
 """A GPU's path: traced on the meta device, where reading any value is an error, and run on CUDA if there is one."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +16,7 @@ from nmt.decoding.loops import LoopGuard
 from nmt.decoding.scoring import UnitScorer
 from nmt.decoding.search import Beam, BeamSearch
 from nmt.devices import mode_for
+from nmt.models.embeddings.source import Sources
 from nmt.training.graphs import in_usual_shape
 from nmt.training.learner import Learner
 
@@ -43,7 +46,7 @@ class Trace(TorchDispatchMode):
 def learner_and_pairs(model, sentences, **changes):
     pairs = NumberedPairs.of(*sentences, model.target_vocabulary)
     settings = nmt.Settings(**vars(model.settings) | changes)
-    return Learner(model, settings, model.source.describe(pairs.source_units, training=True)), pairs
+    return Learner(model, settings, partial(Sources, model.source.describe(pairs.source_units, training=True))), pairs
 
 
 @pytest.mark.parametrize("kind", KINDS)

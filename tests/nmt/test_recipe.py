@@ -11,11 +11,12 @@ from morphemb.text.pipeline import Pipeline
 from morphemb.vectors.vectors import Vectors
 from nmt.data.copying import Copier
 from nmt.data.vocabulary import RESERVED
+from nmt.ops.mode import Mode
 
 ARABIC = get_language("ar")
 romanize = ARABIC.romanizer.romanize
 QUICK = {"hidden": 48, "layers": 1, "source_dim": 32, "batch_size": 16, "lr": 0.01, "warmup": 10, "threads": 1}
-QUICK |= {"dropout": 0.1, "embedding_dropout": 0.1, "word_dropout": 0, "epochs": 6, "select_by": "accuracy"}
+QUICK |= {"dropout": 0.1, "embedding_dropout": 0.1, "word_dropout": 0, "epochs": 8, "select_by": "accuracy"}
 NOUNS = {"كتاب": "book", "قلم": "pen", "بيت": "house", "باب": "door", "قمر": "moon", "جبل": "mountain"}
 RARE_NOUNS = {"حصان": "horse", "صديق": "friend", "طعام": "food", "شارع": "street", "هاتف": "phone"}
 OWNERS = {"ي": "my", "ك": "your", "ها": "her", "هم": "their", "نا": "our"}
@@ -101,7 +102,8 @@ def lemma_rows(translator, line):
 @pytest.mark.parametrize("with_vectors", [False, True])
 def test_the_default_translator_has_lemma_rows_chosen_by_the_typed_word(train_toy, toy_vectors, tmp_path, with_vectors):
     text = ["قلم", "أعلام", "الإعلام"] * 4, ["pen", "flags", "the media"] * 4
-    train_toy(tmp_path / "model", text, preset="default", embeddings=toy_vectors if with_vectors else None, epochs=1)
+    given = {"embeddings": toy_vectors if with_vectors else None, "source_pipeline": Pipeline(scheme="D0")}
+    train_toy(tmp_path / "model", text, preset="default", epochs=1, **given)
     model = nmt.Translator.load(tmp_path / "model")
     flag, media = model.spec.source.pipeline.analyze("أعلام الإعلام")
     assert flag.lemma != media.lemma
@@ -163,3 +165,27 @@ def test_the_character_cnn_does_not_blow_up_under_adam(train_toy, embedded, toy_
     translator = train_toy(tmp_path / "model", toy_text(320), source_units="characters", epochs=1, lr=0.002)
     features = embedded(translator, ["كتاب", "قلم"])
     assert 0 < np.abs(features).max() < 1.5
+
+
+@pytest.mark.parametrize(
+    ("options", "tokens"),
+    [
+        ({}, ["و+", "كتاب", "+هم"]),
+        ({"source_pipeline": Pipeline("ar")}, ["و+", "كتاب", "+هم"]),
+        ({"source_pipeline": Pipeline(scheme="D0")}, ["وكتابهم"]),
+        ({"source_pipeline": Pipeline(pretokenized=True)}, ["وكتابهم"]),
+        ({"lemmas": False}, ["وكتابهم"]),
+    ],
+)
+def test_clitics_are_split_off_unless_a_scheme_is_asked_for(train_toy, tmp_path, options, tokens):
+    train_toy(tmp_path / "model", preset="default", epochs=1, **options)
+    translator = train_toy(tmp_path / "model", preset="default", epochs=2, resume=True, **options)
+    assert translator.align("وكتابهم").source == tokens
+
+
+def test_an_embedding_scale_folds_into_the_tables(random_model, random_sentences, batch_of):
+    scaled, plain = random_model(embedding_scale=3.0), random_model()
+    plain.source.table.weight.data *= 3
+    plain.target.weight.data *= 3
+    sources, targets = batch_of(plain, *random_sentences(4))
+    torch.testing.assert_close(scaled(sources, targets, Mode()), plain(sources, targets, Mode()))

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.ngrams import character_ngrams
 from morphemb.vectors.vectors import Vectors
-from nmt.data.lemmas import WordLemmas, split_units
+from nmt.data.lemmas import WordLemmas, lemma_row, split_units
 from nmt.data.vocabulary import RESERVED, UNKNOWN, UnitVocabulary
 from nmt.models.embeddings.source import RowTable, SourceEmbedding, UnitFeatures
 from nmt.ops.mode import Mode
@@ -31,11 +31,6 @@ _ROW_DROPOUT = 0.2
 
 def _ngram_rows(word: str) -> list[str]:
     return [f"ngram {ngram}" for ngram in character_ngrams(word[:_SPELLED_LETTERS], _NGRAM_LENGTHS)]
-
-
-def lemma_row(lemma: str) -> str:
-    """The name of its row, which no word can have."""
-    return f"lemma {lemma}"
 
 
 def learn_rows(sentences: Iterable[Sequence[str]], lemmas: WordLemmas, size: int) -> UnitVocabulary:

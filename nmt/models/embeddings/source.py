@@ -15,10 +15,14 @@ UnitFeatures = tuple[Tensor, ...]
 
 
 class Sources(NamedTuple):
-    """A batch of sentences. `numbers` is [sentences, positions], and counts the units that `features` describes."""
+    """A batch of sentences. `numbers` is [sentences, positions], and counts the units that the other two describe.
+
+    `translations` are for the lexical prior: [units, folds, 2, count], with target units and their probabilities.
+    """
 
     features: UnitFeatures
     numbers: Tensor
+    translations: Tensor | None = None
 
 
 class SourceEmbedding(nn.Module, ABC):
