@@ -64,6 +64,22 @@ def cpu_has_bfloat16() -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
+def _fused_weight_norm(matrix: Tensor, length: float) -> Tensor:
+    # What torch's weight_norm parametrisation runs.
+    return torch._weight_norm(matrix, matrix.new_full((1, matrix.shape[1]), length), 1)
+
+
+@_probe
+def _has_fused_weight_norm() -> bool:
+    return _fused_weight_norm(_ones(4, 1), 2).tolist() == [[1]] * 4
+
+
+def normalize_columns(matrix: Tensor, length: float) -> Tensor:
+    if _has_fused_weight_norm():
+        return _fused_weight_norm(matrix, length)
+    return matrix * (matrix.square().sum(0).rsqrt() * length)
+
+
 class AdamStep(NamedTuple):
     """The first three are on the weights' device, so that a CUDA graph can read new values at each replay."""
 

@@ -58,8 +58,8 @@ class UnitScorer:
 
     def _largest(self, logits: Tensor, count: int) -> Tensor:
         blocks = logits.unflatten(1, (-1, _BLOCK))
-        chosen = blocks.amax(2).topk(min(count, blocks.shape[1])).indices
+        chosen = blocks.amax(2).topk(min(count, blocks.shape[1]), sorted=False).indices
         candidates = blocks.gather(1, chosen.unsqueeze(2).expand(-1, -1, _BLOCK)).flatten(1)
-        places = candidates.topk(min(count, self._vocabulary)).indices
+        places = candidates.topk(min(count, self._vocabulary), sorted=False).indices
         units: Tensor = chosen.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK
         return units

@@ -48,11 +48,13 @@ class EncoderLayer(nn.Module):
         width = self.recurrent_weight.shape[1]
         holding = self.biases.new_zeros((2, extra, 4, width))
         holding[:, 0, 1], holding[:, 0, 2] = -_SATURATED, _SATURATED
-        parts = torch.cat([self.input_weight, holding.flatten(2)], 1).mT, self.recurrent_weight.mT
-        matrices = torch.cat([part.roll(-width, 1).flatten(1) for part in parts], 1)
+        parts = torch.cat([self.input_weight, holding.flatten(2)], 1), self.recurrent_weight
+        rolled = (part.to(dtype).roll(-width, 2).flatten(1) for part in parts)
+        # One at a time, since only a single matrix is transposed in blocks, which is four times as fast.
+        matrices = [own.view(-1, 4 * width).T.flatten() for side in zip(*rolled, strict=True) for own in side]
         # cuDNN wants one buffer, with the matrices of both directions before the biases.
-        flat = torch.cat([matrices.flatten(), self.biases.roll(-width, 2).flatten()]).to(dtype)
-        shapes = [part.shape[1:] for part in parts] * 2 + [self.biases.shape[2:]] * 4
+        flat = torch.cat([*matrices, self.biases.to(dtype).roll(-width, 2).flatten()])
+        shapes = [part.mT.shape[1:] for part in parts] * 2 + [self.biases.shape[2:]] * 4
         pieces = flat.split([shape.numel() for shape in shapes])
         return [pieces[index].view(shapes[index]) for index in (0, 1, 4, 5, 2, 3, 6, 7)]
 
@@ -166,7 +168,13 @@ class LstmModel(Model):
         return by_step.pad(torch.cat(outputs)).transpose(0, 1)
 
     def step(self, state: DecoderState, units: Tensor, mode: Mode) -> tuple[Tensor, Tensor]:
-        return self._advance(state, self._word_gates(units, mode), self._step_weights(mode), _Memory.of(state), None)
+        if mode.padded:
+            gates = self._word_gates(units, mode)
+        else:
+            # Most hypotheses end in one of a few units.
+            distinct, places = units.unique(return_inverse=True)
+            gates = self._word_gates(distinct, mode).index_select(0, places)
+        return self._advance(state, gates, self._step_weights(mode), _Memory.of(state), None)
 
     def _word_gates(self, units: Tensor, mode: Mode) -> Tensor:
         """The part of the first layer's gates that needs no recurrence."""

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from nmt.cpu import normalize_columns
 from nmt.ops.mode import Mode
 
 # The length of a tied unit's vector in the output layer. Rare units would otherwise have short vectors, and low logits.
@@ -24,7 +25,7 @@ class OutputLayer(nn.Module):
         if not self.tied:
             return self.weight
         vectors, bias = self.weight.split([len(self.weight) - 1, 1])
-        return torch.cat([vectors * (vectors.square().sum(0).rsqrt() * _TIED_NORM), bias])
+        return torch.cat([normalize_columns(vectors, _TIED_NORM), bias])
 
     def in_blocks(self, block: int, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
         """The vectors and the bias, padded to whole blocks of units."""

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from nmt.data.vocabulary import PADDING
 from nmt.models.embeddings.source import SourceEmbedding, Sources
 from nmt.models.model import DecoderState, Model, padding_scores
+from nmt.ops.attention import attend, attention_weights, join_heads, split_heads
 from nmt.ops.mode import Mode
 from nmt.ops.packing import Packing
 from nmt.settings import ModelSettings
@@ -35,24 +36,10 @@ def _normalized(values: Tensor, gain: Tensor | None = None) -> Tensor:
     return nn.functional.layer_norm(values, values.shape[-1:], gain)
 
 
-def _heads(values: Tensor, heads: int) -> Tensor:
-    """From [sentences, places, hidden] to [sentences, heads, places, hidden / heads]."""
-    return torch.unflatten(values, 2, (heads, -1)).transpose(1, 2)
-
-
-def _attend(queries: Tensor, keys: Tensor, values: Tensor, padding: Tensor | None, causal: bool = False) -> Tensor:
-    # On a CPU, torch's fused attention takes up to seven times as long in bfloat16.
-    dtype = torch.promote_types(queries.dtype, torch.float32) if queries.is_cpu else queries.dtype
-    queries, keys, values = (part.to(dtype) for part in (queries, keys, values))
-    mask = None if padding is None else padding.to(dtype)
-    contexts = nn.functional.scaled_dot_product_attention(queries, keys, values, mask, is_causal=causal)
-    return contexts.transpose(1, 2).flatten(2)
-
-
 def _self_attention(projected: Tensor, packing: Packing, heads: int, padding: Tensor | None) -> Tensor:
     """With no `padding` it is causal, and the padding, which comes last, is hidden by that."""
-    queries, keys, values = (_heads(part, heads) for part in packing.pad(projected).chunk(3, 2))
-    return packing.pack(_attend(queries, keys, values, padding, causal=padding is None))
+    queries, keys, values = split_heads(packing.pad(projected), heads, 3)
+    return packing.pack(join_heads(attend(queries, keys, values, padding), projected.dtype))
 
 
 class Layer(nn.Module):
@@ -71,9 +58,9 @@ class Layer(nn.Module):
             )
 
     def forward(
-        self, states: Tensor, attend: SelfAttention, attend_source: Callable[[Tensor], Tensor] | None, mode: Mode
+        self, states: Tensor, attend_self: SelfAttention, attend_source: Callable[[Tensor], Tensor] | None, mode: Mode
     ) -> Tensor:
-        blocks = [(self.attention_in, attend, self.attention_out)]
+        blocks = [(self.attention_in, attend_self, self.attention_out)]
         if attend_source is not None:
             blocks.append((self.query_weight, attend_source, self.source_out))
         blocks.append((self.expanding, torch.relu_, self.contracting))
@@ -125,17 +112,17 @@ class TransformerModel(Model):
         heads, (embedded, packing) = self.settings.heads, self.embed_source(sources, mode)
         words = self._words(embedded, self.source_weight, mode)
         states, padding = self._placed(words, packing), padding_scores(sources, words).unsqueeze(1)
-        attend = partial(_self_attention, packing=packing, heads=heads, padding=padding)
+        attend_self = partial(_self_attention, packing=packing, heads=heads, padding=padding)
         for layer in self.encoder:
-            states = layer(states, attend, None, mode)
+            states = layer(states, attend_self, None, mode)
         states = _normalized(states, self.memory_gain)
         contents, memory = states + words if self.settings.lexical_shortcut else states, []
         contents = contents + self.lexical_prior(sources, packing, mode)
         for layer in self.decoder:
             assert isinstance(layer, Layer)
             for inputs, weight in ((states, layer.key_weight), (contents, layer.value_weight)):
-                memory.append(_heads(packing.pad(mode.linear(inputs, weight)), heads).contiguous())
-        caches = [padding.new_empty((packing.sentences, 0, 2 * self.settings.hidden)) for _ in self.decoder]
+                memory.append(split_heads(packing.pad(mode.linear(inputs, weight)), heads)[0].contiguous())
+        caches = [padding.new_empty((packing.sentences, 0, 2, heads, words.shape[1] // heads)) for _ in self.decoder]
         return DecoderState([*memory, padding], caches, Packing(packing.sentences, 1))
 
     def forward(self, sources: Sources, previous: Tensor, mode: Mode) -> Tensor:
@@ -146,30 +133,29 @@ class TransformerModel(Model):
 
         def attend_source(index: int, queries: Tensor) -> Tensor:
             keys, values = memory[2 * index : 2 * index + 2]
-            return packing.pack(_attend(_heads(packing.pad(queries), heads), keys, values, padding))
+            contexts = attend(split_heads(packing.pad(queries), heads)[0], keys, values, padding)
+            return packing.pack(join_heads(contexts, queries.dtype))
 
-        attend = partial(_self_attention, packing=packing, heads=heads, padding=None)
+        attend_self = partial(_self_attention, packing=packing, heads=heads, padding=None)
         for index, layer in enumerate(self.decoder):
-            states = layer(states, attend, partial(attend_source, index), mode)
+            states = layer(states, attend_self, partial(attend_source, index), mode)
         return packing.pad(_normalized(states, self.output_gain))
 
     def step(self, state: DecoderState, units: Tensor, mode: Mode) -> tuple[Tensor, Tensor]:
         heads, packing, (*memory, padding), attention = self.settings.heads, state.packing, state.memory, []
         words = self._words(self.embed_target(units, mode), self.target_weight, mode)
         states = words + self._positions(state.steps, state.steps + 1, words)
-        scale = (self.settings.hidden // heads) ** -0.5
 
         def attend_cache(index: int, projected: Tensor) -> Tensor:
-            query, new = projected.unsqueeze(1).tensor_split([self.settings.hidden], 2)
+            query, new = projected.view(len(units), 1, 3, heads, -1).tensor_split([1], 2)
             state.hypotheses[index] = torch.cat([state.hypotheses[index], new], 1)
-            keys, values = (_heads(part, heads) for part in state.hypotheses[index].chunk(2, 2))
-            return _attend(_heads(query, heads), keys, values, None).squeeze(1)
+            keys, values = state.hypotheses[index].transpose(1, 3).unbind(2)
+            return nn.functional.scaled_dot_product_attention(query[:, 0].transpose(1, 2), keys, values).flatten(1)
 
         def attend_source(index: int, queries: Tensor) -> Tensor:
             # Fused attention would not give its weights, which copying needs.
-            scores = _heads(packing.pad(queries), heads) @ memory[2 * index].mT
-            attention.append(padding.add(scores, alpha=scale).softmax(3))
-            return packing.pack((attention[-1] @ memory[2 * index + 1]).transpose(1, 2).flatten(2))
+            attention.append(attention_weights(split_heads(packing.pad(queries), heads)[0], memory[2 * index], padding))
+            return packing.pack(join_heads(attention[-1] @ memory[2 * index + 1], queries.dtype))
 
         for index, layer in enumerate(self.decoder):
             states = layer(states, partial(attend_cache, index), partial(attend_source, index), mode)

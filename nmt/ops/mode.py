@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from nmt.ops.products import linear
+from nmt.ops.products import PackedWeight, linear
 
 Derived = TypeVar("Derived")
 _NOISE_LEVELS = 1 << 16
@@ -42,7 +43,9 @@ class Mode:
 
     def linear(self, inputs: Tensor, weight: Tensor) -> Tensor:
         """inputs @ weight, in `dtype`."""
-        return linear(inputs, weight, self.dtype)
+        if self.training or torch.is_grad_enabled() or not isinstance(weight, nn.Parameter):
+            return linear(inputs, weight, self.dtype)
+        return self.derived((PackedWeight, weight), lambda: PackedWeight(weight.to(self.dtype)))(inputs.to(self.dtype))
 
     def mask(self, shape: tuple[int, ...], rate: float, like: Tensor) -> Tensor | None:
         """Dropout's multipliers, or None where there is no dropout."""
@@ -50,10 +53,10 @@ class Mode:
             return None
         if not like.is_cpu:
             return like.new_empty(shape).bernoulli_(1 - rate, generator=self.generator).div_(1 - rate)
-        # A CPU draws its numbers one by one, so each is split into four.
-        size = torch.Size(shape).numel()
-        bits = like.new_empty(-(-size // 4), dtype=torch.int64).random_(-(2**63), None, generator=self.generator)
-        noise = bits.view(torch.int16)[:size].view(shape)
+        # A CPU draws its numbers one by one, so they come from NumPy's fastest generator, and each is split into four.
+        size, seed = math.prod(shape), like.new_empty((), dtype=torch.int64).random_(generator=self.generator)
+        bits = np.random.SFC64(int(seed)).random_raw(-(-size // 4))
+        noise = torch.from_numpy(bits.view(np.int16)[:size].reshape(shape))
         return noise.ge_(math.ceil((rate - 0.5) * _NOISE_LEVELS)).to(like.dtype).mul_(1 / (1 - rate))
 
     def dropout(self, values: Tensor, rate: float) -> Tensor:

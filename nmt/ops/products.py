@@ -13,7 +13,10 @@ from torch import Tensor
 from nmt import cpu
 
 _CACHED_VALUES = 1 << 18
+# Sizes per doubling for a whole batch's rows. A step of a loop, whose rows vary more, has four.
 _FINE_SIZES = 8
+# Packing a smaller matrix of bfloat16 takes longer than it saves over the steps of a batch.
+_LEAST_PACKED_VALUES = 1 << 20
 
 
 def uses_onednn(tensor: Tensor, dtype: torch.dtype | None = None) -> bool:
@@ -30,6 +33,8 @@ def rounded_size(size: int, least_step: int, sizes_per_doubling: int = 4) -> int
 
 def _padded(matrix: Tensor, dtype: torch.dtype, sizes_per_doubling: int = 4) -> Tensor:
     rows = rounded_size(len(matrix), 8 if len(matrix) <= 16 else 16, sizes_per_doubling)
+    if rows == len(matrix):
+        return matrix.to(dtype)
     result = matrix.new_empty((rows, matrix.shape[1]), dtype=dtype)
     result[: len(matrix)] = matrix
     result[len(matrix) :] = 0
@@ -59,7 +64,7 @@ def add_product(total: Tensor, left: Tensor, right: Tensor) -> None:
 
 
 def weight_gradient(inputs: Tensor, gradients: Tensor) -> Tensor:
-    return product(usual_shape(inputs).T, usual_shape(gradients))
+    return product(usual_shape(inputs, _FINE_SIZES).T, usual_shape(gradients, _FINE_SIZES))
 
 
 class _OnednnLinear(torch.autograd.Function):
@@ -90,13 +95,13 @@ class PackedWeight:
     """A weight that is laid out once for many products, outside autograd."""
 
     def __init__(self, weight: Tensor, usual_rows: int = 80) -> None:
-        self._packed = uses_onednn(weight)
+        self._packed = uses_onednn(weight) and (weight.dtype == torch.float32 or weight.numel() >= _LEAST_PACKED_VALUES)
         self._weight = cpu.pack_weight(weight.detach().T, usual_rows) if self._packed else weight.detach()
 
     def __call__(self, inputs: Tensor) -> Tensor:
         if self._packed:
             return cpu.linear(usual_shape(inputs), self._weight)[: len(inputs)]
-        return inputs @ self._weight
+        return product(usual_shape(inputs), self._weight)[: len(inputs)]
 
 
 class QuantizedWeight:

@@ -18,6 +18,14 @@ from nmt.cpu import AdamStep, adam_step
 from nmt.models.embeddings.source import RowTable
 
 
+def _set_rows(table: Tensor, rows: Tensor, values: Tensor) -> None:
+    if table.is_cpu:
+        # NumPy copies whole rows, which is three times as fast as index_copy_.
+        table.detach().numpy()[rows.numpy()] = values.numpy()
+    else:
+        table.index_copy_(0, rows, values)
+
+
 class Optimizer(ABC):
     # The rates at which the two running averages decay.
     decays: tuple[float, float]
@@ -62,7 +70,7 @@ class Optimizer(ABC):
                 self._update(group, divisor, number, rate, decay)
         for name, own in rows.items():
             for tensor, values in zip((self.weights[name], *self._averages(name)), tensors[name], strict=False):
-                tensor.index_copy_(0, own, values)
+                _set_rows(tensor, own, values)
             self.state[f"{name}.missed"].add_(1).index_fill_(0, own, 0)
             self._record_skipped_step(name, own, int(number), float(rate))
 
@@ -174,7 +182,7 @@ class Adam(Optimizer):
         weight, first, second = (part.index_select(0, rows) for part in (self.weights[name], *self._averages(name)))
         # On a CPU this is several times as fast as sqrt_.
         root = second.rsqrt_().reciprocal_()
-        self.weights[name].index_copy_(0, rows, weight.addcdiv_(first.mul_(distance), root.add_(epsilon), value=-1))
+        _set_rows(self.weights[name], rows, weight.addcdiv_(first.mul_(distance), root.add_(epsilon), value=-1))
         drift.index_fill_(1, rows, 0)
 
 
