@@ -33,11 +33,23 @@ def _is_bare(tag: Tag) -> bool:
 def classes(first: Tag, second: Tag) -> float:
     """Which kinds of word follow which."""
     start, is_bare, has_article = _starts_with(second), _is_bare(second), _value(second, "Definite") == "Def"
+    # No line ends in a word that needs another after it.
+    if first.pos in ("ADP", "CCONJ", "SCONJ") and not first.enclitics and not second.pos:
+        return -2.5
+    if first.pos == "NUM" and is_bare and not has_article and second.pos in ("NOUN", "ADJ"):
+        return 0.6 if second.pos == "NOUN" else -1.0
+    # An elative may stand wherever a noun does.
+    start = "NOUN" if start == "ADJ" and second.fine_pos == "adj_comp" else start
     if first.pos == "ADP" and not first.enclitics:
         return {"VERB": -2.5, "AUX": -2.5, "ADP": -1.0, "ADJ": -0.5}.get(start, 0.0) - (not is_bare)
     if _value(first, "Definite") == "Cons" and not first.enclitics:
         return 0.3 if second.pos in ("NOUN", "PROPN", "NUM") and is_bare else -2.0
     if second.pos == "ADJ" and is_bare:
+        # An accusative adjective may describe how a thing is done, after any word: قال مؤكداً.
+        if _value(second, "Case") == "Acc" and first.pos != "NOUN":
+            return 0.3
+        if second.fine_pos == "adj_comp" and not has_article:
+            return 0.3 * (first.pos != "ADJ")
         if first.pos not in _NOMINAL:
             return -0.3 if first.pos in ("VERB", "PRON", "ADV", "DET") else -0.6
         if _is_definite(first) == has_article:
@@ -66,6 +78,8 @@ def agreement(first: Tag, second: Tag) -> float:
         if number == "Plur":
             return -0.8 * (its_number != "Plur" and (its_gender, its_number) != ("Fem", "Sing"))
         return -0.5 * ((gender, number) != (its_gender, its_number))
+    if second.pos == "VERB" and _value(first, "PronType") == "Prs" and (person := _value(first, "Person")):
+        return 2.0 if (person, number) == (_value(second, "Person"), its_number) else -1.5
     if first.pos in ("PRON", "DET") and second.pos == "VERB" and gender and its_gender:
         is_relative = _value(first, "PronType") == "Rel"
         return -0.4 * (gender != its_gender) * (not is_relative or _value(second, "Person") == "3")

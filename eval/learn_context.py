@@ -24,14 +24,14 @@ from morphemb.text.expansion import chunks, number_tokens
 from morphemb.text.pipeline import Pipeline
 
 PRIOR, CLASSES, AGREEMENT, GOVERNMENT = range(4)
-# Chosen on the first half of WikiNews.
+# Chosen on the first halves of WikiNews and the Quran, and on the dialects' training files.
 ROUNDS, SHUFFLES = 3, 2
 # A count that is added to both sides of each template's ratios. The last template, of collocations, did not help.
 SMOOTHING = (5, 20, 20, 5, 5)
 # A weight is kept if its chi-squared statistic reaches this.
 SIGNIFICANT = 4
 # How far each kind of weight is trusted.
-PAIRS, PRIORS, GRAMMAR = 0.8, 0.5, 0.3
+PAIRS, PRIORS, GRAMMAR = 0.7, 0.7, 0.25
 
 Weights = tuple[np.ndarray, np.ndarray]
 

@@ -20,6 +20,8 @@ UNSEGMENTED = "D0"
 # Written so, these are names and initials, though they are stop words in lower case.
 _ACRONYMS = frozenset({"US", "IT", "WHO", *"STDM"})
 _CUT_MENTION = re.compile(r"@(?<!\w @)(?: +(?:[A-Za-z0-9]+|_)(?!\S))+")
+# A hashtag has a letter, unlike #1.
+_CUT_HASHTAG = re.compile(r"#(?<![\w&] #)(?=[ _\d]*[^\W\d_])(?: +[\w\u064b-\u0652\u200c]+(?!\S))+")
 
 
 class Transliteration(NamedTuple):
@@ -108,8 +110,8 @@ class Language:
         """Reduce the ways of encoding a letter to one. The analyser reads the result."""
         return text
 
-    def split_words(self, text: str) -> str:
-        """Add the spaces that a writer left out between words. It is not applied to pretokenized text."""
+    def mend_words(self, text: str) -> str:
+        """Mend slips that need no dictionary, such as missing spaces. It is not applied to pretokenized text."""
         return text
 
     def strip_marks(self, text: str, scheme: str) -> str:
@@ -137,8 +139,10 @@ class Language:
         return text.casefold()
 
     def rejoin_words(self, text: str) -> str:
-        """Undo Moses's cuts inside words, such as @user_name. Each line holds the tokens of one string."""
-        return _CUT_MENTION.sub(lambda mention: mention[0].replace(" ", ""), text) if "@" in text else text
+        """Undo Moses's cuts inside words, such as @user_name and #my_tag. Each line holds one string's tokens."""
+        for pattern in (_CUT_MENTION, _CUT_HASHTAG):
+            text = pattern.sub(lambda cut: cut[0].replace(" ", ""), text)
+        return text
 
     def rejoin_contractions(self, text: str) -> str:
         """Undo Moses's cuts in words such as won't. Each line holds the tokens of one string."""

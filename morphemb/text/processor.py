@@ -89,7 +89,7 @@ class Processor:
     def tokens(self, line: str) -> list[str]:
         """This and `tokenize_lines` are for settings under which no analyser `rewrites` words."""
         # Most queries are one word, which has nothing to clean or split.
-        if not self._is_stop_word and self._is_plain_word(line) and self.language.split_words(line) == line:
+        if not self._is_stop_word and self._is_plain_word(line) and self.language.mend_words(line) == line:
             return [self._steps.unify(line)]
         return self.tokenize_lines([line])[0]
 

@@ -58,11 +58,9 @@ def token_spans(text: str, tokens: Sequence[str], language: Language) -> list[Sp
     places = _places("".join(skeletons), "".join(made))
     bounds = [0, *(places[size] for size in accumulate(map(len, made)))]
     spans = []
-    for token, (first, last) in zip(tokens, pairwise(bounds), strict=True):
+    for first, last in pairwise(bounds):
         start = owners[first] if spans else 0
         end = max(owners[last], owners[last - 1] + 1 if last > first else start)
-        # A hashtag's underscores separate tokens, and belong to none.
-        end = end if "_" in token else start + len(text[start:end].rstrip("_"))
         spans.append(_visible(text, start, end))
     return spans
 

@@ -32,7 +32,7 @@ class TextSteps:
             # don’t and don't are one word.
             text = _INNER_APOSTROPHE.sub("'", text)
         # Exact text gets no new spaces, which detokenising could not take out again.
-        text = self._moses.split(language.split_words(text) if mend_words and not self._is_exact else text)
+        text = self._moses.split(language.mend_words(text) if mend_words and not self._is_exact else text)
         text = language.rejoin_words(text) if mend_words else text
         return language.rejoin_contractions(text) if settings.keep_contractions else text
 

@@ -11,7 +11,7 @@ from morphemb import MorphembError, Pipeline, Sentences
 from morphemb.languages.candidates import UNIVERSAL_POS
 from morphemb.text import rendering
 
-LINES = ["كتب الطالب رسالة", "قرأت في كتب التاريخ", "", "ذهب الولد إلى السوق", "اشترى خاتما من ذهب", "ـ"]
+LINES = ["كتب الطالب رسالة", "قرأت في كتب التاريخ", "", "ذهب الولد إلى السوق", "اشترى خاتما من ذهب خالص", "ـ"]
 
 
 @pytest.mark.parametrize(
@@ -21,6 +21,15 @@ LINES = ["كتب الطالب رسالة", "قرأت في كتب التاريخ"
         (LINES[1], 2, "كتاب", "NOUN"),
         (LINES[3], 0, "ذهب", "VERB"),
         (LINES[4], 3, "ذهب", "NOUN"),
+        ("قرأت ثلاثة كتب", 2, "كتاب", "NOUN"),
+        ("أنا نمت مبكرا أمس", 1, "نام", "VERB"),
+        ("نمت الصادرات بسرعة", 0, "نما", "VERB"),
+        ("هل لديك قلم", 1, "لدى", "ADP"),
+        ("أعلنت وزاره الصحه الخبر", 1, "وزارة", "NOUN"),
+        ("كان على وشك السفر", 2, "وشك", "NOUN"),
+        ("سأبقى مهما حدث", 1, "مهما", "SCONJ"),
+        ("كان الاجتماع مهما", 2, "مهم", "ADJ"),
+        ("عمره 66 عاما", 2, "عام", "NOUN"),
         ("زار العائلة الملكية", 2, "ملكي", "ADJ"),
         ("وثيقة نقل ملكية الأرض", 2, "ملكية", "NOUN"),
     ],
@@ -73,7 +82,7 @@ def test_clitics_and_signs_have_tags_and_places():
         *[("ب", "ADP"), ("مكتبتِ", "NOUN"), ("ه", "PRON"), ("٣٫٥", "NUM"), ("%", "SYM")],
     ]
     assert "Gender=Fem" in tokens[6].features
-    assert [token.text for token in Pipeline().analyze("#اليوم_الوطني")] == ["#", "اليوم", "الوطني"]
+    assert [token.text for token in Pipeline().analyze("#يوم_جميل:راااائع!")] == ["#يوم_جميل", ":", "راااائع", "!"]
 
 
 def odd_lines():

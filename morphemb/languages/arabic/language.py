@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from morphemb.languages.analyzer import Analyzer, AnalyzerState, Evidence
-from morphemb.languages.arabic import buckwalter, romanization, script, spaces
+from morphemb.languages.arabic import buckwalter, mending, romanization, script
 from morphemb.languages.arabic.analysis.style import OutputStyle
 from morphemb.languages.arabic.database import ALMOR
 from morphemb.languages.arabic.segmentation import joining
@@ -63,8 +63,8 @@ class Arabic(Language):
     def standardize(self, text: str) -> str:
         return script.standardize(text)
 
-    def split_words(self, text: str) -> str:
-        return spaces.split_words(text)
+    def mend_words(self, text: str) -> str:
+        return mending.mend_words(text)
 
     def strip_marks(self, text: str, scheme: str) -> str:
         return text if SCHEMES[scheme].diacritizes else script.strip_diacritics(text)

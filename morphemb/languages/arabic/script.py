@@ -63,7 +63,8 @@ def _unshape(match: re.Match[str]) -> str:
 
 def standardize(text: str) -> str:
     """Plain Arabic letters and ASCII digits for presentation forms, Persian look-alikes and Arabic-Indic digits."""
-    text = _PRESENTATION_FORMS.sub(_unshape, text)
+    # The ligature of الله includes its alef, which many type as well.
+    text = _PRESENTATION_FORMS.sub(_unshape, text.replace("اﷲ", "ﷲ"))
     text = _NONSTANDARD.sub(lambda match: _STANDARD[match[0]], modern_spelling(text))
     text = _DECORATION.sub("", text)
     if "\u200d" in text:

@@ -1,11 +1,12 @@
 """Text as people type it."""
 
 import random
+import re
 
 import pytest
 
+from morphemb.languages.arabic.mending import mend_words
 from morphemb.languages.arabic.script import standardize
-from morphemb.languages.arabic.spaces import split_words
 from morphemb.text.pipeline import Pipeline
 
 
@@ -46,7 +47,7 @@ def test_a_text_that_never_dots_ta_marbuta_is_recognised(lemmas, sample):
 
 @pytest.mark.usefixtures("almor")
 def test_clitics_split_off_numbers_foreign_words_and_stretched_words():
-    assert " ".join(Pipeline(scheme="D3").tokens("و2020 بالـBBC وكتاااابهم")) == "و+ 2020 ب+ ال+ BBC و+ كتااااب +هم"
+    assert " ".join(Pipeline(scheme="D3").tokens("و2020 بالـBBC وكتاااابهم")) == "و+ 2020 ب+ ال+ BBC و+ كتاب +هم"
 
 
 @pytest.mark.parametrize(
@@ -58,20 +59,36 @@ def test_clitics_split_off_numbers_foreign_words_and_stretched_words():
         ("وبالإضافة للإمام عبدالإله اللاإرادي وبآخر قرآن", "وبالإضافة للإمام عبدالإله اللاإرادي وبآخر قرآن"),
         ("فيالقها منالهما علىهم باالسلامة وبالذي", "فيالقها منالهما علىهم باالسلامة وبالذي"),
         ("عام2020 5ملايين و2020", "عام 2020 5 ملايين و2020"),
-        ("#اليوم_الوطني #my_tag", "#اليوم الوطني #my_tag"),
-        ("معالجتها منال شىء الىوم مدرسةها حلوةةة", "معالجتها منال شىء الىوم مدرسةها حلوةةة"),
+        ("الدرس.ثم .وصل لذيذ.والخدمة د.محمد ق.م.وكان", "الدرس. ثم . وصل لذيذ. والخدمة د. محمد ق.م. وكان"),
+        ("انتهى.2020 وق.م بي.بي.سي إتش.بي.أو ملف.pdf", "انتهى. 2020 وق.م بي.بي.سي إتش.بي.أو ملف.pdf"),
+        ("معالجتها منال شىء الىوم مدرسةها", "معالجتها منال شىء الىوم مدرسةها"),
     ],
 )
 def test_missing_spaces(typed, expected):
-    assert split_words(typed) == expected
+    assert mend_words(typed) == expected
 
 
 def test_splitting_words_loses_no_letter():
     generator = random.Random(1)
-    text = "".join(
-        generator.choices(["ة", "ى", "ال", "في", "كتب", "إ", "ا", "ء", "3", "#", "_", " ", "\n", "و"], k=20_000)
-    )
-    assert split_words(text).replace(" ", "").replace("_", "") == text.replace(" ", "").replace("_", "")
+    text = "".join(generator.choices(["ة", "ى", "ال", "في", "كتب", "إ", "ا", "ء", "3", ".", " ", "\n", "و"], k=20_000))
+    text = re.sub(r"(.)\1+", r"\1\1", text)
+    assert mend_words(text).replace(" ", "") == text.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("typed", "tokens"),
+    [
+        ("انتهى الدرس.ثم خرجنا .وصل", "انتهى الدرس . ثم خرجنا . وصل"),
+        ("#يوم_جميل مع @user_1 #مدرسةالبنات2020! #my_tag #1", "#يوم_جميل مع @user_1 #مدرسةالبنات2020 ! #my_tag # 1"),
+        ("رااااائع جمييييل حلوةةة مبروككك ههههههه", "رائع جميل حلوة مبروك ههه"),
+        ("تغييير الليبييين تتتبع الللله", "تغيير الليبيين تتتبع الللله"),
+        ("اﷲ ﷲ ال\u0332ل\u0332غ\u0332ة", "الله الله اللغة"),
+        ("شَيْـًٔا يَسْـَٔلُونَ مَآءً", "شيئا يسألون ماء"),
+    ],
+    ids=["glued stops", "hashtags", "stretched", "not stretched", "decorated", "Uthmani hamzas"],
+)
+def test_tokens_of_informal_text(typed, tokens):
+    assert Pipeline(normalize="diacritics").tokens(typed) == tokens.split()
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,8 @@ _SHORTEST_STEM = 3
 _UNKNOWN = -2.6
 # By a stem's length. Most short strings that look like words are words that the database has.
 _SHORTNESS = np.array([0, 0, 0, -1.4, -0.7, -0.2, 0])
+# A name or a loan has a last ى only as a slip for ي, for which the database's analyses pay too.
+_LAST_MAQSURA = -1.25
 
 
 def guessed_tag(prefix: int, suffix: int, rank: int) -> Tag:
@@ -177,6 +179,7 @@ def guess(model: np.ndarray, typed: EncodedWords, words: np.ndarray, counts: Has
     scores = _stem_scores(model, typed.letters, first + starts, first + stops, _SUFFIXES.ending_letters[suffixes])
     scores += _SHORTNESS[np.minimum(stops - starts, len(_SHORTNESS) - 1)]
     scores += _AFFIX_SCORES[prefixes, suffixes]
+    scores += _LAST_MAQSURA * (typed.marked_end & typed.ends_in("ي"))[words]
     stems = joined_hashes(typed.hashes(words, starts, stops), stops - starts, _SUFFIXES.ending_hashes[suffixes])
     whole = typed.whole_hashes(words)
     others = sum(counts.find(form) * (form != whole) for form in (stems, joined_hashes(_ARTICLE_HASH, 2, stems)))
@@ -250,7 +253,8 @@ class WordGuesser:
             if (size := len(stem)) < _SHORTEST_STEM:
                 continue
             stem += SUFFIXES[suffix].lemma_ending
-            score = total = self._stem_score(stem) + self._shortness[min(size, len(self._shortness) - 1)] + affix_score
+            score = self._stem_score(stem) + self._shortness[min(size, len(self._shortness) - 1)] + affix_score
+            score = total = score + _LAST_MAQSURA * (letters[-1] == "ى")
             if self._hashes and (prefix or suffix):
                 others = sum(self._count(form) for form in map(word_hash, (stem, f"ال{stem}")) if form != whole)
                 total += _one_support(self._count(whole), others, size, optional)

@@ -13,6 +13,12 @@ from morphemb.languages.arabic.database.priors import UNSEEN_LEMMA, lemma_of, le
 from morphemb.languages.arabic.script import bare, fold_letters
 
 _NOMINAL = ("noun", "adj")
+# Aramorph's categories of stems that take a dual or a feminine ending, as no broken plural does.
+_SINGULAR_CATEGORIES = ("Ndu", "NduAt", "NapAt", "Napdu", "Nall", "N-ap", "N/ap")
+# Plurals such as غُيَّب and مِيَن, which have their singular's frequency but are seldom used.
+_RARE_PLURAL = re.compile(".ُ.(?:َّ|َّ).|.ِيَ[^مرلغ]")
+_COMPARATIVE = re.compile("more|most|less|least|worse|worst|(?<!oth)(?:er|est)(?![a-z])")
+_ADJECTIVE = re.compile("مُ.*|.ا.ِ.|.َ.ِي.|.*ِيّ")
 # Added words borrow the categories of these two, whatever the database calls them.
 _MODEL_FUNCTION_WORD, _MODEL_NAME = ("قد", "part"), ("باريس", "noun_prop")
 
@@ -108,6 +114,27 @@ def _use_own_spellings(stems: list[Morpheme]) -> None:
             features.update(citation=spelling, own_spelling=spelling, rarity="0.3")
 
 
+def _separate_misfiled(stems: list[Morpheme]) -> None:
+    """A singular that the databases file under another word is cited as itself: حاجب is no form of احتجاب.
+
+    Mere spellings of a lemma, such as مسئول, have its consonants and about its length.
+    """
+    lemmas = {lemma_of(stem) for stem in stems if stem.features.get("pos") in _NOMINAL}
+    for stem in stems:
+        features, lemma = stem.features, lemma_of(stem)
+        if features.get("pos") not in _NOMINAL or features.get("num") == "p" or "citation" in features:
+            continue
+        category = stem.category.removesuffix("_L")
+        spelling = features["diac"].replace("ٱ", "ا") + "َة" * category.startswith("Nap")
+        own, theirs = (bare(word).removesuffix("ة") for word in (spelling, lemma))
+        if own == theirs:
+            continue
+        differs = own.translate(_SPELLINGS) != theirs.translate(_SPELLINGS) or abs(len(own) - len(theirs)) > 1
+        differs |= spelling.endswith("ِيّ") and not theirs.endswith("ي")
+        if (differs and category in _SINGULAR_CATEGORIES) or (category == "Nap" and spelling in lemmas):
+            features.update(citation=spelling, own_spelling=spelling, rarity="0.5")
+
+
 def _separate_feminines(stems: list[Morpheme]) -> None:
     """A thing's name in ة is a word of its own, though the databases file بقرة under بقر and مقبرة under مقبر.
 
@@ -119,7 +146,8 @@ def _separate_feminines(stems: list[Morpheme]) -> None:
         if features.get("pos") != "noun" or not stem.category.startswith("Nap") or features.get("num") == "p":
             continue
         if lemma == features["diac"].replace("ٱ", "ا"):
-            if features.get("rat") == "i" and not re.fullmatch(".ا.ِي|مُ.*ِي", lemma):
+            is_thing = features.get("rat") == "i" or (lemma.endswith("ِيّ") and lemma_score(stem) > -5)
+            if is_thing and not re.fullmatch(".ا.ِي|مُ.*ِي", lemma):
                 features.update(citation=f"{lemma}َة", own_spelling=f"{lemma}َة", rarity="0.6")
         elif lemma.removesuffix("َة") in masculines and lemma_score(stem) <= UNSEEN_LEMMA:
             features["rarity"] = "0.7" if re.fullmatch("(.ا.ِ.|مَ.ْ.ُو.|مُ.*ِ[^ي])َة", lemma) else "0"
@@ -127,15 +155,24 @@ def _separate_feminines(stems: list[Morpheme]) -> None:
 
 def _mark_lookalikes(stems: list[Morpheme]) -> None:
     """Rare entries give way to the common words that they look like: the name صديقي, or ألسن beside السن."""
-    common = {stem.key for stem in stems if stem.features.get("pos") == "noun" and lemma_score(stem) > -5}
+    nominals = [stem for stem in stems if stem.features.get("pos") in _NOMINAL]
+    everyday = {stem.key for stem in nominals if "spoken_logprob" in stem.features}
+    common = {stem.key for stem in nominals if stem.features["pos"] == "noun" and lemma_score(stem) > -5} | everyday
     for stem in stems:
         features = stem.features
-        if features.get("pos") == "noun_prop" and lemma_score(stem) <= UNSEEN_LEMMA:
-            host = re.sub("(?:ي|ي?ك|ي?ه)$", "", stem.key)
-            if host != stem.key and common & {host, f"{host}و"}:
-                features["rarity"] = "0.9"
-        elif features.get("pos") == "verb" and stem.category.startswith("FW") and features["diac"].startswith("أَ"):
+        if features.get("pos") == "verb" and stem.category.startswith("FW") and features["diac"].startswith("أَ"):
             features["rarity"] = "1.5"
+        elif stem.category[0] != "N" or "spoken_logprob" in features:
+            continue
+        elif _RARE_PLURAL.fullmatch(features["diac"]) and bare(lemma_of(stem)) != stem.key and len(stem.key) == 3:
+            features["rarity"] = "1.5"
+        elif (host := re.sub("(?:ي|ي?ك|ي?ه)$", "", stem.key)) != stem.key and not stem.category.startswith("Nap"):
+            hosts = common if features.get("pos") == "noun_prop" else everyday
+            if lemma_score(stem) <= UNSEEN_LEMMA and hosts & {host, f"{host}و"}:
+                features["rarity"] = "0.9"
+            # In speech, حالي is "my state" and not "current".
+            if everyday & {host, host.removesuffix("و")}:
+                features["spoken_rarity"] = "1"
 
 
 def _natural_pairs(stems: list[Morpheme]) -> Iterator[Morpheme]:
@@ -165,6 +202,26 @@ def _set_listed_features(stems: list[Morpheme]) -> None:
     }
     for stem in stems:
         stem.features.update({name: value for name, table in tables.items() if (value := _look_up(table, stem))})
+
+
+def _use_universal_classes(stems: list[Morpheme]) -> None:
+    """As in the Arabic treebanks, an elative is an adjective, and حالياً is an adjective in the accusative."""
+    classes = {lemma_of(stem): stem.features["pos"] for stem in stems if stem.features.get("pos") in _NOMINAL}
+    others = [stem for stem in stems if stem.category[0] in "NF" and not stem.category.startswith("Nel")]
+    common = {bare(lemma_of(stem)) for stem in others if lemma_score(stem) > -4 and "ّ" not in lemma_of(stem)}
+    for stem in stems:
+        features, lemma = stem.features, stem.features.get("citation") or lemma_of(stem)
+        if features.get("pos") in _NOMINAL and stem.category.startswith("Nel"):
+            features["pos"] = "adj_comp" if _COMPARATIVE.search(features.get("gloss", "")) else "adj"
+            # These have the frequency of the word that they are spelt like: أَمَرّ of أَمْر, أَمَسّ of أَمْس.
+            if lemma.endswith("ّ") and bare(lemma) in common:
+                features["rarity"] = "1.5"
+        elif features.get("pos") == "adv" and stem.category[0] == "N" and lemma[-1] != "ً":
+            is_accusative = stem.category.startswith("NF")
+            if is_accusative or _ADJECTIVE.fullmatch(lemma):
+                features["pos"] = "adj" if _ADJECTIVE.fullmatch(lemma) else classes.get(lemma, "noun")
+                # A stem that is always accusative gets back what that ending costs a nominal.
+                features["rarity"] = str(float(features.get("rarity", 0)) - 1.3 * is_accusative)
 
 
 def _is_frozen_phrase(stem: Morpheme) -> bool:
@@ -220,8 +277,10 @@ def corrected_stems(stems: list[Morpheme]) -> list[Morpheme]:
     _share_frequencies(stems)
     _use_citation_forms(stems)
     _use_own_spellings(stems)
+    _separate_misfiled(stems)
     _separate_feminines(stems)
-    _mark_lookalikes(stems)
     stems = [stem for stem in stems if not _is_frozen_phrase(stem)]
     _set_listed_features(stems)
+    _mark_lookalikes(stems)
+    _use_universal_classes(stems)
     return [*_with_function_words(stems), *_added_names(stems), *_natural_pairs(stems)]

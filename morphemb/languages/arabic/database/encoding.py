@@ -67,8 +67,8 @@ class EncodedWords:
 
     @property
     def marked_end(self) -> np.ndarray:
-        """Whether the word has an alef maqsura or a ta marbuta."""
-        return np.asarray(self.marks[VARIANT_A] & ~self.marks[ALEF] != 0)
+        """Whether the word ends in an alef maqsura or a ta marbuta."""
+        return np.asarray((self.marks[VARIANT_A] & ~self.marks[ALEF]) >> np.maximum(self.lengths - 1, 0) != 0)
 
     def starts_with(self, letters: str) -> np.ndarray:
         words, sizes = np.arange(len(self.lengths)), np.minimum(self.lengths, len(letters))

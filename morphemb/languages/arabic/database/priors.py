@@ -40,6 +40,8 @@ UNSEEN_LEMMA = -6.0
 UNLISTED_ENDING = -1.5
 # A dialect's morpheme in another dialect, and a dialect's stem or affix in standard text.
 OTHER_DIALECT, _DIALECT_STEM, _DIALECT_AFFIX = -1.5, -1.8, -3.2
+# The frequency above which a dialect's word counts in standard text even if it is ambiguous there, and its cost.
+_COMMON_WORD, _AMBIGUOUS_STEM = -3.0, -2.9
 # The search skips a morpheme that scores less than this, as a dialect's ambiguous ones do in standard text.
 UNUSED = -50.0
 _ROOT = re.compile("[#ءب-غف-ي](?<!ة)(?:\\.[#ءب-غف-ي](?<![ةى])){2,4}")
@@ -53,7 +55,7 @@ _BI_LI = (-1.2, -1.2, -2.2, -1.6, -1.6, -1.2, -1.2, -1.6)
 _KA = (-2.6, -2.6, -3.2, -3.0, -3.0, -2.0, -2.6, -3.0)
 _QUESTION = (-4.5, -5.0, -5.0, -6.0, -3.6, -3.8, -5.0, -3.6)
 _EMPHATIC = (-3.2, -3.5, -3.0, -4.5, -2.8, -3.8, -3.5, -2.8)
-_VOCATIVE = (-2.8, -3.2, -3.2, -3.4, -3.0, -3.0, -2.8, -3.0)
+_VOCATIVE = (-2.8, -3.2, -3.6, -3.4, -3.0, -3.0, -2.8, -3.0)
 _ARTICLE = (0.05, 0.05, 0.05, -0.6, 0.0, -1.0, 0.05, 0.0)
 _TA_MARBUTA = (-1.4, 0.0, 0.0, -1.0, 0.0, -1.0, 0.0, 0.0)
 _FEMININE_PLURAL = (-0.9, -0.5, -1.8, -1.5, 0.0, -1.0, -0.5, 0.0)
@@ -111,9 +113,10 @@ def kind_of(stem: Morpheme) -> StemKind:
         return StemKind.VERB if takes_objects else StemKind.INTRANSITIVE_VERB
     if pos == "noun_prop":
         return StemKind.NAME
-    if pos.startswith("adj"):
+    # An elative takes clitics as a noun does.
+    if pos.startswith("adj") and pos != "adj_comp":
         return StemKind.ADJECTIVE
-    if pos not in ("noun", "noun_num"):
+    if pos not in ("noun", "noun_num", "adj_comp"):
         return StemKind.FUNCTION_WORD
     lemma = bare(stem.features.get("own_spelling") or lemma_of(stem))
     if not _is_citation_form(stem.features.get("full_key", stem.key), lemma):
@@ -159,7 +162,12 @@ def _rarity(morpheme: Morpheme, register: Register, in_standard_text: float) -> 
     if register.spoken:
         return score - float(features.get("spoken_rarity", 0)) - 2.0 * ("written" in features)
     if "dialects" in features:
-        score += 2 * UNUSED if features.get("ambiguous") else in_standard_text
+        if not features.get("ambiguous"):
+            score += in_standard_text
+        else:
+            # A dialect's commonest function words still beat the rarest standard readings.
+            is_common = morpheme.category.startswith("FW-") and lemma_score(morpheme) > _COMMON_WORD
+            score += _AMBIGUOUS_STEM if is_common else 2 * UNUSED
         score -= float(features.get("written_rarity", 0))
     return score
 
@@ -230,7 +238,8 @@ def prefix_score(prefix: Morpheme, kind: StemKind, register: Register) -> float:
     score = _subject_score(prefix, register_of_subject) + _rarity(prefix, register, _DIALECT_AFFIX)
     score += register.imperative * (features.get("asp") == "c")
     if question not in _NO_VALUE:
-        score += _QUESTION[kind]
+        # أف begins few other words.
+        score += _QUESTION[kind] + 1.2 * (conjunction.startswith("f"))
     if conjunction not in _NO_VALUE:
         score += (_WA if conjunction.startswith("w") else _FA)[kind]
     if particle not in _NO_VALUE:

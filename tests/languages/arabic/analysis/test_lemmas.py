@@ -25,6 +25,36 @@ def test_lemmas(lemmas, line, expected):
     assert lemmas(line) == expected
 
 
+KINDS = {
+    "a rare reading wins": "لديكِ>لدى والديك>والد عينيك>عين أرني>أرى يؤلمني>آلم أهواءهم>هوى",
+    "weak verb or imperative": "دعني>ودع ضع>وضع",
+    "verb form not analysed": "يوقنون>أيقن أقيموا>أقام تحبين>أحب ليقولن>قال",
+    "interrogative hamza": "أهذا>هذا أأنت>أنت أيمكنني>أمكن أفلا>لا",
+    "broken plural stays plural": "آباؤهم>أب",
+    "lemma is another word or an odd spelling": "الشباب>شاب الزلازل>زلزال التكلفة>تكلفة ماكينة "
+    "المناعي>مناعي الكعكة>كعكة الخمسين>خمسون عائشة واشنطن",
+    "final ha typed for ta marbuta": "روعه>روعة حلوه>حلو",
+    "joined vocative": "ياحبيبي>حبيب",
+    "Uthmani spelling": "ٱلْعَٰلَمِينَ>عالم ٱلسَّمَٰوَٰتِ>سماء ءَامَنُوا۟>آمن جَنَّٰتٍ>جنة",
+    "dialect word forced into MSA": "مين اللي كده وين",
+    "filed under another word": "الكهربائية>كهربائي حاجب الجمهوريات>جمهورية الميكانيكي>ميكانيكي",
+    "relative adjectives by rule": "الاحترازية>احترازي معارضي>معارض",
+    "the energetic": "لأقتلنك>قتل فلنولينك>ولى",
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_everyday_words_have_their_own_lemmas(lemmas, kind):
+    pairs = [pair.split(">") for pair in KINDS[kind].split()]
+    assert [lemmas(pair[0]) for pair in pairs] == [pair[-1] for pair in pairs]
+
+
+def test_elatives_and_adverbial_accusatives_are_tagged_as_in_the_treebanks():
+    tokens = Pipeline(context=False).analyze("أفضل حاليا خصوصا أيضا")
+    assert [token.pos for token in tokens] == ["ADJ", "ADJ", "NOUN", "ADV"]
+    assert "Degree=Cmp" in tokens[0].features and "Case=Acc" in tokens[1].features
+
+
 def test_a_token_has_its_root_and_an_unknown_one_is_its_own_lemma():
     assert [token[:4] for token in Pipeline().analyze("المفاتيح ديناصور Paris 12 ،")] == [
         ("المفاتيح", "مفتاح", "ف.ت.ح", True),

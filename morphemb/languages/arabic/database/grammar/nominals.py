@@ -38,6 +38,12 @@ _BY_RULE = {
 }
 # Participles, adjectives of the patterns فَعِيل, فَعّال and فَعْلان, and relative adjectives.
 _PARTICIPLE = re.compile("مُ.*[^ىاي]|.ا.ِ[^ي]ّ?|مَ.ْ.ُو.|.َ.ِي.|.َ.ّا.|.َ.ْ.ان|.*ِيّ")
+# Those and the participles of weak verbs.
+_TWIN = re.compile(f"{_PARTICIPLE.pattern}|مُ.*[ىي]|.ا.ِي")
+# An English gloss that is an adjective or a participle, which the databases often call a noun.
+_ADJECTIVE_GLOSS = re.compile("[a-z-]+(?:ed|ing|ous|ive|ful|ble|less)(?![a-z])")
+# The patterns of words for people that stay nouns even after another noun: أمير, خبّاز.
+_TITLE = re.compile(".َ.ِي.|.َ.ّا.")
 
 _ARTICLE = proclitic("ال", prc0="Al_det", stt="d")
 _VOCATIVE = proclitic("يا", prc1="yA_voc")
@@ -57,7 +63,7 @@ _PROCLITICS = (
     # Uthmani spelling has يموسى for يا موسى.
     ("NPref-Bi", "Pref-0", (Piece("يٰ", "يا+_", {"prc1": "yA_voc", "rarity": "1.8"}),)),
 )
-# Words that writers join to the next by leaving out a space. spaces.py parts those that need no dictionary.
+# Words that writers join to the next by leaving out a space. mending.py parts those that need no dictionary.
 _JOINED_PREPOSITIONS = [proclitic(form, prc1="prep", rarity="1.8") for form in ("فِي", "مِن", "عَن", "مَعَ")]
 _JOINED_NEGATIONS = [proclitic("لا", prc0="lA_neg", rarity="1.8"), proclitic("ما", prc0="mA_neg", rarity="2.4")]
 _JOINED = (
@@ -114,15 +120,23 @@ def _completed(stems: list[Morpheme], suffixes_of: dict[str, set[str]]) -> list[
 
 
 def _twins(stems: list[Morpheme]) -> Iterator[Morpheme]:
-    """A participle, an elative or a relative adjective is noun or adjective by its place, but is listed as one."""
-    listed = {(lemma_of(stem), stem.features.get("pos")) for stem in stems}
+    """A participle or a relative adjective is noun or adjective by its place, but is listed as one of them."""
+    listed = {(lemma_of(stem), stem.key, stem.features.get("pos")) for stem in stems}
     for stem in stems:
-        other = {"noun": "adj", "adj": "noun"}.get(stem.features.get("pos", ""))
-        if other and lemma_score(stem) > UNSEEN_LEMMA and ((lemma := lemma_of(stem)), other) not in listed:
-            inflects = stem.category.startswith(("Nall", "N-ap", "N/ap")) or stem.features.get("num") == "p"
-            if stem.category.startswith("Nel") or (inflects and _PARTICIPLE.fullmatch(lemma)):
-                rarity = str(float(stem.features.get("rarity", 0)) + (0.9 if other == "adj" else 0.7))
-                yield stem._replace(features=stem.features | {"pos": other, "rarity": rarity})
+        features, lemma = stem.features, lemma_of(stem)
+        other = {"noun": "adj", "adj": "noun"}.get(features.get("pos", ""))
+        inflects = stem.category.startswith(("Nall", "N-ap", "N/ap", "NapAt", "N0F", "NK")) and lemma[-1] != "ة"
+        if not other or (lemma, stem.key, other) in listed or not (inflects or features.get("num") == "p"):
+            continue
+        is_everyday = "spoken_logprob" in features
+        describes = other == "adj" and _ADJECTIVE_GLOSS.match(features.get("gloss", ""))
+        is_title = other == "adj" and features.get("rat") == "r" and _TITLE.fullmatch(lemma) and not describes
+        is_wanted = describes or is_everyday or lemma_score(stem) > UNSEEN_LEMMA
+        if is_wanted and not is_title and _TWIN.fullmatch(features.get("citation") or lemma):
+            rarity = 0.2 if describes else 0.9 if other == "adj" else 0.3 if is_everyday else 0.7
+            yield stem._replace(
+                features=features | {"pos": other, "rarity": str(float(features.get("rarity", 0)) + rarity)}
+            )
 
 
 def _dialect_suffixes(suffixes: list[Morpheme]) -> Iterator[Morpheme]:

@@ -118,6 +118,7 @@ class _Beginning(NamedTuple):
     negated: bool
     # Whether the stem that follows is a jussive's short one, if that matters.
     short: bool | None = None
+    only_energetic: bool = False
 
 
 def _objects(aspect: str) -> list[tuple[Piece, ...]]:
@@ -186,6 +187,10 @@ def _prefixes() -> Iterator[tuple[_Beginning, list[Morpheme]]]:
                 if not takes_jussive or person.features["per"] == "1":
                     beginning = beginning._replace(short=False)
                 yield beginning, affix(str(beginning), *pieces, person)
+                if tense is EMPHATIC:
+                    # The energetic is rare, and so is this ل, but they come together: لأفعلنّ.
+                    oath = beginning._replace(only_energetic=True)
+                    yield oath, affix(str(oath), *pieces, person, letters("", rarity="-2.8"))
         if asks:
             continue
         # The Levantine first person plural, منكتب.
@@ -202,7 +207,7 @@ def _prefixes() -> Iterator[tuple[_Beginning, list[Morpheme]]]:
 
 
 def _agree(beginning: _Beginning, ending: _Ending) -> bool:
-    if beginning.negated and not ending.negated:
+    if (beginning.negated and not ending.negated) or (beginning.only_energetic and ending.mood != "e"):
         return False
     if beginning.short is not None and beginning.short != (ending.slot == "short"):
         return False

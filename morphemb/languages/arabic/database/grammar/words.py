@@ -10,7 +10,7 @@ from morphemb.languages.arabic.database.grammar.conjugation import imperfect_of,
 from morphemb.languages.arabic.database.grammar.morphemes import morpheme
 from morphemb.languages.arabic.database.grammar.verbs import Verb
 
-_HEADER = re.compile(r"(\w+)([+<]*) ([a-z]+|-) (-[\d.]+)((?: \w+=\w+)*):")
+_HEADER = re.compile(r"(\w+)([+<]*) ([a-z]+|-) (-[\d.]+)((?: \w+=[\w.-]+)*):")
 
 
 class ListedWord(NamedTuple):
