@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from morphemb.languages.language import Language
 from morphemb.text.normalization import clean
+from morphemb.text.pipeline import Pipeline
 
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏ"
 _PATH = r"[^\s<>\"«»“”،؛]*[\w/=#]"
@@ -52,14 +53,13 @@ def western(text: str) -> str:
     return _DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text).translate(_SEPARATORS)
 
 
-def take_literals(
-    line: str, language: Language, spaced: bool, knows: Callable[[str], bool]
-) -> tuple[str, list[Literal]]:
+def take_literals(line: str, pipeline: Pipeline, knows: Callable[[str], bool]) -> tuple[str, list[Literal]]:
     """The line with an index for each literal, and the literals.
 
-    A word that the model `knows`, such as 20-year-old, is read whole. `spaced` text is already tokenised, and may be a
-    transliteration, so its Latin words are not foreign.
+    A word that the model `knows`, such as 20-year-old, is read whole. Pretokenised text may be a transliteration, so its
+    Latin words are not foreign.
     """
+    language, spaced = pipeline.language, pipeline.pretokenized
     is_latin = spaced or "LATIN" in (language.scripts or ["LATIN"])
     if not (_SIGN if is_latin else _SIGN_OR_LATIN).search(line):
         return line, []
@@ -74,7 +74,10 @@ def take_literals(
             start, stop, read = first, last, line[first:last]
         else:
             start, stop = start - bool(before), stop + bool(after)
-        parts.append(f"{line[done:start]} {len(literals)} ")
+        # A scheme that splits off every clitic must find them attached, to mark them as it did in training.
+        text = line[done:start]
+        is_attached = pipeline.scheme == language.gold_scheme and language.is_prefix(text.rstrip().rpartition(" ")[2])
+        parts.append(f"{text.rstrip() if is_attached else text + ' '}{len(literals)} ")
         literals.append(Literal(_written(found[0], language, spaced), read))
         done = max(stop, found.end())
     return "".join([*parts, line[done:]]), literals

@@ -51,10 +51,11 @@ def copies(spec: ModelSpec, tokens: Iterable[str]) -> dict[str, str]:
     found = {word: copier.spellings[word] for word in rare if word in copier.spellings} if copier else {}
     if romanizer is None:
         return {word: western(word) for word in rare} | found
-    native = [word for word in rare if word not in found and romanizer.accepts(word)]
-    found |= {word: in_latin(spec, word) for word in set(rare).difference(found, native)}
+    rest = [word for word in rare if word not in found and not pipeline.language.is_clitic(word)]
+    native = [word for word in rest if any(map(romanizer.accepts, word))]
+    found |= {word: in_latin(spec, word) for word in set(rest).difference(native)}
     if not pipeline.has_lemmas:
-        return found | {word: romanizer.romanize(word) for word in native}
+        return found | {word: in_latin(spec, word) for word in native}
     names = _names(pipeline, native)
     for (word, name), parts in zip(names.items(), pipeline.tokenize_lines(names.values()), strict=True):
         known = copier.spellings.get("".join(parts)) if copier else None

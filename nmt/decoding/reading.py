@@ -63,7 +63,7 @@ class Reader:
         return search.keep_unknown and self._spec.copier is None
 
     def _take_literals(self, text: str) -> tuple[str, list[Literal]]:
-        return take_literals(text, self._pipeline.language, self._pipeline.pretokenized, self._knows)
+        return take_literals(text, self._pipeline, self._knows)
 
     def _knows(self, text: str) -> bool:
         return all(token in self._spec.source.vocabulary for token in self._pipeline.tokens(text))

@@ -8,7 +8,6 @@ import pytest
 import torch
 
 import nmt
-from morphemb.languages.registry import get_language
 from morphemb.runtime.errors import MorphembError
 from morphemb.text.pipeline import Pipeline
 from nmt.data.casing import Truecaser
@@ -56,12 +55,18 @@ def toy(toy_model):
     ],
 )
 def test_literals_are_taken_whole(lang, line, left, literals):
-    text, found = take_literals(line, get_language(lang), False, lambda word: False)
+    text, found = take_literals(line, Pipeline(lang), lambda word: False)
     assert (text.split(), [each.text for each in found]) == (left.split(), literals)
 
 
+def test_the_clitics_of_a_literal_are_split_as_in_training():
+    pipeline = Pipeline(scheme="D3")
+    text, _ = take_literals("و15 بـ ٩ لـGoogle", pipeline, lambda word: False)
+    assert pipeline.tokens(text) == ["و+", "0", "ب+", "1", "ل+", "2"]
+
+
 def test_a_hyphenated_word_that_the_model_knows_is_read_whole():
-    assert take_literals("ضد كوفيد-19", get_language("ar"), False, bool) == ("ضد  0 ", [("19", "كوفيد-19")])
+    assert take_literals("ضد كوفيد-19", Pipeline(), bool) == ("ضد  0 ", [("19", "كوفيد-19")])
 
 
 @pytest.mark.parametrize("search", [{}, {"beam": 1}, {"split_at": 2}])
