@@ -3,6 +3,9 @@
 from morphemb.io.parallel import read_parallel
 from morphemb.metrics.bleu import Bleu
 
+# A translator that learns tatoeba in a minute.
+SMALL = {"hidden": 128, "layers": 1, "lr": 0.005, "epochs": 4}
+
 
 def files(data, corpus, part):
     folder = data / "parallel" / corpus
@@ -14,10 +17,14 @@ def lines(data, corpus, part):
 
 
 def scores(translator, text, **search):
-    """`length` is the output's words over the references'."""
-    output, references = translator.translate(text[0], **search), [list(text[1])]
+    return output_scores(translator.translate(text[0], **search), text[1])
+
+
+def output_scores(output, reference):
+    """`length` is the output's words over the reference's."""
+    references = [list(reference)]
     return {
         "bleu": round(Bleu().scorer(references).corpus_score(output), 2),
         "chrf": round(Bleu().chrf_scorer(references).corpus_score(output), 2),
-        "length": round(len(" ".join(output).split()) / len(" ".join(text[1]).split()), 3),
+        "length": round(len(" ".join(output).split()) / len(" ".join(reference).split()), 3),
     }

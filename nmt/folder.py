@@ -145,6 +145,12 @@ def _read_metrics(folder: Path) -> list[dict[str, Any]]:
     return list(map(json.loads, (folder / METRICS).read_bytes().splitlines())) if (folder / METRICS).exists() else []
 
 
+def training_seconds(inputs: dict[str, Any], epochs: list[dict[str, Any]]) -> float:
+    """What counts towards --minutes: the epochs, and any back-translation before them."""
+    before = inputs.get("back_translation", {}).get("seconds", 0)
+    return float(before + sum(epoch["train_seconds"] + epoch["dev_seconds"] for epoch in epochs))
+
+
 def describe_translator(folder: StrPath) -> dict[str, Any]:
     """Its settings, inputs and training so far, as JSON. `best` is the epoch whose weights it holds."""
     return read_consistently(folder, lambda: _describe(Path(folder)))
@@ -158,6 +164,7 @@ def _describe(folder: Path) -> dict[str, Any]:
             "kind": KIND,
             "finished": not (folder / UNFINISHED).exists(),
             "epochs": len(epochs),
+            "seconds": training_seconds(manifest["inputs"], epochs),
             "best": next((epoch for epoch in reversed(epochs) if epoch["improved"]), None),
             **{key: manifest[key] for key in ("source", "target", "inputs", "settings")},
         }

@@ -59,6 +59,7 @@ class TrainingSettings(Validated):
     label_smoothing: float = setting(0.0, "The share of each target that is spread over all units.", 0, 0.9)
     rdrop: float = setting(0.0, "R-Drop: the weight of agreement between two draws of dropout; 0 makes one.", 0, 100)
     bpe_dropout: float = setting(0.0, "The share of target pieces that each epoch splits in two.", 0, 1)
+    mono_ratio: float = setting(4.0, "Sentences of --mono-tgt to back-translate for each training pair.", 0.01, 1000)
     optimizer: str = setting("adadelta", "The update rule.", "adadelta", "adam")
     lr: float = setting(1.0, "Learning rate.", 1e-9, 100)
     warmup: int = setting(0, "Steps over which the rate rises from zero.", 0, 1_000_000)
@@ -132,6 +133,7 @@ class SettingsKeywords(TypedDict, total=False):
     label_smoothing: float
     rdrop: float
     bpe_dropout: float
+    mono_ratio: float
     optimizer: str
     lr: float
     warmup: int

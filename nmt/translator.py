@@ -1,5 +1,6 @@
 """A trained translator: raw text in, detokenised text out."""
 
+import copy
 import heapq
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sized
@@ -12,7 +13,7 @@ import torch
 
 from morphemb.io.encodings import Encoding
 from morphemb.metrics.table_arguments import TableArgument
-from morphemb.runtime.arguments import check_string, each_string
+from morphemb.runtime.arguments import check_string, each_string, string_list
 from morphemb.runtime.errors import MorphembError, check_range
 from morphemb.runtime.outputs import read_consistently
 from morphemb.runtime.settings import sort_settings
@@ -128,6 +129,13 @@ class Translator:
     def n_best(self, lines: Iterable[str], n: int, **search: Unpack[TranslateKeywords]) -> list[list[Translation]]:
         """Up to `n` translations of each line, best first."""
         return list(self.stream(lines, n, read_ahead=True, **search))
+
+    def sample(self, lines: Iterable[str], seed: int = 0) -> list[str]:
+        """A random translation of each line: each unit is drawn from the ten likeliest. A seed repeats its draws."""
+        check_range("seed", seed, 0, 2**63 - 1)
+        sampler, generator = copy.copy(self), torch.Generator(self.model.device).manual_seed(seed)
+        sampler._searcher = Searcher(self.spec, self.model, generator)
+        return sampler.translate(string_list(lines, "the text to translate"), beam=1, whole_lines=True, batch_size=1024)
 
     def stream(
         self, lines: Iterable[str], n: int = 1, *, read_ahead: bool | None = None, **search: Unpack[TranslateKeywords]

@@ -29,6 +29,7 @@ _SECTIONS = {
     "Transformer": "decoder_layers heads feed_forward",
     "Units": "source_units target_units lemmas bpe_merges vocabulary_size max_length",
     "Pretrained vectors": "freeze freeze_target compose_unseen vectors_mb",
+    "Back-translation": "mono_ratio",
     "Stopping and choosing an epoch": "patience minutes select_by length_penalty",
 }
 
@@ -79,6 +80,7 @@ def command() -> None:
 @click.option(
     "--replay", nargs=2, metavar="SRC TGT", help="With --continue-from: its old text, so as not to forget it."
 )
+@click.option("--mono-tgt", metavar="TEXT", multiple=True, help="More text in the target language, to back-translate.")
 @_settings(*_USUAL)
 @click.option("--resume", is_flag=True, help="Go on from DIR's checkpoint, if it has one.")
 @device_option
@@ -96,10 +98,12 @@ def train(train: tuple[str, str], dev: tuple[str, str] | None, output: str, as_j
     Examples:
       morphemb nmt train --train train.ar train.en --dev dev.ar dev.en --embeddings vectors -o ar-en
       morphemb nmt train --train train.ar train.en --dev dev.ar dev.en --preset paper --source-units bpe -o bpe
+      morphemb nmt train --train train.ar train.en --dev dev.ar dev.en --mono-tgt english.txt.xz -o ar-en
       morphemb nmt train --train medical.ar medical.en --continue-from ar-en -o medical
     """
     from morphemb.runtime.workers import join_workers
 
+    options["mono_tgt"] = options["mono_tgt"] or None
     nmt.train(train, dev, output, progress=True, distributed=True, **options)
     if not join_workers().is_first:
         return

@@ -13,7 +13,7 @@ from morphemb.runtime.ownership import is_part, users_files
 from morphemb.runtime.storage import StrPath, artefact_kind
 
 # Commands are run inside these folders, so the artefacts in them may be replaced one by one.
-_WORKING_FOLDERS = ("demo", "comparison")
+_WORKING_FOLDERS = ("demo", "comparison", "back-translation")
 
 
 def real_path(path: StrPath) -> Path:

@@ -15,6 +15,7 @@ FILES = "files"
 _EXPERIMENTS = ("similarity", "translation", "bilingual")
 _ADDED_LATER = {
     "translator": "weights.safetensors checkpoint.safetensors metrics.jsonl unfinished .lock",
+    "back-translation": "sampled-*.json",
     "comparison": "cells/*/cell.json cells/*/test.output cells/*/.lock "
     + " ".join(f"{name}.{suffix}" for name in _EXPERIMENTS for suffix in ("json", "md", "tex", "html")),
 }
@@ -37,6 +38,7 @@ _WITHOUT_LIST = {
 _NESTED = {
     "bilingual": "source target",
     "translator": "vectors",
+    "back-translation": "reverse",
     "comparison": "cells/*/model cells/*/model.checkpoint cells/*/model.replacement",
     "demo": "vectors ar-en-words ar-en comparison",
 }

@@ -56,8 +56,8 @@ def western(text: str) -> str:
 def take_literals(line: str, pipeline: Pipeline, knows: Callable[[str], bool]) -> tuple[str, list[Literal]]:
     """The line with an index for each literal, and the literals.
 
-    A word that the model `knows`, such as 20-year-old, is read whole. Pretokenised text may be a transliteration, so its
-    Latin words are not foreign.
+    A word that the model `knows`, such as 20-year-old, is read whole. Pretokenised text may be a transliteration, so
+    its Latin words are not foreign.
     """
     language, spaced = pipeline.language, pipeline.pretokenized
     is_latin = spaced or "LATIN" in (language.scripts or ["LATIN"])

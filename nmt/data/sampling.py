@@ -30,7 +30,7 @@ def drop_merges(pairs: NumberedPairs, halves: np.ndarray, rate: float, random: n
 
 
 def with_replay(pairs: NumberedPairs, replayed: int, random: np.random.Generator) -> NumberedPairs:
-    """The last `replayed` pairs are the old text's. An epoch has a fresh sample of them, as long as the new text."""
+    """The last `replayed` pairs are old or back-translated. An epoch has a fresh sample, as long as the others."""
     new, sizes = len(pairs) - replayed, pairs.targets.lengths + 1
     old = new + random.permutation(replayed)
     count = np.searchsorted(np.cumsum(sizes[old]), sizes[:new].sum()) + 1

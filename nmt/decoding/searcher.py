@@ -11,6 +11,7 @@ from nmt.data.batches import as_matrix, bounded_batches, number_units
 from nmt.data.vocabulary import END
 from nmt.decoding.copies import CopyGuard
 from nmt.decoding.loops import LoopGuard, repeats_itself
+from nmt.decoding.sampling import SamplingScorer
 from nmt.decoding.scoring import UnitScorer
 from nmt.decoding.search import Beam, BeamSearch, Hypothesis
 from nmt.decoding.segments import Segment
@@ -30,7 +31,8 @@ _BATCH_POSITIONS = 8192
 class Searcher:
     """It keeps the weights as they are laid out for search, so it must not outlive a change to them."""
 
-    def __init__(self, spec: ModelSpec, model: Model) -> None:
+    def __init__(self, spec: ModelSpec, model: Model, sampling: torch.Generator | None = None) -> None:
+        self._sampling = sampling
         self._spec, self._model, self._mode = spec, model, mode_for(model.device)
 
     def _sources(self, segments: Sequence[Segment]) -> Sources:
@@ -56,6 +58,7 @@ class Searcher:
         found: list[list[Hypothesis]] = [[] for _ in segments]
         for batch in bounded_batches(lengths, search.batch_size, _BATCH_POSITIONS * 5 // max(5, search.beam)):
             scorer = self._mode.derived((UnitScorer, search.exact), lambda: UnitScorer(model, search.exact))
+            scorer = scorer if self._sampling is None else SamplingScorer(scorer, self._sampling)
             sources = self._sources([segments[index] for index in batch])
             own_limits, exempt = (on_device(part[batch], model.device) for part in (limits, may_loop))
             copies = self._copy_guard([segments[index] for index in batch], sources)

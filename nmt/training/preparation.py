@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -31,7 +31,16 @@ from nmt.training.trainer import DevSet
 _SIDES = ("source", "target")
 # So many training lines show how many sentences a line has.
 _SAMPLED_LINES = 5000
-_RESUMING_FIX = "Repeat the first run's command with --resume, or start again with --force."
+RESUMING_FIX = "Repeat the first run's command with --resume, or start again with --force."
+# It opens each back-translation, so that the model can tell those from real sources (Caswell et al. 2019).
+TAG = "\u27f2"
+
+
+class BackTranslated(NamedTuple):
+    """`record` says how the pairs were made."""
+
+    lines: ParallelLines
+    record: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,14 @@ class TranslatorInputs:
     replay: ParallelLines | None = None
     # Whether the user chose the source's segmentation.
     scheme_is_given: bool = False
+    back_translated: BackTranslated | None = None
+
+    def all_lines(self) -> ParallelLines:
+        """The training text, and then any back-translations."""
+        if self.back_translated is None:
+            return self.train
+        sources, targets = self.back_translated.lines
+        return ParallelLines([*self.train.source, *(f"{TAG} {line}" for line in sources)], self.train.target + targets)
 
     def digests(self) -> dict[str, str | None]:
         source, target = (None if side is None else side.digest for side in self.vectors)
@@ -125,7 +142,7 @@ def _source_pipeline(settings: Settings, inputs: TranslatorInputs) -> Pipeline:
 
 
 def new_spec(settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, Pairs]:
-    (source_vectors, target_vectors), lines = inputs.vectors, inputs.train
+    (source_vectors, target_vectors), lines = inputs.vectors, inputs.all_lines()
     if inputs.replay is not None:
         raise MorphembError("--replay is the old text of a translator that is adapted. Name that with --continue-from.")
     _check_vectors_are_given(settings, source_vectors, target_vectors)
@@ -169,13 +186,13 @@ def resumed_spec(stored: ModelSpec, settings: Settings, inputs: TranslatorInputs
     before = asdict(stored.settings)
     for name, value in asdict(settings).items():
         if value != before[name] and name not in CHANGEABLE_SETTINGS:
-            raise MorphembError(f"The run to resume has {name}={before[name]}, not {value}. {_RESUMING_FIX}")
+            raise MorphembError(f"The run to resume has {name}={before[name]}, not {value}. {RESUMING_FIX}")
     for name, found in inputs.digests().items():
         if found not in (None, stored.inputs.get("digests", {}).get(name)):
-            raise MorphembError(f"The run to resume was not given this {name}. {_RESUMING_FIX}")
-    tokens = tokens_of(inputs.train, *inputs.pipelines).marked(stored.copier)
-    if stored.inputs.get("replay_pairs") and inputs.replay is None:
-        raise MorphembError(f"The run to resume was given --replay. {_RESUMING_FIX}")
+            raise MorphembError(f"The run to resume was not given this {name}. {RESUMING_FIX}")
+    tokens = tokens_of(inputs.all_lines(), *inputs.pipelines).marked(stored.copier)
+    if stored.inputs.get("replay_pairs") and inputs.replay is None and inputs.back_translated is None:
+        raise MorphembError(f"The run to resume was given --replay. {RESUMING_FIX}")
     spec, pairs = training_pairs(replace(stored, settings=settings), inputs, tokens)
     shape = stored.line_shape if "added_units" in stored.inputs else spec.line_shape
     return replace(spec, inputs=stored.inputs, line_shape=shape), pairs
@@ -191,8 +208,9 @@ def _units(spec: ModelSpec, lines: ParallelLines, tokens: Pairs, max_length: int
 
 
 def training_pairs(spec: ModelSpec, inputs: TranslatorInputs, tokens: Pairs) -> tuple[ModelSpec, Pairs]:
-    """The pairs as units, with any replayed ones last, and the specification with their counts and their shape."""
-    lines, most = inputs.train, spec.settings.max_length
+    """The pairs as units, with replayed or synthetic ones last, and the specification with their counts and shape."""
+    lines, most, real = inputs.train, spec.settings.max_length, len(inputs.train.source)
+    tokens, synthetic = (Pairs(tokens.sources[part], tokens.targets[part]) for part in (slice(real), slice(real, None)))
     pairs = _units(spec, lines, tokens, most, "training")
     short = [line for line, words in zip(lines.source, tokens.sources, strict=True) if 0 < len(words) <= most]
     sentences = [len(sentences_of(spec, line)) for line in short[:: len(short) // _SAMPLED_LINES + 1]]
@@ -206,6 +224,10 @@ def training_pairs(spec: ModelSpec, inputs: TranslatorInputs, tokens: Pairs) -> 
         old = tokens_of(inputs.replay, *inputs.pipelines).marked(spec.copier)
         replayed = _units(spec, inputs.replay, old, most, "replayed")
         counts["replay_pairs"] = len(replayed)
+    if inputs.back_translated is not None:
+        tagged = ParallelLines(*(side[real:] for side in inputs.all_lines()))
+        replayed = _units(spec, tagged, synthetic, most, "back-translated")
+        counts |= {"replay_pairs": len(replayed), "back_translation": inputs.back_translated.record}
     pairs = Pairs(pairs.sources + replayed.sources, pairs.targets + replayed.targets)
     return replace(spec, inputs=counts, line_shape=shape), pairs
 

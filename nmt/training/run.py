@@ -3,6 +3,7 @@
 import os
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from morphemb.io.config import read_config
 from morphemb.io.options import ParallelKeywords, ParallelOptions
 from morphemb.io.parallel import ParallelInput
+from morphemb.io.sources import TextInput
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.progress import hiding_notes, note, showing_notes, warn
 from morphemb.runtime.resumable import resumable
@@ -23,9 +25,11 @@ from nmt.devices import check_memory, choose_device, computing, worker_device
 from nmt.folder import KIND, ModelSpec, read_spec, update_manifest, write_spec
 from nmt.models.embeddings.pretrained import coverage_note
 from nmt.settings import MAX_SENTENCE_TOKENS, Settings, SettingsKeywords, adapting_settings, choose_settings
+from nmt.training.back_translation import BackTranslation, Running, write_pairs
 from nmt.training.continuing import continued_spec, start_from
 from nmt.training.folder import TrainingFolder
 from nmt.training.preparation import (
+    BackTranslated,
     dev_set,
     initialize,
     new_spec,
@@ -56,6 +60,7 @@ def train(
     config: StrPath | None = None,
     continue_from: StrPath | None = None,
     replay: ParallelInput | None = None,
+    mono_tgt: TextInput | None = None,
     embeddings: Vectors | StrPath | None = None,
     target_embeddings: Vectors | StrPath | None = None,
     source_pipeline: Pipeline | None = None,
@@ -77,6 +82,8 @@ def train(
     `continue_from` is the folder of a translator to adapt to this text. `replay` is the text that it learnt from, of
     which each epoch then has a sample, so that it is not forgotten.
 
+    `mono_tgt` is more text in the target language, to be back-translated: paths, or `morphemb.Sentences`.
+
     With `distributed`, the workers that torchrun starts share each batch. Only the first has the folder; the others
     return the last weights.
     """
@@ -90,15 +97,26 @@ def train(
     workers = join_workers(cuda=chosen_device.type == "cuda") if distributed else Workers()
     if workers.size > 1:
         chosen_device, threads = worker_device(chosen_device, workers), workers.threads(threads)
-    run_folder = TrainingFolder(output, resume, force) if workers.is_first else None
+    if mono_tgt is not None and (continue_from is not None or replay is not None or workers.size > 1):
+        raise MorphembError(
+            "--mono-tgt trains a new translator in one process. Leave out --continue-from and torchrun."
+        )
+    mono = BackTranslation(output, mono_tgt, resume, force)
+    run_folder = (
+        TrainingFolder(output, resume and not mono.is_replacing, force or mono.is_replacing)
+        if workers.is_first
+        else None
+    )
     analyzer = source_pipeline and source_pipeline.analyzer
-    files = _files(train, dev, replay, config, continue_from, embeddings, target_embeddings, analyzer)
+    files = _files(train, dev, replay, config, continue_from, embeddings, target_embeddings, analyzer, *mono.inputs)
     with (
         showing_notes(progress),
         hiding_notes(not workers.is_first),
         run_folder.claimed(files) if run_folder else nullcontext(),
     ):
         stored = _stored_spec(run_folder, workers)
+        if stored and workers.size > 1 and "back_translation" in stored.inputs:
+            raise MorphembError("A run with --mono-tgt trains in one process. Resume it without torchrun.")
         resumed = workers.gather(stored and asdict(stored.settings))[0]
         earlier = None if continue_from is None or stored else Translator.load(continue_from, "cpu", threads)
         if earlier and not resumed:
@@ -108,6 +126,12 @@ def train(
         vectors, pipelines = (embeddings, target_embeddings), (source_pipeline, target_pipeline)
         inputs = read_inputs(train, dev, replay, vectors, pipelines, earlier.spec if earlier else stored, reading)
         settings = with_vector_widths(settings, overrides, inputs)
+        if stored and run_folder:
+            inputs = replace(inputs, back_translated=mono.resumed(run_folder.folder, stored, reading))
+        elif not stored:
+            inputs = replace(
+                inputs, back_translated=mono.made(inputs, settings, reading, _running(device, threads, progress))
+            )
         if stored:
             spec, pairs = resumed_spec(stored, settings, inputs)
         else:
@@ -135,6 +159,9 @@ def train(
                     trainer.run(scored, None, loop, progress=False)
                     loop.done()
                 return Translator(spec, trainer.result, threads)
+            if not run_folder.resuming:
+                _create(run_folder, trainer, inputs.back_translated)
+            mono.clear()
             _train_in(run_folder, trainer, scored, progress)
         del trainer
         return Translator.load(output, chosen_device, threads)
@@ -152,15 +179,23 @@ def _files(*arguments: Any) -> list[Any]:
     return [item for item in (*arguments, *sides) if isinstance(item, str | os.PathLike) or hasattr(item, "fileno")]
 
 
+def _running(device: str | torch.device | None, threads: int | None, progress: bool) -> Running:
+    here: dict[str, Any] = {"device": device, "threads": threads}
+    return Running(partial(train, **here), partial(Translator.load, **here), progress)
+
+
+def _create(run_folder: TrainingFolder, trainer: TranslatorTrainer, pairs: BackTranslated | None) -> None:
+    # The first checkpoint, and the weights beside their successor.
+    with run_folder.creating(size=4 * 4 * trainer.model.size) as staging:
+        write_spec(staging, trainer.spec)
+        write_pairs(staging, pairs)
+        trainer.save_checkpoint(staging)
+
+
 def _train_in(run_folder: TrainingFolder, trainer: TranslatorTrainer, dev: DevSet, progress: bool) -> None:
     folder = run_folder.folder
     if run_folder.resuming:
         trainer.load_checkpoint(folder)
-    else:
-        # The first checkpoint, and the weights beside their successor.
-        with run_folder.creating(size=4 * 4 * trainer.model.size) as staging:
-            write_spec(staging, trainer.spec)
-            trainer.save_checkpoint(staging)
     advice = f"The same command with --resume goes on from the checkpoint in {folder}."
     with resumable(lambda: trainer.save_checkpoint(folder), trainer.workers, CHECKPOINT_MINUTES, advice) as loop:
         with run_folder.training():
@@ -183,7 +218,8 @@ def _introduce(trainer: TranslatorTrainer, held_out: bool) -> None:
     if added := inputs.get("added_units"):
         note(f"The vocabularies grow by {added['source']:,} and {added['target']:,}.")
     if replayed := inputs.get("replay_pairs"):
-        note(f"Each epoch has a sample of the {replayed:,} old pairs too.")
+        kind = "back-translated" if "back_translation" in inputs else "old"
+        note(f"Each epoch has a sample of the {replayed:,} {kind} pairs too.")
     for side, report in inputs["coverage"].items():
         note(coverage_note(side, report))
     note(

@@ -21,7 +21,7 @@ from morphemb.runtime.workers import Workers
 from nmt.data.batches import NumberedPairs, bounded_batches, epoch_batches
 from nmt.data.sampling import drop_merges, piece_halves, with_replay
 from nmt.devices import mode_for, on_device
-from nmt.folder import CHECKPOINT, WEIGHTS, ModelSpec, write_metrics
+from nmt.folder import CHECKPOINT, WEIGHTS, ModelSpec, training_seconds, write_metrics
 from nmt.models.embeddings.source import Sources
 from nmt.models.model import Model
 from nmt.training.learner import Learner
@@ -142,7 +142,7 @@ class TranslatorTrainer:
     def finished(self) -> bool:
         epochs, settings = self.state.epochs, self.settings
         stale = next((age for age, epoch in enumerate(reversed(epochs)) if epoch["improved"]), 0)
-        minutes = sum(epoch["train_seconds"] + epoch["dev_seconds"] for epoch in epochs) / 60
+        minutes = training_seconds(self.spec.inputs, epochs) / 60 if epochs else 0
         return len(epochs) >= settings.epochs or 0 < settings.patience <= stale or 0 < settings.minutes <= minutes
 
     def run(self, dev: DevSet, folder: Path | None, loop: ResumableLoop, progress: bool) -> None:
