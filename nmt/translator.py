@@ -18,7 +18,6 @@ from morphemb.runtime.errors import MorphembError, check_range
 from morphemb.runtime.outputs import read_consistently
 from morphemb.runtime.settings import sort_settings
 from morphemb.runtime.storage import StrPath
-from morphemb.text.normalization import clean
 from nmt.data.sentences import split_sentences
 from nmt.data.splitting import group_sentences, sentences_together
 from nmt.data.vocabulary import WORD_START
@@ -155,22 +154,20 @@ class Translator:
     def _translate_lines(
         self, lines: list[str], search: Search, glossary: Glossary | None, n: int
     ) -> Iterator[list[Translation]]:
-        source, target = self.spec.source.pipeline, self.spec.target.pipeline
-        found = self._translate_segments(self._segments(lines, search, glossary), search, n)
-        for line, best in zip(lines, found, strict=True):
-            if self._is_copied(line):
-                yield [Translation(" ".join(source.language.standardize(clean([line])).split()), 0.0)]
+        copies = list(map(self._reader.copied, lines))
+        prose = [line if copied is None else "" for line, copied in zip(lines, copies, strict=True)]
+        found = self._translate_segments(self._segments(prose, search, glossary), search, n)
+        for copied, best in zip(copies, found, strict=True):
+            if copied is None:
+                yield [Translation(self.spec.target.pipeline.detokenize(tokens), score) for tokens, score in best]
             else:
-                yield [Translation(target.detokenize(tokens), score) for tokens, score in best]
-
-    def _is_copied(self, line: str) -> bool:
-        """For a line with no letters, such as a page number or a rule, the model would make up a sentence."""
-        return not self.spec.source.pipeline.pretokenized and not any(map(str.isalpha, line))
+                yield [Translation(copied, 0.0)]
 
     def align(self, line: str, **search: Unpack[TranslateKeywords]) -> Alignment:
         """Translate a line, and tell where the decoder looked as it wrote each unit."""
         settings, glossary = self._options(search, 1)
-        (segments,) = self._segments([check_string(line, "The line to align")], settings, glossary)
+        is_prose = self._reader.copied(check_string(line, "The line to align")) is None
+        (segments,) = self._segments([line * is_prose], settings, glossary)
         check_range("The length of a line to align", sum(len(each.units) for each in segments), 0, _MOST_ALIGNED_UNITS)
         source: list[str] = []
         target, blocks = [], [torch.zeros(0, 0, dtype=torch.float32, device="cpu")]
@@ -192,7 +189,6 @@ class Translator:
         return self._translate_segments(self._reader.token_segments(sentences, search), search, n)
 
     def _segments(self, lines: list[str], search: Search, glossary: Glossary | None = None) -> list[list[Segment]]:
-        lines = ["" if self._is_copied(line) else line for line in lines]
         split = [self._reader.sentences(line, search) for line in lines]
         if any(len(sentences) > 1 for sentences in split):
             self._sentences_together = self._sentences_together or self._probe_sentences_together()

@@ -23,6 +23,10 @@ ADDRESS = (
     r"|(?<![A-Za-z0-9])[@#][A-Za-z_][A-Za-z0-9_]*+(?![^\W\d_])"
 )
 _DIGITS = r"\d++(?:(?:[.,٫٬،:/–-]|--)\d++)*+"
+# Telephone numbers, and thousands that are set off by spaces.
+_SPACED = rf"(?<![^\s(])(?:(?:\+\d++|[0٠]\d++|\(\d{{3}}\))(?: {_DIGITS})++|\d{{1,3}}(?: [0٠]\d\d(?![\d,]))++)"
+_PICTURES = "\u2600-\u27bf\U0001f1e6-\U0001faff"
+_EMOJI = f"[{_PICTURES}][{_PICTURES}\u200d\ufe0f]*+"
 _CURRENCY = "[$£€¥₹]"
 # As in -3, .5, US$5, 20%, 4.5bn, H1N1 and SARS-CoV-2. Right-to-left text may have the percent sign first.
 _NUMBER = (
@@ -31,10 +35,10 @@ _NUMBER = (
     rf"(?: ?[%٪](?!\d)|{_CURRENCY}(?!\d))?"
 )
 _WORD = rf"[{_LATIN}]++(?:[-'’&._][{_LATIN}]++)*+(?:\+\+|#)?"
-LITERAL = re.compile(f"{ADDRESS}|{_NUMBER}")
+LITERAL = re.compile(f"{ADDRESS}|{_SPACED}|{_NUMBER}|{_EMOJI}")
 _LITERAL_OR_LATIN = re.compile(f"{LITERAL.pattern}|{_WORD}(?: (?:{LITERAL.pattern}|{_WORD}))*+")
 # Most lines have none of these, which is far quicker to see.
-_SIGN, _SIGN_OR_LATIN = re.compile(r"[\d@#]|\.\w|://"), re.compile(rf"[\d{_LATIN}]")
+_SIGN, _SIGN_OR_LATIN = re.compile(rf"[\d@#{_PICTURES}]|\.\w|://"), re.compile(rf"[\d{_LATIN}{_PICTURES}]")
 _HYPHENATED_BEFORE, _HYPHENATED_AFTER = re.compile(r"[^\W\d_]+-\Z"), re.compile(r"(?:-[^\W\d_]+)+")
 _LONGEST_WORD = 40
 _DIGIT = re.compile(r"\d")
@@ -86,6 +90,8 @@ def take_literals(line: str, pipeline: Pipeline, knows: Callable[[str], bool]) -
 def _written(literal: str, language: Language, spaced: bool) -> str:
     if re.match(ADDRESS, literal):
         return literal
-    text = western(literal) if spaced else re.sub(r"^%(.*)|(.*) %$", r"\1\2%", western(literal))
+    text = western(literal)
+    if not spaced:
+        text = f"{text[1:]}%" if text[0] == "%" else text.replace(" %", "%")
     number = re.fullmatch(r"([\d,]+)(\D+)", text)
     return number[1] if number and number[2].lower() in language.number_endings else text

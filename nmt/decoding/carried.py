@@ -78,4 +78,8 @@ def in_latin(spec: ModelSpec, word: str) -> str:
     """The word with no letter of the source's script, if the target is in Latin letters."""
     if word.isascii() or spec.romanizer is None:
         return word
-    return spec.romanizer.romanize(western(word).translate(_PUNCTUATION))
+    return spec.romanizer.romanize(latin_marks(word))
+
+
+def latin_marks(text: str) -> str:
+    return western(text).translate(_PUNCTUATION)

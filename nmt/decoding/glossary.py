@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 from typing import NamedTuple
 
 from morphemb.io.encodings import Encoding
@@ -19,7 +19,7 @@ from nmt.decoding.segments import SourceWord
 from nmt.folder import ModelSpec
 
 _CACHED_WORDS = 50_000
-_LONGEST_PREFIX = 4
+_LONGEST_PREFIX, _ALTERNATIVES = 4, 3
 
 
 class _Form(NamedTuple):
@@ -31,6 +31,7 @@ class _Form(NamedTuple):
     is_plural: bool
     is_known: bool
     place: int
+    other_lemmas: tuple[str, ...] = ()
 
 
 class _Entry(NamedTuple):
@@ -128,8 +129,10 @@ class Glossary:
             elif not self._language.is_clitic(token.word):
                 word, lemma = lower(token.word), lower(token.lemma)
                 is_plural = "Number=Plur" in token.features or "Number=Dual" in token.features
-                is_plural &= token.pos == "NOUN"
-                forms.append(_Form(word, lemma, token.text, is_plural, token.analyzed, place))
+                others = tuple(lower(other.lemma) for other in token.alternatives)
+                forms.append(
+                    _Form(word, lemma, token.text, is_plural and token.pos != "VERB", token.analyzed, place, others)
+                )
         return forms
 
     def _stems(self, form: _Form) -> Iterator[str]:
@@ -139,11 +142,16 @@ class Glossary:
             if self._language.is_prefix(form.word[:cut]):
                 yield form.word[cut:]
 
-    def _matches(self, form: _Form, wanted: _Form) -> bool:
+    def _matches(self, form: _Form, wanted: _Form, in_phrase: bool) -> bool:
         if len(wanted.typed) > 1 and wanted.typed.isupper() and not self._pipeline.lowercase:
             # WHO is not "who".
             return form.typed.removesuffix("s") == wanted.typed
-        return form.lemma == wanted.lemma or wanted.word in self._stems(form)
+        if wanted.word in self._stems(form):
+            return True
+        # A phrase's other words are evidence enough for a less likely analysis.
+        is_related = wanted.lemma == form.lemma or (in_phrase and wanted.lemma in form.other_lemmas)
+        # A term that looks plural may be a name, and its translation would be wrong for a singular anyway.
+        return is_related and (form.is_plural or not wanted.is_plural)
 
     def _best(self, forms: Sequence[_Form], start: int) -> _Entry | None:
         """The longest term that starts here, and of those the nearest in number and then in spelling."""
@@ -153,12 +161,14 @@ class Glossary:
             same = (sum(a.word == b.word for a, b in pairs), sum(a.is_plural == b.is_plural for a, b in pairs))
             return len(pairs), *same
 
-        entries = chain.from_iterable(self._entries.get(key, ()) for key in self._stems(forms[start]))
+        entries = chain.from_iterable(
+            self._entries.get(key, ()) for key in (*self._stems(forms[start]), *forms[start].other_lemmas)
+        )
         found = [
             entry
             for entry in entries
             if len(own := forms[start : start + len(entry.forms)]) == len(entry.forms)
-            and all(map(self._matches, own, entry.forms))
+            and all(map(self._matches, own, entry.forms, repeat(len(own) > 1)))
         ]
         return max(found, key=fit, default=None)
 
@@ -166,7 +176,7 @@ class Glossary:
         self, texts: list[str], literals: Sequence[list[Literal]], sentences: list[list[SourceWord]]
     ) -> list[list[SourceWord]]:
         """The sentences, each with a word for each token of its text, with the words of each term made one."""
-        analysed = zip(self._pipeline.analyze_lines(texts), literals, strict=True)
+        analysed = zip(self._pipeline.analyze_lines(texts, _ALTERNATIVES), literals, strict=True)
         return list(map(self._marked, (self._forms(*each) for each in analysed), sentences))
 
     def _marked(self, forms: list[_Form], words: list[SourceWord]) -> list[SourceWord]:

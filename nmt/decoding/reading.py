@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, islice
 
+from morphemb.text.normalization import clean
 from nmt.data.casing import Truecaser
 from nmt.data.literals import Literal, take_literals
-from nmt.decoding.carried import Carried, copies
+from nmt.decoding.carried import Carried, copies, latin_marks
 from nmt.decoding.glossary import Glossary
 from nmt.decoding.segments import Segment, SourceWord, search_shape, segment_words, sentences_of, with_lemmas
 from nmt.folder import ModelSpec
@@ -30,6 +31,13 @@ class Reader:
         return Truecaser(
             [*source.vocabulary.units, *(source.lemmas or ())] if has_words else (), source.bpe is not None
         )
+
+    def copied(self, line: str) -> str | None:
+        """A line with no words, such as a page number or an address. The model would make up a sentence for it."""
+        if self._pipeline.pretokenized or any(map(str.isalpha, self._take_literals(line)[0])):
+            return None
+        text = " ".join(self._pipeline.language.standardize(clean([line])).split())
+        return latin_marks(text) if self._spec.romanizer else text
 
     def sentences(self, line: str, search: Search) -> list[str]:
         """The line's sentences, in the case that the model is used to."""

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from itertools import accumulate, product
 
 from nmt.data.literals import western
-from nmt.data.sentences import STOPS
 from nmt.data.splitting import CLAUSE_MARKS
 from nmt.data.vocabulary import UNKNOWN, WORD_START
 from nmt.decoding.carried import Carried, in_latin
@@ -201,7 +200,7 @@ class _Placement:
         """The place with the fewest words on the wrong side of it, by their places in the source."""
         words, tokens = self._words, self._segment.tokens
         last = len(words)
-        while last and position < len(tokens) - 1 and words[last - 1].text[:1] in tuple(STOPS):
+        while last and position < len(tokens) - 1 and not any(map(str.isalnum, words[last - 1].text)):
             last -= 1
         wrong = [0, *accumulate(1 if word.position > position else -1 for word in words[:last])]
         # Never inside a word, as before the 't of don't.

@@ -51,6 +51,12 @@ def toy(toy_model):
         ),
         ("en", "US$4.5bn, -3 or .5 at 10:30.", "0 , 1 or 2 at 3 .", ["US$4.5bn", "-3", ".5", "10:30"]),
         ("en", "The 3rd SARS-CoV-2 20-year-old @who", "The 0 1 2 year-old 3", ["3", "SARS-CoV-2", "20", "@who"]),
+        (
+            "en",
+            "Call +20 100 555-1234 😀 in 2020 15 or 1 000",
+            "Call 0 1 in 2 3 or 4",
+            ["+20 100 555-1234", "😀", "2020", "15", "1 000"],
+        ),
         ("en", "It ended.Then came mid-2019–20", "It ended.Then came mid 0", ["2019–20"]),
     ],
 )
@@ -77,6 +83,14 @@ def test_every_literal_arrives_once_whatever_the_model_writes(untrained, toy, se
         for text, _ in translator.n_best([line], search.get("beam", 2), **search)[0]:
             assert [text.count(literal) for literal in literals] == [1] * len(literals)
             assert not ARABIC_LETTER.search(text)
+
+
+def test_a_line_of_nothing_but_literals_is_copied(untrained):
+    assert untrained.translate(["https://a.org/b.", "(٣٫٥٪)؟", "New York"]) == [
+        "https://a.org/b.",
+        "(3.5%)?",
+        "New York",
+    ]
 
 
 def test_only_names_are_romanised(untrained):
@@ -126,6 +140,7 @@ TERMS = {
     "كلمة": "lexeme",
     "ريمديسيفير": "Remdesivir",
     "كوفيد-19": "COVID-19",
+    "ماكرون": "Macron",
 }
 
 
@@ -136,6 +151,8 @@ TERMS = {
         ("ضاعت المفاتيح", "the@1 keys@1 vanished@0", "the passkeys vanished"),
         ("ضاعت المفاتيح", "Passkeys@0 vanished@0", "Passkeys vanished"),
         ("نسيت كلمات السر", "Code@2 words@1 forgotten@0", "Secret phrases forgotten"),
+        ("نسيت كلمة سري", "forgot@0 my@2 word@1", "forgot my secret phrase"),
+        ("وماكرون رجل ماكر", "and@0 ?@0 is@1 sly@2", "and Macron is sly"),
         ("نسيت الكلمة", "forgot@0", "forgot lexeme"),
         ("عولج وبالريمديسيفير", "treated@0 with@1 ?@1", "treated with Remdesivir"),
         ("عولج بريمديسيفير", "treated@0 with@1 remdesivir@1", "treated with Remdesivir"),
