@@ -67,6 +67,8 @@ class Language:
     contractions: ClassVar[frozenset[str]] = frozenset()
     # What the language writes after digits, as in 3rd, and a translation leaves out.
     number_endings: ClassVar[frozenset[str]] = frozenset()
+    # The words that a translator is apt to write for digits, in lower case, each with those digits.
+    number_words: ClassVar[dict[str, str]] = {}
     # For detokenising: marks with a space on both sides; whether an apostrophe between two words usually joins them;
     # and verbs such as "said", in lower case, which stand outside the quotation that they report.
     spaced_punctuation: ClassVar[frozenset[str]] = frozenset()

@@ -1,11 +1,12 @@
 """What goes from the source into the translation without being translated by the model."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
 
+from morphemb.languages.language import UNSEGMENTED
 from morphemb.text.pipeline import Pipeline
 from nmt.data.literals import western
 from nmt.folder import ModelSpec
@@ -41,26 +42,51 @@ class Carried:
     term: Term | None = None
 
 
-def copies(spec: ModelSpec, tokens: Iterable[str]) -> dict[str, str]:
-    """Those of the tokens that the model may copy, each as the translation would have it.
+class Copies:
+    """Which source tokens the model may copy, and as what.
 
     From another script, these are only names. With no analyser to tell those, they are all rare words.
     """
-    copier, pipeline, romanizer = spec.copier, spec.source.pipeline, spec.romanizer
-    rare = list(set(tokens).difference(copier.common if copier else ()))
-    found = {word: copier.spellings[word] for word in rare if word in copier.spellings} if copier else {}
-    if romanizer is None:
-        return {word: western(word) for word in rare} | found
-    rest = [word for word in rare if word not in found and not pipeline.language.is_clitic(word)]
-    native = [word for word in rest if any(map(romanizer.accepts, word))]
-    found |= {word: in_latin(spec, word) for word in set(rest).difference(native)}
-    if not pipeline.has_lemmas:
-        return found | {word: in_latin(spec, word) for word in native}
-    names = _names(pipeline, native)
-    for (word, name), parts in zip(names.items(), pipeline.tokenize_lines(names.values()), strict=True):
-        known = copier.spellings.get("".join(parts)) if copier else None
-        found[word] = known or in_latin(spec, name)
-    return found
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec, pipeline, copier = spec, spec.source.pipeline, spec.copier
+        self._language, self._splits = pipeline.language, pipeline.splits_clitics
+        self._common, self._spellings = (copier.common, copier.spellings) if copier else (frozenset(), {})
+        self._whole_words = replace(pipeline, scheme=UNSEGMENTED, earlier_words=None) if self._splits else pipeline
+
+    def of(self, sentences: list[list[str]]) -> list[list[str | None]]:
+        words = [
+            [None if token in self._common else self._word(tokens, place) for place, token in enumerate(tokens)]
+            for tokens in sentences
+        ]
+        spelt = self._spelt(set(filter(None, chain.from_iterable(words))))
+        return [[word and spelt.get(word) for word in own] for own in words]
+
+    def _word(self, tokens: list[str], place: int) -> str | None:
+        """A stem gets its clitics back, without which many an ordinary word looks like a name."""
+        token, is_clitic = tokens[place], self._language.is_clitic
+        if not self._splits or token in self._spellings:
+            return token
+        if is_clitic(token) or not self._spec.romanizer:
+            return None if is_clitic(token) else token
+        start, stop = place, place + 1
+        while start and is_clitic(tokens[start - 1]) and tokens[start - 1][0].isalpha():
+            start -= 1
+        while stop < len(tokens) and is_clitic(tokens[stop]) and not tokens[stop][0].isalpha():
+            stop += 1
+        return "".join(self._language.join_clitics(tokens[start:stop]))
+
+    def _spelt(self, words: set[str]) -> dict[str, str]:
+        spec, pipeline, romanizer = self._spec, self._whole_words, self._spec.romanizer
+        found = {word: self._spellings[word] for word in words if word in self._spellings}
+        if romanizer is None:
+            return {word: western(word) for word in words} | found
+        native = [word for word in words if word not in found and any(map(romanizer.accepts, word))]
+        found |= {word: in_latin(spec, word) for word in words.difference(found, native)}
+        names = _names(pipeline, native) if pipeline.has_lemmas else {word: word for word in native}
+        for (word, name), tokens in zip(names.items(), pipeline.tokenize_lines(names.values()), strict=True):
+            found[word] = self._spellings.get("".join(tokens)) or in_latin(spec, name)
+        return found
 
 
 def _names(pipeline: Pipeline, words: list[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from morphemb.text.normalization import clean
 from nmt.data.casing import Truecaser
 from nmt.data.literals import Literal, take_literals
-from nmt.decoding.carried import Carried, copies, latin_marks
+from nmt.decoding.carried import Carried, Copies, latin_marks
 from nmt.decoding.glossary import Glossary
 from nmt.decoding.segments import Segment, SourceWord, search_shape, segment_words, sentences_of, with_lemmas
 from nmt.folder import ModelSpec
@@ -19,7 +19,7 @@ _MOST_LITERAL_TOKENS = 9
 
 class Reader:
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec, self._pipeline = spec, spec.source.pipeline
+        self._spec, self._pipeline, self._copies = spec, spec.source.pipeline, Copies(spec)
 
     @cached_property
     def _truecaser(self) -> Truecaser | None:
@@ -53,7 +53,7 @@ class Reader:
         taken = [(text, []) if is_plain else self._take_literals(text) for text in texts]
         texts, literals = [text for text, _ in taken], [found for _, found in taken]
         sentences = pipeline.tokenize_lines(texts)
-        words = self._words(sentences, with_lemmas(spec, texts, sentences), literals, is_plain)
+        words = self._words(sentences, with_lemmas(spec, texts, sentences), literals)
         if glossary is not None:
             words = glossary.mark(texts, literals, words)
         shape = search_shape(spec, search)
@@ -63,7 +63,7 @@ class Reader:
     def token_segments(self, sentences: list[list[str]], search: Search) -> list[list[Segment]]:
         """For single sentences that are already tokenised."""
         shape, is_plain = search_shape(self._spec, search), self._is_plain(search)
-        words = self._words(sentences, sentences, [[] for _ in sentences], is_plain)
+        words = self._words(sentences, sentences, [[] for _ in sentences])
         return [list(segment_words(self._spec, own, shape, is_plain)) for own in words]
 
     def _is_plain(self, search: Search) -> bool:
@@ -77,17 +77,17 @@ class Reader:
         return all(token in self._spec.source.vocabulary for token in self._pipeline.tokens(text))
 
     def _words(
-        self, sentences: list[list[str]], units: list[list[str]], literals: Sequence[list[Literal]], is_plain: bool
+        self, sentences: list[list[str]], units: list[list[str]], literals: Sequence[list[Literal]]
     ) -> list[list[SourceWord]]:
-        spelt = {} if is_plain else copies(self._spec, chain.from_iterable(sentences))
+        copies = self._copies.of(sentences)
         read = iter(self._pipeline.tokenize_lines([each.read for each in chain.from_iterable(literals)]))
         found = []
-        for tokens, own_units, own_literals in zip(sentences, units, literals, strict=True):
+        for tokens, own_units, own_copies, own_literals in zip(sentences, units, copies, literals, strict=True):
             words = {str(index): self._literal(each, next(read)) for index, each in enumerate(own_literals)}
             found.append(
                 [
-                    words.get(token) or SourceWord([token], [unit], Carried(spelt[token]) if token in spelt else None)
-                    for token, unit in zip(tokens, own_units, strict=True)
+                    words.get(token) or SourceWord([token], [unit], Carried(copy) if copy else None)
+                    for token, unit, copy in zip(tokens, own_units, own_copies, strict=True)
                 ]
             )
         return found

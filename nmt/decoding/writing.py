@@ -7,7 +7,7 @@ word that was written for it, or else is inserted where the words around it were
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, product
+from itertools import accumulate, compress, product
 
 from nmt.data.literals import western
 from nmt.data.splitting import CLAUSE_MARKS
@@ -18,7 +18,7 @@ from nmt.decoding.segments import Segment
 from nmt.folder import ModelSpec
 
 # In source positions. Attention often peaks beside the word that is meant, which is then more likely a literal.
-_HEAD_START = 1.5
+_HEAD_START, _NEAR = 1.5, 2
 _DIGIT = re.compile(r"\d")
 _OTHER_DECIMAL_MARK = str.maketrans(".,", ",.")
 
@@ -138,13 +138,18 @@ class _Placement:
 
     def _accept_written(self, item: Carried) -> None:
         texts = ["" if word.settled else word.text for word in self._words]
-        if item.term and (found := item.term.find(texts)):
-            for word, text in zip(self._words[found[0]], found[1], strict=True):
-                word.settle(text)
-            del self._waiting[item]
-        elif not item.term and (own := [i for i, text in enumerate(texts) if _has_literal(western(text), item.text)]):
-            word = min((self._words[index] for index in own), key=lambda word: self._distance(word, item))
-            self._put(item, word, word.text)
+        if item.term:
+            if found := item.term.find(texts):
+                for word, text in zip(self._words[found[0]], found[1], strict=True):
+                    word.settle(text)
+                del self._waiting[item]
+            return
+        nearest = sorted(compress(self._words, texts), key=lambda word: self._distance(word, item))
+        spelt = (word for word in nearest if self._language.number_words.get(word.text.lower()) == item.text)
+        if own := next((word for word in nearest if _has_literal(western(word.text), item.text)), None):
+            self._put(item, own, own.text)
+        elif (own := next(spelt, None)) and self._distance(own, item) <= _NEAR:
+            self._put(item, own)
 
     def _distance(self, word: Word, item: Carried) -> int:
         positions = self._waiting[item]

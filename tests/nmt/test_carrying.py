@@ -22,11 +22,11 @@ from nmt.decoding.writing import written_words
 ARABIC_LETTER = re.compile("[\u0620-\u06ff]")
 
 
-@pytest.fixture(scope="module")
-def untrained(train_toy, tmp_path_factory):
+@pytest.fixture(scope="module", params=["D0", "D3"])
+def untrained(request, train_toy, tmp_path_factory):
     """A default translator that has learnt nothing, and that writes a copy whenever it may."""
-    folder, whole_words = tmp_path_factory.mktemp("untrained") / "model", Pipeline(scheme="D0")
-    translator = train_toy(folder, preset="default", source_pipeline=whole_words, epochs=1, lr=1e-6)
+    folder, pipeline = tmp_path_factory.mktemp("untrained") / "model", Pipeline(scheme=request.param)
+    translator = train_toy(folder, preset="default", source_pipeline=pipeline, epochs=1, lr=1e-6)
     with torch.no_grad():
         translator.model.output.weight[-1, UNKNOWN] = 6
     return translator
@@ -94,7 +94,7 @@ def test_a_line_of_nothing_but_literals_is_copied(untrained):
 
 
 def test_only_names_are_romanised(untrained):
-    found = untrained.translate(["بلغت أرباحها", "بلغت وبوسطن أرباحها", "ڭۆڵ ٹ"])
+    found = untrained.translate(["بلغت أرباحها الشرف", "بلغت وبوسطن أرباحها", "ڭۆڵ ٹ"])
     assert [re.findall(r"[A-Z]\w+", line) for line in found[:2]] == [[], ["Bostan"]]
     assert not ARABIC_LETTER.search(found[2])
 
@@ -108,13 +108,14 @@ def test_a_word_is_copied_once():
 
 
 def rewritten(spec, line, written, glossary=None):
-    """`written` has each word that a model wrote, or ? for a copy, with the source position that it looked at."""
+    """`written` has each word that a model wrote, or ? for a copy, with the source word that it looked at."""
     words, positions = zip(*(each.split("@") for each in written.split()), strict=True)
     vocabulary = UnitVocabulary(sorted(set(words) - {"?"}))
     spec = replace(spec, target=Side(spec.target.pipeline, vocabulary), line_shape=replace(spec.line_shape, long=50))
     terms = glossary and Glossary(glossary, spec)
     ((segment,),) = Reader(spec).segments([[line]], nmt.Search(), terms)
-    hypothesis = Hypothesis(0.0, vocabulary.numbers(words).tolist(), list(map(int, positions)))
+    stems = [place for place, token in enumerate(segment.tokens) if "+" not in token]
+    hypothesis = Hypothesis(0.0, vocabulary.numbers(words).tolist(), [stems[int(each)] for each in positions])
     return spec.target.pipeline.detokenize([word.text for word in written_words(spec, segment, hypothesis)])
 
 
@@ -123,6 +124,7 @@ def rewritten(spec, line, written, glossary=None):
     [
         ("من 3 إلى 15", "from@0 ?@1 to@2 ?@2", "from 3 to 15"),
         ("معي 3 كتب.", "have@0 three@1 books@2 .@3", "have 3 books."),
+        ("معي 3 كتب أو 5", "have@0 three@2 books@2 or@3 ?@2", "have 3 books or 5"),
         ("معي 3 كتب.", "have@0 books@2 .@3", "have 3 books."),
         ("ولدت عام 1987.", "born@0 in@1 1978@2 .@3", "born in 1987."),
         ("ولدت عام 1987.", "born@0 in@2 .@1", "born in 1987."),
@@ -138,6 +140,7 @@ TERMS = {
     "مفتاح": "passkey",
     "كلمة السر": "secret phrase",
     "كلمة": "lexeme",
+    "غلاف الكتاب": "jacket",
     "ريمديسيفير": "Remdesivir",
     "كوفيد-19": "COVID-19",
     "ماكرون": "Macron",
@@ -151,7 +154,8 @@ TERMS = {
         ("ضاعت المفاتيح", "the@1 keys@1 vanished@0", "the passkeys vanished"),
         ("ضاعت المفاتيح", "Passkeys@0 vanished@0", "Passkeys vanished"),
         ("نسيت كلمات السر", "Code@2 words@1 forgotten@0", "Secret phrases forgotten"),
-        ("نسيت كلمة سري", "forgot@0 my@2 word@1", "forgot my secret phrase"),
+        ("نسيت كلمة سرك", "forgot@0 your@2 word@1", "forgot your secret phrase"),
+        ("نسيت غلاف كتابي", "forgot@0 my@2 cover@1", "forgot my jacket"),
         ("وماكرون رجل ماكر", "and@0 ?@0 is@1 sly@2", "and Macron is sly"),
         ("نسيت الكلمة", "forgot@0", "forgot lexeme"),
         ("عولج وبالريمديسيفير", "treated@0 with@1 ?@1", "treated with Remdesivir"),

@@ -21,6 +21,7 @@ _PROCLITICS = frozenset({"و", "ف", "ب", "ك", "ل", "س", "ال"})
 _PRONOUNS = frozenset({"ه", "ها", "هم", "هما", "هن", "ك", "كم", "كما", "كن", "ني"})
 _PREFIX = re.compile(f"(?:{'|'.join(script.PROCLITICS)})ـ*")
 _REPORTING = "قال قالت قائلا قائلًا قائلاً قائلة يقول تقول أضاف أضافت مضيفا مضيفًا تابع كتب كتبت"
+_NUMBERS = "ثلاث أربع خمس ست سبع ثماني تسع عشر"
 _AFTER_QUOTATION = frozenset({"في", "على", "من", "إلى", "عن", "خلال", "التي", "الذي", "حسب", "حسبما", "بحسب"})
 # Latin initials spelt out, and the title د with a proclitic.
 _ABBREVIATIONS = "إف اف جي إتش اتش جيه كيه كي إل كيو آر إس اس دبليو إكس اكس ود لد"
@@ -40,6 +41,7 @@ class Arabic(Language):
     plain_letters = script.LETTERS
     abbreviations = frozenset(_ABBREVIATIONS.split())
     reporting_verbs = frozenset(prefix + verb for verb in _REPORTING.split() for prefix in ("", "و"))
+    number_words: ClassVar = {stem + end: str(n) for n, stem in enumerate(_NUMBERS.split(), 3) for end in ("", "ة")}
     transliteration = Transliteration(buckwalter.to_buckwalter, buckwalter.from_buckwalter)
     romanizer = Romanizer(romanization.is_arabic, romanization.romanize, romanization.same_name)
 

@@ -21,6 +21,7 @@ _STOP_WORD_SET = frozenset(_STOP_WORDS.split())
 _REPORTING = """said says saying told tells telling asked asks asking added adds adding wrote writes writing read reads
 replied replies answered explained explains declared declares stated states stating continued continues noted notes
 insisted warned argued claimed admitted recalled recalls concluded commented announced shouted tweeted"""
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 _NEGATED = "ai are ca could did do does had has have is might must need sha should was were wo would"
 # Any cut at an apostrophe inside a word, unless what follows is a word of its own, as in John's and we'll.
 _CUT = re.compile(r" (?<=[A-Za-z] )(['’]) ?(?!(?i:s|m|d|re|ve|ll)\b)(?=[A-Za-z])")
@@ -33,6 +34,7 @@ class English(Language):
     reporting_verbs = frozenset(_REPORTING.split())
     contractions = frozenset(f"{verb}n't" for verb in _NEGATED.split())
     number_endings = frozenset({"st", "nd", "rd", "th", "s"})
+    number_words: ClassVar = {word: str(number) for number, word in enumerate(_NUMBERS.split(), 1)}
 
     @property
     def stop_words(self) -> frozenset[str]:
