@@ -31,7 +31,7 @@ def similarity(data, rows, seeds, normalizations=None):
 def translation(data, rows, seeds):
     folder = data / "parallel" / "tatoeba"
     texts = [[folder / f"{name}.{lang}" for lang in ("ar", "en")] for name in ("train", "dev", "test")]
-    return TranslationExperiment(*texts, mono=data / "mono", rows=rows, seeds=seeds, preset="steady")
+    return TranslationExperiment(*texts, mono=data / "mono", rows=rows, seeds=seeds, share_vectors=True)
 
 
 def bilingual(data, rows, seeds):

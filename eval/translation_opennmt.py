@@ -36,6 +36,12 @@ def train(config, *more):
     return {"steps": steps, "losses": np.diff(summed_losses).tolist()}
 
 
+def train_mixed(config, *more):
+    """With torch's switch that multiplies in bfloat16, as our `--precision mixed` does."""
+    torch.backends.mkldnn.matmul.fp32_precision = "bf16"
+    return train(config, *more)
+
+
 def translate(checkpoint, source, output, batch_size):
     from onmt.bin.translate import main
     from onmt.translate.translator import Inference
@@ -75,5 +81,6 @@ def replace_weights(checkpoint, weights):
 
 
 if __name__ == "__main__":
-    action = {step.__name__: step for step in (train, translate, translate_with_each, replace_weights)}[sys.argv[1]]
+    actions = (train, train_mixed, translate, translate_with_each, replace_weights)
+    action = {step.__name__: step for step in actions}[sys.argv[1]]
     print(json.dumps(action(*sys.argv[2:])))

@@ -1,19 +1,18 @@
 """Learning on parallel/tatoeba beside OpenNMT-py with fastText vectors and the settings of `--preset small`.
 
 The peer starts from the very weights that `small` starts from, and knows the vectors of the dev and test words, as
-in the paper. Then the default preset with hybrid vectors trains until it reaches the peer's best dev BLEU.
+in the paper.
 """
 
-import json
 from dataclasses import replace
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 import torch
 from harness import Results
 from translation_peer import arguments, peer_checkpoint, run_peer, write_config, write_sentences
-from translation_text import files, lines
+from translation_text import lines
 
 import morphemb
 import nmt
@@ -23,7 +22,7 @@ from morphemb.runtime.storage import read_strings
 from morphemb.text.pipeline import Pipeline
 from nmt.data.vocabulary import RESERVED, UnitVocabulary
 from nmt.devices import computing
-from nmt.folder import METRICS, ModelSpec
+from nmt.folder import ModelSpec
 from nmt.models.embeddings.pretrained import fill_table
 from nmt.training.text import Pairs, learn_sides, tokenize
 from nmt.training.trainer import TranslatorTrainer
@@ -66,7 +65,7 @@ def opennmt(options, seed):
     ends = range(epoch, epoch * settings.epochs + 1, epoch)
     start = "-train_from", peer_checkpoint(options, folder, spec, model), "-reset_optim", "all"
     config = write_config(folder, settings, (spec.source, spec.target), pairs, ends[-1], save=True)
-    steps = run_peer(options, "train", config, *start, "-save_checkpoint_steps", epoch)["steps"]
+    steps = run_peer(options, "train_mixed", config, *start, "-save_checkpoint_steps", epoch)["steps"]
     checkpoints = [folder / f"opennmt_step_{end}.pt" for end in ends]
     curve = peer_bleu(options, "dev", checkpoints)
     best = curve.index(max(curve))
@@ -76,19 +75,6 @@ def opennmt(options, seed):
         "seconds_to_best": round(sum(seconds for _, seconds in steps[: ends[best]])),
         "test_bleu": peer_bleu(options, "test", [checkpoints[best]])[0],
     }
-
-
-def race(options, peer):
-    """Our time includes scoring the dev set after each epoch; the peer's is its training steps alone."""
-    folder, text = options.work / "default", [files(options.data, CORPUS, part) for part in ("train", "dev")]
-    for epochs in count(1):
-        how = {"resume": True} if epochs > 1 else {"force": True, "embeddings": options.hybrid}
-        nmt.train(*text, folder, epochs=epochs, threads=options.threads, **how)
-        curve = list(map(json.loads, read_strings(folder / METRICS)))
-        if curve[-1]["dev_bleu"] >= max(peer["dev_bleu"]) or epochs == nmt.PRESETS["default"].epochs:
-            seconds = sum(epoch["train_seconds"] + epoch["dev_seconds"] for epoch in curve)
-            share = round(seconds / peer["seconds_to_best"], 3)
-            return {"dev_bleu": [round(e["dev_bleu"], 2) for e in curve], "seconds": round(seconds), "share": share}
 
 
 def same_steps(options, preset, steps=30):
@@ -116,8 +102,7 @@ def same_steps(options, preset, steps=30):
 
 def main():
     parser = arguments(__doc__)
-    for model in ("fasttext", "hybrid"):
-        parser.add_argument(f"--{model}", type=Path, help=f"{model} vectors of mono/ and the training source")
+    parser.add_argument("--fasttext", type=Path, help="vectors of mono/ and the training source")
     options = parser.parse_args()
     use_huge_pages()
     options.work = options.work.resolve() / "translation-quality"
@@ -126,9 +111,7 @@ def main():
     cells = {
         "steps, small": lambda: same_steps(options, "small"),
         "steps, paper": lambda: same_steps(options, "paper"),
-        "opennmt": partial(opennmt, options, 1),
-        **{f"opennmt, seed {seed}": partial(opennmt, options, seed) for seed in (2, 3)},
-        "race": lambda: race(options, results.cells["opennmt"]),
+        **{f"opennmt, seed {seed}": partial(opennmt, options, seed) for seed in (1, 2, 3)},
     }
     results.measure(cells)
 

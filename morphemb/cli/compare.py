@@ -147,7 +147,7 @@ def similarity(**options: Any) -> None:
 @_parallel_option("--test", "Parallel text to translate and score.")
 @_output_option
 @click.option("--mono", metavar="TEXT", multiple=True, help="Text for the vectors, beside the source of --train.")
-@_plan_options(TranslationPlan, "rows", "seeds", "preset", "vectors", "translator")
+@_plan_options(TranslationPlan, "rows", "seeds", "preset", "share_vectors", "vectors", "translator")
 @_run_options(device_option)
 @side_pipeline_options
 @parallel_options

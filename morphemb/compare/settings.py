@@ -209,7 +209,8 @@ def _optional(value: Any, name: str, usual: Iterable[str]) -> tuple[str, ...] | 
 class TranslationPlan(Validated):
     rows: tuple[str, ...] = _rows_setting(TRANSLATION_ROWS)
     seeds: tuple[int, ...] = _seeds_setting(1, 2, 3)
-    preset: str = setting("small", "The translator's preset, for all but the default-* rows.", *TRANSLATOR_PRESETS)
+    preset: str = setting("steady", "The translator's preset, for all but the default-* rows.", *TRANSLATOR_PRESETS)
+    share_vectors: bool = setting(False, "Give every seed's translator the first seed's vectors, which saves time.")
     vectors: Mapping[str, Any] = _overrides_setting("train", "dim=100 or preset=default", "the paper's")
     translator: Mapping[str, Any] = _overrides_setting("nmt train", "epochs=10", "the preset's")
 
@@ -273,6 +274,7 @@ class SimilarityPlanKeywords(_SharedKeywords, InputKeywords, total=False):
 class TranslationPlanKeywords(_SharedKeywords, ParallelKeywords, total=False):
     rows: Iterable[str] | None
     preset: str | None
+    share_vectors: bool | None
     translator: Overrides | None
 
 

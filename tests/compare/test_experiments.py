@@ -235,7 +235,13 @@ def test_a_translation_row_is_what_training_by_hand_gives(translation, tmp_path)
     )
     embeddings = models(folder, results, "vectors: word2vec")[0] / "model"
     translator = nmt.train(
-        train, dev, tmp_path / "m", preset="small", embeddings=embeddings, threads=1, **results["options"]["translator"]
+        train,
+        dev,
+        tmp_path / "m",
+        preset="steady",
+        embeddings=embeddings,
+        threads=1,
+        **results["options"]["translator"],
     )
     output = models(folder, results, "test output: word2vec, seed 1")[0] / "test.output"
     assert translator.translate(test.source) == output.read_text(encoding="utf-8").splitlines()

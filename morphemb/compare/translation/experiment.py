@@ -66,7 +66,7 @@ class TranslationExperiment(Experiment[TranslationResults]):
         self.options = resolved(self.settings)
 
     def vectors_step(self, row: str, seed: int) -> Step | None:
-        model = TRANSLATION_ROWS[row].vectors
+        model, seed = TRANSLATION_ROWS[row].vectors, self.seeds[0] if self.settings.share_vectors else seed
         return None if model is None else self.vectors.step(model, seed)
 
     def translator_step(self, row: str, seed: int) -> Step:
@@ -162,5 +162,6 @@ class TranslationExperiment(Experiment[TranslationResults]):
             if best and trained
             else None,
             preset=self.settings.preset,
+            share_vectors=self.settings.share_vectors,
             is_papers_test=is_ted_test(self.test.lines.target),
         )

@@ -152,7 +152,8 @@ def translation_document(results: TranslationResults) -> Document:
     ]
     introduction = (
         f"The experiment of Tables 2 to 5 in {published.PAPER_A}, on the data listed at the end, with the preset "
-        f"{results.preset} unless a row names another. Each seed trains its embeddings afresh."
+        f"{results.preset} unless a row names another. "
+        + ("The seeds share their embeddings." if results.share_vectors else "Each seed trains its embeddings afresh.")
     )
     if results.is_papers_test:
         introduction += (

@@ -83,6 +83,7 @@ class TranslationResults:
     gains: list[RowGain]
     attention: AttentionExample | None
     preset: str = field(repr=False)
+    share_vectors: bool = field(repr=False)
     is_papers_test: bool = field(repr=False)
 
 
