@@ -16,7 +16,7 @@ import torch
 
 def train(config, *more):
     from onmt.bin.train import main
-    from onmt.training.trainer import Trainer
+    from onmt.trainer import Trainer
 
     steps, summed_losses = [], [0.0]
     untimed = Trainer._gradient_accumulation
