@@ -99,6 +99,14 @@ def test_translation_scores_are_sacrebleus_and_each_seed_has_its_vectors(transla
     assert verdicts["morph beats word2vec"] == "not run" != verdicts["fastText beats word2vec"]
 
 
+@pytest.mark.parametrize(("share", "vectors"), [(False, 3), (True, 1)])
+def test_seeds_may_share_their_vectors(share, vectors, sample, tmp_path):
+    texts = [[sample / f"{name}.{lang}" for lang in ("ar", "en")] for name in ("train", "dev", "test")]
+    experiment = TranslationExperiment(*texts, rows="word2vec", share_vectors=share)
+    kinds = [step["step"].partition(":")[0] for step in experiment.plan(tmp_path / "out")]
+    assert (kinds.count("vectors"), kinds.count("translator")) == (vectors, 3)
+
+
 def test_the_bilingual_grid_scores_each_model(bilingual, sample):
     folder, results = bilingual
     assert len(results["scores"]) == 8 + 4
