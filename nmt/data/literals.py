@@ -15,7 +15,7 @@ from morphemb.text.pipeline import Pipeline
 
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏ"
 _PATH = r"[^\s<>\"«»“”،؛]*[\w/=#]"
-ADDRESS = (
+ADDRESS: str = (
     rf"(?i:https?://|ftp://|(?<![a-z])www\.){_PATH}"
     r"|(?<![A-Za-z0-9._+-])[A-Za-z0-9._+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z0-9-]++)+"
     r"|(?<![A-Za-z0-9.-])(?:[A-Za-z0-9-]++\.){1,5}(?i:com|org|net|edu|gov|mil|int|info|io|co|ac|tv|ly)(?:\.[a-z]{2})?"
