@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import time
+from functools import partial
 
 os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
 
@@ -37,8 +38,11 @@ def train(config, *more):
 
 
 def train_mixed(config, *more):
-    """With torch's switch that multiplies in bfloat16, as our `--precision mixed` does."""
+    """Only to save time: products are in bfloat16, as under our `--precision mixed`, and Adam is fused."""
     torch.backends.mkldnn.matmul.fp32_precision = "bf16"
+    linear = torch.autocast("cpu", torch.bfloat16)(torch.nn.functional.linear)
+    torch.nn.functional.linear = lambda *arguments: linear(*arguments).float()
+    torch.optim.Adam = partial(torch.optim.Adam, fused=True)
     return train(config, *more)
 
 
