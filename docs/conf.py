@@ -29,7 +29,8 @@ html_copy_source = False
 _CONTENTS = {
     "Getting started": "installation tutorial recipes",
     "Text": "corpora preprocessing analyzers context",
-    "Models": "training vectors sentences bilingual parallel translation translating-real-text large-runs",
+    "Models": "training vectors sentences bilingual parallel translation translating-real-text back-translation "
+    "large-runs",
     "Evaluation": "similarity bleu compare",
     "Results": "measurements papers data",
     "Reference": "reference/cli reference/api reference/settings outputs glossary",

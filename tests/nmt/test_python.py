@@ -174,13 +174,14 @@ def test_without_torchs_private_operations(train_toy, tmp_path, monkeypatch):
     usual = train_toy(tmp_path / "usual", epochs=1)
     expected = usual.n_best(WORDS, 1, exact=True)
     monkeypatch.delattr(torch, "_fused_adamw_")
+    monkeypatch.delattr(torch, "_weight_norm")
     monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
     monkeypatch.setattr(torch.ops, "mkldnn", None)
     try:
         for probe in probes:
             probe.cache_clear()
         plain = train_toy(tmp_path / "plain", epochs=1, precision="mixed")
-        assert [probe() for probe in probes] == [False] * 3
+        assert [probe() for probe in probes] == [False] * 4
         assert [best[0].text for best in plain.n_best(WORDS, 1)] == [best[0].text for best in expected]
     finally:
         for probe in probes:
