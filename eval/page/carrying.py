@@ -50,9 +50,9 @@ def numbers_names_and_terms():
         ),
         f"""In capitals and in small letters, {_share(capitals["alike"], capitals["lines"])} English lines get the same
         translation, apart from the case of codes and addresses.""",
-        f"""The glossary is the {terms["terms"]} most frequent terms that `lexicon --parallel -k 1` finds in TICO-19's dev
-        set, uncorrected, and the text is {terms["lines"]} lines of its test set. A term is due where the source has it as
-        it is listed, and the reference has its translation.""",
+        f"""The glossary is the {terms["terms"]} most frequent terms that `lexicon --parallel -k 1` finds in TICO-19's
+        dev set, uncorrected, and the text is {terms["lines"]} lines of its test set. A term is due where the source has
+        it as it is listed, and the reference has its translation.""",
         table(
             ["translator", "glossary", "due terms used", "BLEU", "chrF"],
             [row for label, cell in cells("glossary") for row in glossary(label, cell)],
