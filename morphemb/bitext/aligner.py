@@ -25,7 +25,7 @@ from morphemb.vectors.vectors import Vectors
 T = TypeVar("T")
 Sides = tuple[Ragged, Ragged]
 
-_LINKING, _SCORING = Chances(unexplained=0.1, floor=0.1), Chances(unexplained=0.3, floor=0.0)
+_LINKING, _SCORING = Chances(unexplained=0.1, floor=0.1), Chances(unexplained=0.15, floor=0.0)
 _LINK_THRESHOLD = 0.3
 _PAIRS_PER_JOB = 1024
 _MOST_STRINGS = 1_000_000

@@ -6,6 +6,7 @@ logistic model turns that into a probability, given the share of sentences with 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,18 +16,18 @@ from morphemb.bitext.search import SentenceSpace, nearest
 from morphemb.runtime.progress import progress_bar
 
 _PAIRS_AT_ONCE = 1 << 18
-_COSINE_WEIGHT, _LENGTH_WEIGHT = 2.0, 0.05
+_COSINE_WEIGHT, _LENGTH_WEIGHT = 2.0, 0.03
+# A few tokens agree easily by chance, so a side's score is averaged over this many more than it has.
+_PRIOR_TOKENS = 4
+# Where one sentence holds the other and more, only one side is explained, so the worse side counts for this share.
+_WORSE_SIDE = 0.75
 _RIVALS = 4
 # What a sentence's rivals score, in a text that is too short to have any.
 _USUAL_RIVAL = 0.3
-# For even odds: a constant, the margin, how far a rival is ahead, the log of the length, and that times the margin.
-# They were fitted with three models on five kinds of text.
-_WEIGHTS = np.array([-2.8, 3.1, 6.1, -0.3, 1.1])
+# For even odds: a constant, the margin over the rivals' mean, the lead over the best rival, the log of the length, and
+# the gap in lengths. They were chosen on the dev sets of Tatoeba, TICO-19 and the Tyndale notes, and on PUD.
+_WEIGHTS = np.array([-3.8, 3.5, 1.5, -0.4, -0.6])
 _EM_STEPS = 50
-# Below these log-odds, EM's estimate is damped: under a weak model it would feed on itself, and leave almost no pair.
-_LOW_PRIOR, _DAMPING = -0.5, 0.6
-# Where true pairs stand out more than usual, a middling pair is less likely to be one of them.
-_USUAL_LOGIT, _STRICTNESS = 3.5, 0.55
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,13 @@ class Texts:
     tokens: Sides
     characters: tuple[np.ndarray, np.ndarray]
 
-    @property
-    def usual_ratio(self) -> float:
+    @cached_property
+    def _usual_ratio(self) -> float:
         return float(np.median(self.characters[0]) / np.median(self.characters[1]))
+
+    def length_gaps(self, lines: np.ndarray) -> np.ndarray:
+        """For [pair, side] lines."""
+        return length_gaps(np.column_stack(list(map(np.take, self.characters, lines.T))), self._usual_ratio)
 
 
 @dataclass(frozen=True)
@@ -79,9 +84,8 @@ def _best_pairs(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
     leads = scores - np.maximum(rivals[0][:, 0], rivals[1][:, 0])
     margins = scores - (rivals[0].mean(axis=1) + rivals[1].mean(axis=1)) / 2
     length = np.log(np.diff(line_spans(texts.tokens, *lines.T)).mean(axis=(1, 2)).clip(2, 40) / 12)
-    return lines, np.column_stack(
-        [np.ones(len(lines)), margins, leads.clip(max=0), length, margins * length]
-    ) @ _WEIGHTS
+    features = np.ones(len(lines)), margins, leads, length, np.abs(texts.length_gaps(lines))
+    return lines, np.column_stack(features) @ _WEIGHTS
 
 
 def _candidates(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -98,9 +102,8 @@ def _candidates(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
 def _score(texts: Texts, lines: np.ndarray) -> np.ndarray:
     """The log-likelihood ratio for each token, less a penalty for unfitting lengths."""
     spans = line_spans(texts.tokens, *lines.T)
-    ratios = texts.aligner.score(texts.tokens, spans) / np.diff(spans)[:, :, 0]
-    characters = np.column_stack([own[chosen] for own, chosen in zip(texts.characters, lines.T, strict=True)])
-    return np.asarray(ratios.mean(axis=1) - _LENGTH_WEIGHT * length_gaps(characters, texts.usual_ratio) ** 2)
+    ratios = texts.aligner.score(texts.tokens, spans) / (np.diff(spans)[:, :, 0] + _PRIOR_TOKENS)
+    return np.asarray(np.sort(ratios) @ (_WORSE_SIDE, 1 - _WORSE_SIDE) - _LENGTH_WEIGHT * texts.length_gaps(lines) ** 2)
 
 
 def _top_scores(owners: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
@@ -133,9 +136,5 @@ def _with_estimated_prior(logits: np.ndarray) -> np.ndarray:
     probabilities = sigmoid(logits)
     for _ in range(_EM_STEPS):
         share = (probabilities.sum() + 2) / (len(logits) + 4)
-        prior = np.log(share / (1 - share))
-        excess = max(0, probabilities @ (logits - _USUAL_LOGIT) / (probabilities.sum() + 5))
-        probabilities = sigmoid(
-            logits + max(prior, _LOW_PRIOR + _DAMPING * (prior - _LOW_PRIOR)) - _STRICTNESS * excess
-        )
+        probabilities = sigmoid(logits + np.log(share / (1 - share)))
     return probabilities
