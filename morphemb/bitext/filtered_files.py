@@ -24,11 +24,11 @@ def filter_files(
     model: Model,
     source: str,
     target: str | None,
-    outputs: Sequence[IO[bytes]],
-    dropped: IO[bytes] | None,
     settings: FilterSettings,
     options: ParallelOptions,
     threads: int | None,
+    outputs: Sequence[IO[bytes]],
+    dropped: IO[bytes] | None,
 ) -> Verdicts:
     """With an output for each input file, its records are copied. Otherwise the sides become two files or a TSV."""
     vectors, records = open_model(model), list[Records]()

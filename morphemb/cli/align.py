@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from morphemb.bitext.settings import AlignSettings
-from morphemb.cli.common import force_option, json_option, output_option, output_stream, threads_option
-from morphemb.cli.input_options import parallel_options
-from morphemb.cli.options import SectionedCommand, setting_options
-from morphemb.io.options import ParallelOptions
-from morphemb.runtime.settings import sort_settings
+from morphemb.cli.bitext_options import bitext_job, bitext_options
+from morphemb.cli.common import output_option, output_stream
+from morphemb.cli.options import SectionedCommand
 
 if TYPE_CHECKING:
     from morphemb.bitext.alignment import AlignedPair
@@ -33,27 +31,12 @@ def _one_object(pairs: Iterator[AlignedPair]) -> Iterator[str]:
 
 
 @click.command(cls=SectionedCommand)
-@click.argument("model")
-@click.argument("source", metavar="SRC")
-@click.argument("target", metavar="[TGT]", required=False)
-@setting_options(AlignSettings)
-@click.option("--offsets", is_flag=True, help="Give each link as start:end-start:end, in characters of the two lines.")
-@output_option
-@threads_option
-@force_option
-@json_option
-@parallel_options
-def command(
-    model: str,
-    source: str,
-    target: str | None,
-    offsets: bool,
-    output: str | None,
-    threads: int | None,
-    force: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
+@bitext_options(
+    AlignSettings,
+    click.option("--offsets", is_flag=True, help="Give each link as start:end-start:end, in characters of the lines."),
+    output_option,
+)
+def command(offsets: bool, output: str | None, force: bool, as_json: bool, **options: Any) -> None:
     """Link the words of parallel text with bilingual vectors: a line of zero-based i-j links for each pair.
 
     The text is two files, or one table or TMX file. i and j count the tokens of the model's preprocessing, or with
@@ -66,9 +49,8 @@ def command(
     """
     from morphemb.bitext.alignment import align_batches
 
-    settings, reading = sort_settings(options, AlignSettings, ParallelOptions)
     with output_stream(output, force) as stream:
-        batches = align_batches(model, source, target, AlignSettings(**settings), ParallelOptions(**reading), threads)
+        batches = align_batches(*bitext_job(AlignSettings, options))
         pairs = chain.from_iterable(batch.alignments() for batch in batches)
         texts = _one_object(pairs) if as_json else map(_offsets, pairs) if offsets else (b.text() for b in batches)
         stream.writelines(map(str.encode, texts))

@@ -5,36 +5,19 @@ from typing import Any
 import click
 
 from morphemb.bitext.settings import FilterSettings
-from morphemb.cli.common import emit, force_option, json_option, output_streams, outputs_option, threads_option
-from morphemb.cli.input_options import parallel_options
-from morphemb.cli.options import SectionedCommand, setting_options
-from morphemb.io.options import ParallelOptions
+from morphemb.cli.bitext_options import bitext_job, bitext_options
+from morphemb.cli.common import emit, output_streams, outputs_option
+from morphemb.cli.options import SectionedCommand
 from morphemb.runtime.progress import note
-from morphemb.runtime.settings import sort_settings
 
 
 @click.command(cls=SectionedCommand)
-@click.argument("model")
-@click.argument("source", metavar="SRC")
-@click.argument("target", metavar="[TGT]", required=False)
-@outputs_option
-@click.option("--dropped", "report", metavar="TSV", help="Also list the dropped pairs here, with numbers and reasons.")
-@setting_options(FilterSettings)
-@threads_option
-@force_option
-@json_option
-@parallel_options
-def command(
-    model: str,
-    source: str,
-    target: str | None,
-    outputs: tuple[str, ...],
-    report: str | None,
-    threads: int | None,
-    force: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
+@bitext_options(
+    FilterSettings,
+    outputs_option,
+    click.option("--dropped", "report", metavar="TSV", help="List the dropped pairs here, with numbers and reasons."),
+)
+def command(outputs: tuple[str, ...], report: str | None, force: bool, as_json: bool, **options: Any) -> None:
     """Drop the misaligned, truncated, untranslated, repeated and empty pairs of parallel text, and count each kind.
 
     The text is two files, or one table or TMX file. Each -o gets its input without those pairs, and otherwise as it
@@ -51,11 +34,9 @@ def command(
     prints_text = "-" in (*outputs, report)
     if as_json and prints_text:
         raise click.UsageError("--json prints the counts, so give the pairs a file with -o.")
-    given, reading = sort_settings(options, FilterSettings, ParallelOptions)
     with output_streams(outputs, force, report) as streams:
-        settings = FilterSettings(**given), ParallelOptions(**reading)
         dropped = streams[-1] if report else None
-        counts = filter_files(model, source, target, streams[: len(outputs)], dropped, *settings, threads).counts
+        counts = filter_files(*bitext_job(FilterSettings, options), streams[: len(outputs)], dropped).counts
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.items() if reason != "kept")
     summary = f"Kept {counts['kept']:,} of {sum(counts.values()):,} pairs. Dropped: {reasons}."
     if prints_text:

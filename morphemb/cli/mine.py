@@ -6,34 +6,15 @@ from typing import Any
 import click
 
 from morphemb.bitext.settings import MineSettings
-from morphemb.cli.common import force_option, json_option, output_streams, outputs_option, threads_option
-from morphemb.cli.input_options import parallel_options
-from morphemb.cli.options import SectionedCommand, setting_options
-from morphemb.io.options import ParallelOptions
+from morphemb.cli.bitext_options import bitext_job, bitext_options
+from morphemb.cli.common import output_streams, outputs_option
+from morphemb.cli.options import SectionedCommand
 from morphemb.io.spreadsheets import tsv_line
-from morphemb.runtime.settings import sort_settings
 
 
 @click.command(cls=SectionedCommand)
-@click.argument("model")
-@click.argument("source", metavar="SRC")
-@click.argument("target", metavar="TGT")
-@setting_options(MineSettings)
-@outputs_option
-@threads_option
-@force_option
-@json_option
-@parallel_options
-def command(
-    model: str,
-    source: str,
-    target: str,
-    outputs: tuple[str, ...],
-    threads: int | None,
-    force: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
+@bitext_options(MineSettings, outputs_option, needs_target=True)
+def command(outputs: tuple[str, ...], force: bool, as_json: bool, **options: Any) -> None:
     """Find the sentences of two unaligned texts that translate each other: score, source and target, between tabs.
 
     Each text has a sentence on each line. The score is from 0 to 1, and the likeliest pair is first. With -o twice,
@@ -48,9 +29,8 @@ def command(
 
     if as_json and len(outputs) > 1:
         raise click.UsageError("--json writes one file, so give -o once.")
-    given, reading = sort_settings(options, MineSettings, ParallelOptions)
     with output_streams(outputs or ["-"], force) as streams:
-        pairs = mine_pairs(model, source, target, MineSettings(**given), ParallelOptions(**reading), threads, True)
+        pairs = mine_pairs(*bitext_job(MineSettings, options), progress=True)
         if as_json:
             record = {"pairs": [pair._asdict() for pair in pairs]}
             streams[0].write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
