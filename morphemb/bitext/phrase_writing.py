@@ -15,6 +15,13 @@ from morphemb.text.pipeline import Pipeline, Token
 from morphemb.text.spans import Span, token_spans
 
 
+def _in_case_of(text: str, lemma: str) -> str:
+    """Lemmas may be in lower case, and the text knows the case of a name."""
+    if text[: len(lemma)].casefold() == lemma.casefold():
+        return text[: len(lemma)]
+    return lemma[:1].upper() + lemma[1:] if text[:1].isupper() else lemma
+
+
 class PhraseWriter:
     """For one side of the phrase pairs, whose lines are in `spool`."""
 
@@ -30,15 +37,15 @@ class PhraseWriter:
         self._spans = lru_cache(maxsize=100_000)(self._spans_of)
 
     def phrases(self, pairs: np.ndarray, as_lemmas: bool, keep_words: bool = False) -> list[str]:
-        """With `as_lemmas`, a single word becomes its lemma. Otherwise, with `keep_words`, it keeps its clitics."""
+        """With `as_lemmas`, two single words become lemmas. Otherwise, with `keep_words`, a word keeps its clitics."""
         starts, lengths, outer = (pairs[name][:, self.side].tolist() for name in ("starts", "lengths", "outer"))
         texts = list(map(self._text, pairs["line"].tolist(), starts, lengths))
-        firsts = pairs["edges"][:, self.side, 0].tolist()
+        # A phrase is shown inflected, and so its translation must be: "media" is not "medium".
+        are_words = (pairs["lengths"].max(axis=1) == 1).tolist()
+        lemmas = [self.vocabulary.lemmas[first] for first in pairs["edges"][:, self.side, 0].tolist()]
         for index, tokens in enumerate(self._analyzer.analyze_lines(texts)):
-            if lengths[index] == 1 and as_lemmas and all(token.analyzed for token in tokens):
-                lemma = self._plain(self.vocabulary.lemmas[firsts[index]])
-                # Lemmas may be in lower case, and the text knows the case of a name.
-                texts[index] = texts[index] if lemma.casefold() == texts[index].casefold() else lemma
+            if as_lemmas and are_words[index] and all(token.analyzed for token in tokens):
+                texts[index] = _in_case_of(texts[index], self._plain(lemmas[index]))
             elif lengths[index] > 1 or as_lemmas or not keep_words:
                 texts[index] = self._without_clitics(texts[index], tokens, outer[index])
         return texts
@@ -51,7 +58,8 @@ class PhraseWriter:
     def _without_clitics(self, text: str, tokens: list[Token], outer: int) -> str:
         """Drop a conjunction, a final pronoun, and a preposition that translates a word before the other phrase."""
         hosts = [index for index, token in enumerate(tokens) if not self._language.is_clitic(token.word)] or [0]
-        attached = ("CCONJ", "ADP") if outer >= hosts[0] else ("CCONJ",)
+        # The first letter of a word that the analyser does not know may only look like a conjunction.
+        attached = ("CCONJ", "ADP") if outer >= hosts[0] else ("CCONJ",) if tokens[hosts[0]].analyzed else ()
         start = next((index for index in range(hosts[0]) if tokens[index].pos not in attached), hosts[0])
         kept = tokens[start : hosts[-1] + 1]
         return text if len(kept) == len(tokens) else self._analyzer.detokenize([token.word for token in kept])

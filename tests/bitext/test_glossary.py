@@ -55,6 +55,15 @@ def test_lemmas_gather_their_forms(vectors, text):
     )
 
 
+def test_lemmas_keep_capitals_and_plural_phrases_and_unknown_words_stay_whole(text):
+    terms = [("وسايل الاعلام", "media"), ("الفريسيون", "Pharisees")]
+    ends = zip(text[800:840], terms * 20, strict=True)
+    pairs = text[:800] + [(f"{ar[:-1]} {term[0]}.", f"{en[:-1]} {term[1]}.") for (ar, en), term in ends]
+    rows = morphemb.build_glossary(morphemb.train_bilbowa(pairs, dim=48, threads=1), pairs, lemmas=True)
+    assert ("وسايل الاعلام", "media") in {row[:2] for row in rows}
+    assert "Pharisee" in {row.translation for row in rows}
+
+
 def test_the_command_writes_tsv_and_csv_for_excel(vectors, text, sample, write, tmp_path, cli, cli_error):
     vectors.save(tmp_path / "m")
     command = (
