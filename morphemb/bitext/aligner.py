@@ -79,7 +79,7 @@ class Aligner:
         return scores if len(pieces) == len(spans) else np.add.reduceat(scores, pairs.searchsorted(range(len(spans))))
 
     def sentence_vectors(self, side: int, tokens: Ragged) -> np.ndarray:
-        """What `BilingualVectors.sentence_vectors` gives, from tokens that are already encoded."""
+        """The weighted sum of each line's tokens, with unit length."""
         table = self.tables[side]
         sums = aligned_zeros(len(tokens), table.types.units.shape[1])
         pool_sentences(table.types.units, table.weights, tokens.values, tokens.offsets, sums)

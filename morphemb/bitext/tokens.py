@@ -6,7 +6,6 @@ from itertools import chain, compress, count, filterfalse
 
 import numpy as np
 
-from morphemb.bitext.sounds import sound_signatures
 from morphemb.kernels.alignment import SHARPNESS, TokenTypes
 from morphemb.kernels.halves import narrow
 from morphemb.runtime.ragged import Ragged, offsets_of
@@ -14,12 +13,14 @@ from morphemb.text.expansion import hash_words
 from morphemb.text.strings import StringTable
 from morphemb.vectors.link_counts import Lemmas
 from morphemb.vectors.rows import take_rows
-from morphemb.vectors.shared_space import Projection, token_weights
+from morphemb.vectors.shared_space import Projection
+from morphemb.vectors.sounds import sound_signatures
 from morphemb.vectors.vectors import Vectors
 
 _STRINGS_AT_ONCE = 8192
 # A word of this relative frequency has half the rarity of an unseen one.
 _HALF_RARE = 1e-4
+_SIF_SMOOTHING = 1e-3
 
 
 class _Column:
@@ -85,8 +86,8 @@ class TokenTable:
 
     @property
     def weights(self) -> np.ndarray:
-        """Each token's weight in a sentence's vector."""
-        return token_weights(self._frequencies[self.rows])
+        """Each token's weight in a sentence's vector: the square root of SIF's."""
+        return np.asarray(np.sqrt(_SIF_SMOOTHING / (_SIF_SMOOTHING + self._frequencies[self.rows])))
 
     @property
     def scripts(self) -> np.ndarray:

@@ -24,13 +24,13 @@ from morphemb.runtime.storage import (
     write_array,
     write_manifest,
 )
+from morphemb.vectors.bilingual_sentences import BilingualSentenceEncoder
 from morphemb.vectors.cosine_index import TopRows
 from morphemb.vectors.folder import read_folder, stored_size
 from morphemb.vectors.link_counts import LinkCounts
 from morphemb.vectors.neighbors import Neighbors, WordOrVector, as_vector
 from morphemb.vectors.retrieval import Queries, Retriever
 from morphemb.vectors.settings import ALIGNED, LexiconSettings
-from morphemb.vectors.shared_space import Projection, embed_sentences, projections
 from morphemb.vectors.vectors import Vectors
 
 KIND = "bilingual"
@@ -173,11 +173,11 @@ class BilingualVectors:
         """
         if isinstance(sentences, str):
             raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
-        return embed_sentences(self.direction(reverse)[0], self._projections[reverse], sentences)
+        return self._sentence_encoder.encode(sentences, int(reverse))
 
     @cached_property
-    def _projections(self) -> tuple[Projection, Projection]:
-        return projections(self.source, self.target)
+    def _sentence_encoder(self) -> BilingualSentenceEncoder:
+        return BilingualSentenceEncoder(self.source, self.target)
 
     def _dictionary_rows(self, side: int, lemmas: bool) -> np.ndarray:
         vectors = self._retriever.sides[side]
@@ -197,16 +197,18 @@ class BilingualVectors:
 
     def _queries(self, words: list[str], vectors: np.ndarray, settings: LexiconSettings) -> Queries:
         side, lemmas = self.direction(settings.reverse)[0], self._retriever.lemmas[settings.reverse]
-        rows, lemma_rows = side.vocabulary.rows(words), np.full(len(words), -1)
-        if settings.retrieval == ALIGNED:
-            lemma_rows = lemmas.of_words[rows]
-        if settings.retrieval == ALIGNED and len(others := np.flatnonzero(rows < 0)):
-            token_lists = side.tokens_of([words[index] for index in others.tolist()])
-            single = others[[len(tokens) == 1 for tokens in token_lists]]
-            tokens = [tokens[0] for tokens in token_lists if len(tokens) == 1]
-            rows[single] = side.vocabulary.rows(tokens)
-            lemma_rows[single] = lemmas.rows(rows[single], lemmas.analyze(list(compress(tokens, rows[single] < 0))))
-        return Queries(vectors, rows, lemma_rows)
+        rows = side.vocabulary.rows(words)
+        if settings.retrieval != ALIGNED:
+            return Queries(vectors, words, rows, np.full(len(words), -1))
+        tokens, others = words.copy(), np.flatnonzero(rows < 0).tolist()
+        for index, own in zip(others, side.tokens_of([words[index] for index in others]), strict=True):
+            tokens[index] = own[0] if len(own) == 1 else ""
+        rows, is_token = side.vocabulary.rows(tokens), np.array(list(map(bool, tokens)), bool)
+        lemma_rows = np.full(len(words), -1)
+        lemma_rows[is_token] = lemmas.rows(
+            rows[is_token], lemmas.analyze(list(compress(tokens, is_token & (rows < 0))))
+        )
+        return Queries(vectors, tokens, rows, lemma_rows)
 
     def _named(self, rankings: list[TopRows], reverse: bool, written: bool) -> list[Neighbors]:
         words_at = self.direction(reverse)[1].vocabulary.words_at

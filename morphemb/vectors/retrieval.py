@@ -2,7 +2,7 @@
 
 CSLS scores 2 cos(x, y) - r(x) - r(y). A word's closeness r is its mean cosine with its nearest words in the other
 language, so hubs, which are near everything, lose their lead. The `aligned` retrieval adds a bonus for the words that
-were linked in the training pairs.
+were linked in the training pairs, and reranks the best by their spelling.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from morphemb.vectors.rows import row_blocks, take_rows
 from morphemb.vectors.search import best_of_each, inverse_norms, unit_rows
 from morphemb.vectors.settings import ALIGNED, LexiconSettings
 from morphemb.vectors.vectors import Vectors
+from morphemb.vectors.word_forms import FormAgreement
 
 _CSLS_NEIGHBORS = 10
 # Closeness is measured to the other side's most frequent words, which keeps it linear in the vocabulary.
@@ -30,12 +31,14 @@ _WORD_LINK_WEIGHT, _LEMMA_LINK_WEIGHT, _COUNT_SMOOTHING, _LEAST_BONUS = 0.7, 0.3
 # In a whole dictionary, words that are rarer than so many are candidates only if they are linked. That bounds the time
 # for each word.
 _UNLINKED_WORDS = 40_000
+_RERANKED = 10
 
 
 class Queries(NamedTuple):
-    """Vectors, with the row of each one's word and lemma in its own vocabulary, or -1."""
+    """Vectors, with each one's token, or "", and the row of its word and lemma in its own vocabulary, or -1."""
 
     vectors: np.ndarray
+    tokens: list[str]
     rows: np.ndarray
     lemma_rows: np.ndarray
 
@@ -45,6 +48,7 @@ class Retriever:
 
     def __init__(self, source: Vectors, target: Vectors, links: LinkCounts | None) -> None:
         self.sides, self.links, self.lemmas = (source, target), links, (Lemmas(source), Lemmas(target))
+        self._forms = None if links is None else FormAgreement(self.sides, self.lemmas, links)
         self.stored_closeness: dict[int, np.ndarray] = {}
         self._biases: dict[tuple[int, str], np.ndarray] = {}
 
@@ -56,7 +60,8 @@ class Retriever:
 
     def rank(self, queries: Queries, settings: LexiconSettings, allowed: np.ndarray | None = None) -> list[TopRows]:
         """`allowed` marks the rows that may be returned, in a whole dictionary."""
-        side, retrieval, k = int(settings.reverse), str(settings.retrieval), settings.k
+        side, retrieval = int(settings.reverse), str(settings.retrieval)
+        k = max(settings.k, _RERANKED) if retrieval == ALIGNED else settings.k
         cosine_weight, closeness_weight, _ = _WEIGHTS[retrieval]
         if retrieval == ALIGNED and self.links is None:
             raise MorphembError(
@@ -73,12 +78,8 @@ class Retriever:
             return rankings
         rows, scores = (np.array(column) for column in zip(*rankings, strict=True))
         if retrieval == ALIGNED and bias is not None and rows.size:
-            owners, linked, bonuses = self._bonuses(side, queries)
-            others = PairCounts(owners << 32 | linked, bonuses).get(np.arange(len(rows))[:, None], rows) == 0
-            bonuses += _scores(self.sides[1 - side], bias, scaled, owners, linked)
-            merged = zip((owners, linked, bonuses), (others.nonzero()[0], rows[others], scores[others]), strict=True)
-            owners, candidates, totals = map(np.concatenate, merged)
-            rows, scores = best_of_each(owners, candidates, totals, len(rows), rows.shape[1])
+            rows, scores = self._with_links(side, queries, scaled, bias, rows, scores)
+            rows, scores = self._by_form(side, queries, rows, scores, settings.k)
         stored = self.stored_closeness.get(side)
         if stored is None:
             closeness = self._measure(queries.vectors, side)
@@ -87,6 +88,25 @@ class Retriever:
             if (unseen := queries.rows < 0).any():
                 closeness[unseen] = self._measure(queries.vectors[unseen], side)
         return list(zip(rows.tolist(), (scores - closeness_weight * closeness[:, None]).tolist(), strict=True))
+
+    def _with_links(
+        self, side: int, queries: Queries, scaled: np.ndarray, bias: np.ndarray, rows: np.ndarray, scores: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best of the nearest `rows` and the linked ones."""
+        owners, linked, bonuses = self._bonuses(side, queries)
+        others = PairCounts(owners << 32 | linked, bonuses).get(np.arange(len(rows))[:, None], rows) == 0
+        bonuses += _scores(self.sides[1 - side], bias, scaled, owners, linked)
+        merged = zip((owners, linked, bonuses), (others.nonzero()[0], rows[others], scores[others]), strict=True)
+        owners, candidates, totals = map(np.concatenate, merged)
+        return best_of_each(owners, candidates, totals, len(rows), rows.shape[1])
+
+    def _by_form(
+        self, side: int, queries: Queries, rows: np.ndarray, scores: np.ndarray, k: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        assert self._forms is not None
+        scores = scores + self._forms.bonuses(side, queries.tokens, queries.lemma_rows, rows)
+        best = np.argsort(-scores, kind="stable")[:, :k]
+        return np.take_along_axis(rows, best, 1), np.take_along_axis(scores, best, 1)
 
     def _bonuses(self, side: int, queries: Queries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each query and word that was linked with its lemma, and their bonus."""

@@ -1,24 +1,19 @@
 """The space in which tokens are compared: the model's own, centred for each language and partly whitened."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, count
 
 import numpy as np
 
-from morphemb.runtime.arguments import string_list
-from morphemb.runtime.ragged import offsets_of
-from morphemb.vectors.rows import sum_rows, take_rows
+from morphemb.vectors.rows import take_rows
 from morphemb.vectors.search import unit_rows
 from morphemb.vectors.tfidf import word_probabilities
 from morphemb.vectors.vectors import Vectors
 
 _MOST_DIMENSIONS = 320
 _SAMPLED_TOKENS, _REFERENCE_TOKENS = 4096, 512
-_SUBSAMPLE = _SIF_SMOOTHING = 1e-3
-_SENTENCES_PER_BATCH = 4096
-# Variances are raised by this share of their mean, and then evened out by this power, where 0.5 would be full.
-_RIDGE, _WHITENING = 0.02, 0.25
+_SUBSAMPLE = 1e-3
+# Before whitening, variances are raised by this share of their mean.
+_RIDGE = 0.02
 
 
 @dataclass(frozen=True)
@@ -53,12 +48,12 @@ def _typical_tokens(vectors: Vectors) -> np.ndarray:
     return unit_rows(take_rows(vectors.stored_rows, rows))
 
 
-def whitening(centred: np.ndarray) -> np.ndarray:
-    """A matrix that partly evens out the rows' variances. Its last columns are the directions of most variance."""
+def whitening(centred: np.ndarray, power: float = 0.25) -> np.ndarray:
+    """A matrix that evens out the rows' variances, fully at a power of 0.5. Its last columns had the most variance."""
     variances, directions = np.linalg.eigh((centred.T @ centred).astype(np.float64))
     # Few rows show the variances poorly, so they change little.
     ridge = (_RIDGE + 4 * centred.shape[1] / len(centred)) * variances.mean() + 1e-12
-    return np.asarray(directions * (variances + ridge) ** -_WHITENING, np.float32)
+    return np.asarray(directions * (variances + ridge) ** -power, np.float32)
 
 
 def projections(source: Vectors, target: Vectors, multiple: int = 1) -> tuple[Projection, Projection]:
@@ -71,24 +66,3 @@ def projections(source: Vectors, target: Vectors, multiple: int = 1) -> tuple[Pr
     matrix[:, :kept] = whitening(np.vstack(centred))[:, -kept:]
     references = [unit_rows(sample[:: _SAMPLED_TOKENS // _REFERENCE_TOKENS] @ matrix) for sample in centred]
     return Projection(means[0], matrix, references[1]), Projection(means[1], matrix, references[0])
-
-
-def token_weights(frequencies: np.ndarray) -> np.ndarray:
-    """Each token's weight in a sentence's vector: the square root of SIF's."""
-    return np.asarray(np.sqrt(_SIF_SMOOTHING / (_SIF_SMOOTHING + frequencies)), np.float32)
-
-
-def embed_sentences(vectors: Vectors, projection: Projection, sentences: Iterable[str]) -> np.ndarray:
-    """The weighted mean of each sentence's unit token vectors, with unit length."""
-    lines, frequencies = string_list(sentences, "sentences"), np.append(word_probabilities(vectors.counts), 0)
-    result = np.empty((len(lines), projection.width), np.float32)
-    for start in range(0, len(lines), _SENTENCES_PER_BATCH):
-        token_lists = vectors.pipeline.without_context.tokenize_lines(lines[start : start + _SENTENCES_PER_BATCH])
-        numbers = dict(zip(dict.fromkeys(chain.from_iterable(token_lists)), count()))
-        weights = token_weights(frequencies[vectors.vocabulary.rows(list(numbers))])
-        rows = projection.units(vectors.token_vectors(list(numbers))[0]) * weights[:, None]
-        tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(token_lists)), np.int64)
-        result[start : start + len(token_lists)] = unit_rows(
-            sum_rows(rows, offsets_of(list(map(len, token_lists))), tokens)
-        )
-    return result

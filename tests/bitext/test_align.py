@@ -5,8 +5,8 @@ import pytest
 
 import morphemb
 from morphemb import MorphembError, Pipeline
-from morphemb.bitext.sounds import sound_signatures
 from morphemb.languages.registry import get_language
+from morphemb.vectors.sounds import sound_signatures
 
 STORED = Path(__file__).parents[1] / "stored" / "v1"
 ARABIC, ENGLISH = "قَرَأَ الطبيبُ  كتابه الجديد.", "The doctor read his new book."

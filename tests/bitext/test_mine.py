@@ -6,7 +6,6 @@ import pytest
 
 import morphemb
 from morphemb.bitext import search
-from morphemb.bitext.aligner import Aligner
 
 
 def f1(found, gold):
@@ -69,9 +68,9 @@ def test_a_document_is_aligned_in_order(seed, model, held_out):
         assert all(pair[1 + side] == " ".join(sides[side][n] for n in pair[3 + side]) for pair in found)
 
 
-def test_sentence_vectors_find_translations_and_match_the_miners(model, held_out):
+def test_sentence_vectors_find_translations_whatever_the_punctuation(model, held_out):
     vectors, sides = morphemb.load(model), [[*side, ""] for side in zip(*held_out, strict=True)]
     source, target = vectors.sentence_vectors(sides[0]), vectors.sentence_vectors(sides[1], reverse=True)
     assert ((source @ target.T).argmax(axis=1) == np.arange(len(source))).mean() > 0.8 and not source[-1].any()
-    aligner = Aligner(vectors.source, vectors.target, 1)
-    np.testing.assert_allclose(aligner.sentence_vectors(0, aligner.tokens(sides)[0]), source, atol=2e-3)
+    marked = vectors.sentence_vectors([f"« {line} »!" for line in sides[0]])
+    np.testing.assert_allclose(marked, source, atol=1e-5)

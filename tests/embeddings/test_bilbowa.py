@@ -155,7 +155,8 @@ def test_retrieval_matches_the_formulas(reverse, saved):
         )
 
 
-def test_links_add_their_bonus(saved):
+def test_links_add_their_bonus(saved, monkeypatch):
+    monkeypatch.setattr("morphemb.vectors.word_forms.FormAgreement.bonuses", lambda *_: 0)
     model = morphemb.load(saved)
     word, rows = model.source.index["الكتاب"], model.links.table
     plain = dict(model.translate("الكتاب", len(model.target), retrieval="csls-frequency", written=False))

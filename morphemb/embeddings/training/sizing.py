@@ -46,7 +46,7 @@ RULES = {
     ),
     # One pair can be enough to translate a word, and more epochs only overfit the pairs.
     "bilbowa": Rule(
-        {2_000: 16, 25_000: 4, 150_000: 2}, {0: 1, 1_000_000: 2, _LARGE: 5}, {500_000: 1e-3, 1_500_000: 1e-4}
+        {2_000: 16, 25_000: 4, 150_000: 2}, {0: 1, 4_000_000: 2, _LARGE: 5}, {500_000: 1e-3, 1_500_000: 1e-4}
     ),
 }
 
