@@ -8,6 +8,7 @@ import json
 import random
 import re
 import resource
+import time
 from functools import cache, partial
 from itertools import chain, islice
 
@@ -21,7 +22,7 @@ from morphemb.io.reading import read_sentences
 from morphemb.metrics.bleu import compare_systems
 
 KINDS = ("misaligned", "untranslated", "truncated", "repeated")
-TRANSLATOR = ["--hidden", 128, "--layers", 1, "--source-dim", 128, "--epochs", 10]
+TRANSLATOR = ["--hidden", 128, "--layers", 1, "--source-dim", 128, "--lr", 0.005, "--epochs", 12]
 
 
 def write_sides(prefix, sides):
@@ -32,11 +33,11 @@ def write_sides(prefix, sides):
 
 
 def timed(command):
-    """Wall-clock and processor time."""
+    """Processor time, which depends little on the number of threads or on what else the machine is doing."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     result = run(command)
     cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    return {"seconds": round(result.seconds, 1), "cpu_seconds": round(cpu, 1), "peak_mb": round(result.peak_mb)}
+    return {"cpu_seconds": round(cpu, 1), "peak_mb": round(result.peak_mb)}
 
 
 def f1(found, gold):
@@ -97,10 +98,10 @@ class Benchmark:
         return {"aer": round(scores[0].aer, 1), "held-out aer": round(scores[1].aer, 1)}
 
     def align(self):
-        figures = timed(
-            [*MORPHEMB, "align", self.model, *self.mixed, "-o", self.work / "links", "--force", *self.threads]
-        )
-        figures["pairs"] = len((self.work / "links").read_bytes().splitlines())
+        started, links = time.perf_counter(), self.work / "links"
+        figures = timed([*MORPHEMB, "align", self.model, *self.mixed, "-o", links, "--force", *self.threads])
+        figures |= {"seconds": round(time.perf_counter() - started, 1), "threads": self.threads[1]}
+        figures["pairs"] = len(links.read_bytes().splitlines())
         return figures | self.error_rates(list(morphemb.align(self.model, self.gold, pretokenized=True)))
 
     def align_by_eflomal(self):
@@ -132,6 +133,19 @@ class Benchmark:
             figures["a fifth"].append(f1({pair[1:3] for pair in found}, set(mixed[4 * size : 5 * size])))
         return figures
 
+    def mine_in_order(self):
+        """A tenth of each side's sentences are joined to the next, and a thirtieth are left out."""
+        rng, pairs, sides, gold = random.Random(1), self.pairs("ntrex", "test"), ([], []), set()
+        while len(pairs) > 1:
+            bead = rng.choices([(1, 1), (1, 2), (2, 1), (1, 0), (0, 1)], [22, 3, 3, 1, 1])[0]
+            taken, pairs, numbers = pairs[: max(bead)], pairs[max(bead) :], []
+            for side, (lines, count) in enumerate(zip(sides, bead, strict=True)):
+                own = [pair[side] for pair in taken]
+                numbers.append(tuple(range(len(lines), len(lines) + count)))
+                lines += own if count > 1 else [" ".join(own)] * count
+            gold |= {tuple(numbers)} if all(bead) else set()
+        return f1({pair[3:] for pair in morphemb.mine(self.model, *sides, in_order=True)}, gold)
+
     @cache  # noqa: B019 (there is one benchmark)
     def haystack(self):
         """Each side begins with NTREX."""
@@ -153,7 +167,11 @@ class Benchmark:
         files, output = write_sides(self.work / "haystack", sides), self.work / "mined.json"
         figures = timed([*MORPHEMB, "mine", self.model, *files, "--json", "-o", output, "--force", *self.threads])
         found = {(pair["source"], pair["target"]) for pair in json.loads(output.read_bytes())["pairs"]}
-        return figures | {"sentences": self.sentences, "found": len(found)} | f1(found, set(pairs))
+        return (
+            figures
+            | {"sentences": self.sentences, "threads": self.threads[1], "found": len(found)}
+            | f1(found, set(pairs))
+        )
 
     def index_recall(self):
         """Of the hidden pairs that exact search proposes, the share that the index does too, from Arabic to English."""
@@ -201,6 +219,7 @@ def main():
         "align": benchmark.align,
         "eflomal": benchmark.align_by_eflomal,
         "mine": benchmark.mine,
+        "in order": benchmark.mine_in_order,
         "large mine": benchmark.mine_many,
         "index": benchmark.index_recall,
         "filter": benchmark.filter,

@@ -1,12 +1,12 @@
-"""Word translation on parallel/mixed, with the time of gensim's Word2Vec on the Arabic side in the same run.
+"""Word translation and STS17 after training on parallel/mixed, with the time of gensim's Word2Vec on the Arabic side.
 
 `dev`, on which settings are chosen, is the first 3,000 words of muse-ar-en.tsv that are in neither test file.
 """
 
-import json
 import sys
 from functools import partial
 
+from bitext import timed
 from harness import HERE, MORPHEMB, Results, argument_parser, run
 
 import morphemb
@@ -34,38 +34,36 @@ def dictionaries(folder):
     return {"dev": [entry for entries in list(dev.values())[:DEV_WORDS] for entry in entries], **tests}
 
 
-def ours(sides, output, tests, options):
-    result = run(
-        [*MORPHEMB, "train", "bilbowa", "--parallel", *sides, "-o", output, "--force", "--threads", 2, *options]
-    )
+def ours(sides, output, tests, sts, options):
+    figures = timed([*MORPHEMB, "train", "bilbowa", "--parallel", *sides, "-o", output, "--force", *options])
     model = morphemb.load(output)
-    figures = {"seconds": round(result.seconds, 1), "peak_mb": round(result.peak_mb)}
     for name, entries in tests.items():
         score = morphemb.evaluate_lexicon(model, entries)
         figures[name] = {f"p@{k}": round(value, 1) for k, value in score.precision.items()}
         figures[name] |= {"words": score.words, "coverage": round(score.coverage, 3)}
+    figures["sts"] = round(100 * morphemb.evaluate_sts(model, sts).spearman, 1)
     return figures
 
 
-def gensim(source, work):
+def gensim(source, work, threads):
     run([*MORPHEMB, "preprocess", source, "-o", work / "mixed.tokens", "--force"])
-    return json.loads(
-        run(
-            [sys.executable, HERE / "embedding_peers.py", "gensim-word2vec", work / "mixed.tokens", work / "peer"]
-        ).stdout
-    )
+    peer = [sys.executable, HERE / "embedding_peers.py", "gensim-word2vec", work / "mixed.tokens", work / "peer"]
+    return timed([*peer, "--threads", threads])
 
 
 def main():
-    arguments = argument_parser(__doc__).parse_args()
+    parser = argument_parser(__doc__)
+    parser.add_argument("--threads", type=int, default=2)
+    arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     sides = [arguments.data / "parallel" / "mixed" / f"train.{lang}.xz" for lang in ("ar", "en")]
-    measure = partial(ours, sides, arguments.work / "bilbowa", dictionaries(arguments.data / "lexicon"))
+    tests = dictionaries(arguments.data / "lexicon"), arguments.data / "sentences" / "sts17-en-ar.tsv"
+    measure = partial(ours, sides, arguments.work / "bilbowa", *tests)
     sample = [HERE.parent / "morphemb" / "sample" / f"train.{lang}" for lang in ("ar", "en")]
     morphemb.train_bilbowa(*sample, dim=8, epochs=1)  # compiles the kernels
 
     results = Results("lexicon", arguments.resume, arguments.only)
-    results.cell("gensim", partial(gensim, sides[0], arguments.work))
+    results.cell("gensim", partial(gensim, sides[0], arguments.work, arguments.threads))
     systems = {
         "paper": ["--preset", "paper"],
         "paper, D3": ["--preset", "paper", "--src-scheme", "D3"],
@@ -73,7 +71,7 @@ def main():
         "default, with mono": ["--mono-src", arguments.data / "mono"],
     }
     for name, options in systems.items():
-        results.cell(name, partial(measure, options))
+        results.cell(name, partial(measure, [*options, "--threads", arguments.threads]))
 
 
 if __name__ == "__main__":
