@@ -9,6 +9,7 @@ import shutil
 import sys
 import time
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -46,17 +47,24 @@ def time_training(folder, precision):
     model.initialize(torch.Generator())
     trainer = TranslatorTrainer(spec, model, pairs.numbered(spec.target))
     batches, steps = np.arange(len(pairs)).reshape(-1, spec.settings.batch_size), []
+    # On one thread, the time that other jobs take is not counted, as for the peer.
+    clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
     with trainer.learner.optimizer.keeping_rows_current():
         for batch in np.random.default_rng(0).permutation(batches):
-            started = time.perf_counter()
+            started = clock()
             trainer.step(taken := trainer.pairs.take(batch))
-            steps.append((taken.predictions, time.perf_counter() - started))
+            steps.append((taken.predictions, clock() - started))
     return {"steps": steps, "products": trainer.arithmetic()}
 
 
+@cache
+def mixed_pairs(data):
+    sources, targets = lines(data, "mixed", "train")
+    return Pairs(tokenize(sources, SOURCE), tokenize(targets, TARGET))
+
+
 def training(options, settings, batches):
-    sources, targets = lines(options.data, "mixed", "train")
-    pairs = Pairs(tokenize(sources, SOURCE), tokenize(targets, TARGET)).within(settings.max_length)
+    pairs = mixed_pairs(options.data).within(settings.max_length)
     sides = learn_sides(pairs, settings, SOURCE, TARGET)
     by_length = np.lexsort(pairs.lengths()[::-1])
     starts = ((np.arange(batches) + 0.5) / batches * len(pairs)).astype(int)
@@ -78,17 +86,15 @@ def training(options, settings, batches):
         result |= {"tokens": int(tokens), "tokens_per_second": round(tokens / seconds)}
         result["speed_ratio"] = round(result["tokens_per_second"] / runs["opennmt"]["tokens_per_second"], 2)
         result["memory_ratio"] = round(result["peak_mb"] / runs["opennmt"]["peak_mb"], 2)
-    return {"vocabularies": [len(side.vocabulary.units) for side in sides], **runs}
+    return {"batches": batches, "vocabularies": [len(side.vocabulary.units) for side in sides], **runs}
 
 
 def trained(options):
-    """`small` with scaled attention, whose weights the peer can hold."""
+    """The `steady` preset, whose weights the peer can hold."""
     folder = options.work / "tatoeba"
     if not (folder.exists() and nmt.describe_translator(folder)["finished"]):
         text = [files(options.data, "tatoeba", part) for part in ("train", "dev")]
-        nmt.train(
-            *text, folder, preset="small", scaled_attention=True, threads=options.threads, resume=True, progress=True
-        )
+        nmt.train(*text, folder, preset="steady", epochs=10, threads=options.threads, resume=True, progress=True)
     return folder
 
 
@@ -161,10 +167,10 @@ def main():
     options.work = options.work.resolve() / "translation-speed"
     options.work.mkdir(parents=True, exist_ok=True)
     cells = {
-        "training, hidden 256": lambda: training(options, SMALL, batches=20),
-        "training, hidden 1024": lambda: training(options, nmt.PRESETS["paper"], batches=10),
+        "training, hidden 256": lambda: training(options, SMALL, batches=8),
+        "training, hidden 1024": lambda: training(options, nmt.PRESETS["paper"], batches=4),
         "decoding, tatoeba": lambda: decoding(options, "tatoeba", None),
-        "decoding, mixed": lambda: decoding(options, "mixed", 480),
+        "decoding, mixed": lambda: decoding(options, "mixed", 240),
         "loading vectors": lambda: loading_vectors(options),
         "one sentence": lambda: one_sentence(options),
     }

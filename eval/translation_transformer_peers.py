@@ -18,8 +18,8 @@ import torch
 _clock = time.process_time if torch.get_num_threads() == 1 and not torch.cuda.is_available() else time.perf_counter
 
 
-def timed_calls(owner, method, count, main, arguments):
-    """Run a command, and return count(arguments) and the seconds of each call that it makes to the method."""
+def timed_calls(owner, method, count, main, *commands):
+    """Run the commands, and return count(arguments) and the seconds of each call that they make to the method."""
     untimed, calls = getattr(owner, method), []
 
     def timed(self, *args, **kwargs):
@@ -31,8 +31,9 @@ def timed_calls(owner, method, count, main, arguments):
         return result
 
     setattr(owner, method, timed)
-    sys.argv = ["peer", *arguments]
-    main()
+    for arguments in commands:
+        sys.argv = ["peer", *arguments]
+        main()
     return {"calls": calls}
 
 
@@ -64,14 +65,15 @@ def eole_train(config):
     return timed_calls(Trainer, "_process_accumulated_batches", count, main, ["train", "-config", config])
 
 
-def eole_translate(config):
+def eole_translate(*configs):
     from eole.bin.main import main
     from eole.predict.inference import Inference
 
-    return timed_calls(Inference, "_predict", lambda *_, **__: 0, main, ["predict", "-config", config])
+    commands = (["predict", "-config", config] for config in configs)
+    return timed_calls(Inference, "_predict", lambda *_, **__: 0, main, *commands)
 
 
-def ctranslate2_translate(checkpoint, source, output, batch_size, device):
+def ctranslate2_translate(checkpoint, source, output, device, batch_size):
     """eole's model, in 8-bit integers."""
     import ctranslate2
     from ctranslate2.converters.eole_ct2 import EoleConverter

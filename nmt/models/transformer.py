@@ -99,14 +99,14 @@ class TransformerModel(Model):
         projected = embedded if weight is None else mode.linear(embedded, weight).to(embedded.dtype)
         return self.drop_words(_normalized(projected), mode)
 
-    def _positions(self, start: int, stop: int, like: Tensor) -> Tensor:
+    def positions(self, start: int, stop: int, like: Tensor) -> Tensor:
         half = self.settings.hidden // 2
         steps, waves = (torch.arange(*ends, dtype=like.dtype, device=like.device) for ends in ((start, stop), (half,)))
         angles = steps[:, None] * (waves * (-math.log(10_000) / half)).exp()
         return torch.cat([angles.sin(), angles.cos()], 1)
 
     def _placed(self, words: Tensor, packing: Packing) -> Tensor:
-        return words + self._positions(0, packing.width, words).index_select(0, packing.places(words.device))
+        return words + self.positions(0, packing.width, words).index_select(0, packing.places(words.device))
 
     def encode(self, sources: Sources, mode: Mode) -> DecoderState:
         heads, (embedded, packing) = self.settings.heads, self.embed_source(sources, mode)
@@ -144,7 +144,7 @@ class TransformerModel(Model):
     def step(self, state: DecoderState, units: Tensor, mode: Mode) -> tuple[Tensor, Tensor]:
         heads, packing, (*memory, padding), attention = self.settings.heads, state.packing, state.memory, []
         words = self._words(self.embed_target(units, mode), self.target_weight, mode)
-        states = words + self._positions(state.steps, state.steps + 1, words)
+        states = words + self.positions(state.steps, state.steps + 1, words)
 
         def attend_cache(index: int, projected: Tensor) -> Tensor:
             query, new = projected.view(len(units), 1, 3, heads, -1).tensor_split([1], 2)
