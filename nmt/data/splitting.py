@@ -102,7 +102,8 @@ def split_long(
             return _AT_ATTACHED
         if last[0] in STOPS or last in CLAUSE_MARKS:
             return _AT_STOP if last[0] in STOPS else _AT_CLAUSE
-        return _AT_OPENER if first in openers else _AT_WORD
+        # Two openers in a row, such as "why did", begin one sentence.
+        return _AT_OPENER if first in openers and not (last in openers and stop == cuts[-1] + 1) else _AT_WORD
 
     cuts, cost = [0], _AT_STOP
     while (rest := before[-1] - before[start := cuts[-1]]) > shape.long and start < len(tokens) - 1:

@@ -69,6 +69,7 @@ def test_sentences_always_make_up_the_line_and_each_has_a_word():
         "a ، b c .| d e f g h",
         "a b c| d e f| g h i j",
         "a b c| why d e f g h",
+        "why why a b c d e",
         "a b c d| و+ e +ه g h",
         "",
     ],
