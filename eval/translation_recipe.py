@@ -25,7 +25,6 @@ RECIPES = {
     "no lexical prior": {"lexical_prior": 0.0},
     "no clitic split": {"source_pipeline": morphemb.Pipeline(scheme="D0")},
     "constant rate": {"decay": 1.0},
-    "R-Drop": {"rdrop": 2.0},
     "BPE dropout": {"bpe_dropout": 0.1},
     "both directions": {"both_directions": True},
     "bilingual vectors": {"bilingual": True},

@@ -57,7 +57,6 @@ class TrainingSettings(Validated):
     """The objective, the optimiser, the batches, and when to stop."""
 
     label_smoothing: float = setting(0.0, "The share of each target that is spread over all units.", 0, 0.9)
-    rdrop: float = setting(0.0, "R-Drop: the weight of agreement between two draws of dropout; 0 makes one.", 0, 100)
     bpe_dropout: float = setting(0.0, "The share of target pieces that each epoch splits in two.", 0, 1)
     mono_ratio: float = setting(4.0, "Sentences of --mono-tgt to back-translate for each training pair.", 0.01, 1000)
     optimizer: str = setting("adadelta", "The update rule.", "adadelta", "adam")
@@ -131,7 +130,6 @@ class SettingsKeywords(TypedDict, total=False):
     copy: bool
     max_length: int
     label_smoothing: float
-    rdrop: float
     bpe_dropout: float
     mono_ratio: float
     optimizer: str

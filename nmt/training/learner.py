@@ -58,7 +58,7 @@ class Learner:
 
     def _update(self, sources: Tensor, targets: Tensor, scalars: Tensor) -> None:
         number, rate, scale, counts = scalars.unbind()
-        objective = Objective(scale, self.settings.label_smoothing, self.settings.rdrop)
+        objective = Objective(scale, self.settings.label_smoothing)
         self._loss.copy_(learn(self.model, Batch(self.described(sources), targets), objective, self.mode))
         if self.workers.size > 1:
             sum_gradients(self.model, self.workers)

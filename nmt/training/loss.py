@@ -40,69 +40,61 @@ class Batch(NamedTuple):
 
 
 class Objective(NamedTuple):
-    """`scale` times the summed loss is minimised. `rdrop` weighs the divergence between two draws of dropout."""
+    """`scale` times the summed loss is minimised."""
 
     scale: float | Tensor
     smoothing: float = 0.0
-    rdrop: float = 0.0
 
 
-def _teacher_force(model: Model, batch: Batch, mode: Mode, draws: int = 1) -> tuple[Tensor, Tensor]:
-    """Return the states, [rows, draws, hidden], and the units that they should predict."""
+def _teacher_force(model: Model, batch: Batch, mode: Mode) -> tuple[Tensor, Tensor]:
+    """Return the states, [rows, hidden], and the units that they should predict."""
     sources, targets = batch
     previous = nn.functional.pad(targets[:, :-1], (1, 0), value=END).masked_fill_(targets == PADDING, PADDING)
-    if draws > 1:
-        numbers, previous = (side.repeat_interleave(draws, 0) for side in (sources.numbers, previous))
-        sources = sources._replace(numbers=numbers)
-    states = model(sources, previous, mode).unflatten(0, (-1, draws)).transpose(1, 2)
     packing = Packing.of(targets != PADDING, mode.padded)
-    return packing.pack(states), packing.pack(targets)
+    return packing.pack(model(sources, previous, mode)), packing.pack(targets)
 
 
 def learn(model: Model, batch: Batch, objective: Objective, mode: Mode) -> Tensor:
     """Add the objective's gradients to the model's, and return the summed cross-entropy."""
-    draws, parts = 2 if objective.rdrop else 1, [batch]
+    parts = [batch]
     if not mode.padded:
-        values = draws * (batch.sources.numbers.numel() + batch.targets.numel()) * model.settings.hidden
+        values = (batch.sources.numbers.numel() + batch.targets.numel()) * model.settings.hidden
         if (count := min(len(batch.targets), -(-values // _CPU_PART_VALUES))) > 1:
             parts = [batch.take(slice(first, None, count)) for first in range(count)]
     output_loss = _by_autograd if mode.padded else _by_hand
-    losses = [output_loss(model.output, *_teacher_force(model, part, mode, draws), objective, mode) for part in parts]
+    losses = [output_loss(model.output, *_teacher_force(model, part, mode), objective, mode) for part in parts]
     return torch.stack(losses).sum()
 
 
 def _log_probabilities(output: OutputLayer, states: Tensor, mode: Mode) -> Tensor:
     vectors, bias = mode.derived(output, lambda: output.in_blocks(_ALIGNMENT, mode.dtype))
-    logits = mode.linear(states.flatten(0, 1), vectors) + bias
-    return logits.log_softmax(1, dtype=states.dtype).view(*states.shape[:2], -1)[..., : output.weight.shape[1]]
+    logits = mode.linear(states, vectors) + bias
+    return logits.log_softmax(1, dtype=states.dtype)[:, : output.weight.shape[1]]
 
 
 def _by_autograd(output: OutputLayer, states: Tensor, targets: Tensor, objective: Objective, mode: Mode) -> Tensor:
     scores, counts = _log_probabilities(output, states, mode), targets != PADDING
-    losses = -scores.gather(2, targets.clamp(min=0).view(-1, 1, 1).expand(-1, states.shape[1], 1)).mean((1, 2))
-    wanted = losses.lerp(-scores.mean((1, 2)), objective.smoothing) if objective.smoothing else losses
-    if objective.rdrop:
-        first, second = scores.unbind(1)
-        wanted = wanted + ((first.exp() - second.exp()) * (first - second)).sum(1) * (objective.rdrop / 4)
+    losses = -scores.gather(1, targets.clamp(min=0)[:, None])[:, 0]
+    wanted = losses.lerp(-scores.mean(1), objective.smoothing) if objective.smoothing else losses
     ((wanted * counts).sum() * objective.scale).backward()
     return (losses.detach() * counts).sum()
 
 
 def _by_hand(output: OutputLayer, states: Tensor, targets: Tensor, objective: Objective, mode: Mode) -> Tensor:
-    matrix, draws, flat = output.matrix(), states.shape[1], states.flatten(0, 1)
+    matrix = output.matrix()
     if not output.tied and output.weight.grad is None:
         output.weight.grad = torch.zeros_like(matrix)
     total = torch.zeros_like(matrix) if output.tied else output.weight.grad
     assert total is not None
-    scale, smoothing = float(objective.scale) / draws, objective.smoothing
+    scale, smoothing = float(objective.scale), objective.smoothing
     with torch.no_grad():
         weight, loss, gradients = matrix.to(mode.dtype), states.new_zeros(()), []
         most = max(_FEWEST_CHUNK_ROWS, _CHUNK_BYTES // (matrix.shape[1] * mode.dtype.itemsize))
-        chunks, extended = -(-len(flat) // most), nn.functional.pad(states, (0, 1), value=1.0).to(mode.dtype)
+        chunks, extended = -(-len(states) // most), nn.functional.pad(states, (0, 1), value=1.0).to(mode.dtype)
         for part, wanted in zip(extended.tensor_split(chunks), targets.tensor_split(chunks), strict=True):
-            inputs, rows = usual_shape(part.flatten(0, 1), 8), len(wanted) * draws
+            inputs, rows = usual_shape(part, 8), len(wanted)
             errors = product(inputs, weight)
-            loss += _logit_gradients(errors[:rows].unflatten(0, (-1, draws)), wanted, objective)
+            loss += _logit_gradients(errors[:rows], wanted, smoothing)
             gradients.append(product(errors, weight[:-1].T)[:rows])
             columns = inputs.mul_(scale).T.contiguous()
             blocks = max(1, len(columns) // _GRADIENT_BLOCK_ROWS)
@@ -113,30 +105,22 @@ def _by_hand(output: OutputLayer, states: Tensor, targets: Tensor, objective: Ob
         if smoothing:
             # Label smoothing's uniform part is the same for all units, so it needs no product.
             gradient -= matrix[:-1].mean(1) * (smoothing * scale)
-            total -= nn.functional.pad(flat.sum(0), (0, 1), value=len(flat))[:, None] * (
+            total -= nn.functional.pad(states.sum(0), (0, 1), value=len(states))[:, None] * (
                 smoothing * scale / matrix.shape[1]
             )
     if output.tied:
         matrix.backward(total)
-    flat.backward(gradient)
-    return loss / draws
+    states.backward(gradient)
+    return loss
 
 
-def _logit_gradients(logits: Tensor, targets: Tensor, objective: Objective) -> Tensor:
-    """Overwrite [rows, draws, units] logits with their gradients, and return the summed cross-entropy.
-
-    With d the difference of two draws' logits, sum((p - q) * d) has the gradient p * (d - sum(p * d)) + p - q.
-    """
-    differences = (logits - logits.flip(1)).mul_(objective.rdrop / 2) if objective.rdrop else None
-    torch.softmax(logits, 2, out=logits)
+def _logit_gradients(logits: Tensor, targets: Tensor, smoothing: float) -> Tensor:
+    """Overwrite the logits with their gradients, and return the summed cross-entropy."""
+    torch.softmax(logits, 1, out=logits)
     # Indexing, because gather and scatter copy the whole of a bfloat16 matrix.
-    places = torch.arange(len(targets)), slice(None), targets
+    places = torch.arange(len(targets)), targets
     right = logits[places]
-    if differences is not None:
-        differences.mul_(logits)
-        differences.addcmul_(logits, differences.sum(2, keepdim=True), value=-1)
-        logits.add_(differences.add_(logits - logits.flip(1), alpha=objective.rdrop / 2))
-    logits[places] -= 1 - objective.smoothing
+    logits[places] -= 1 - smoothing
     precise = right.to(torch.promote_types(right.dtype, torch.float32))
     return -precise.clamp_(min=torch.finfo(right.dtype).tiny).log_().sum()
 
@@ -148,7 +132,7 @@ def score(model: Model, batch: Batch, mode: Mode) -> Tensor:
     most = max(_FEWEST_CHUNK_ROWS, _CHUNK_BYTES // (8 * model.output.weight.shape[1]))
     totals = []
     for part, wanted in zip(states.split(most), targets.split(most), strict=True):
-        scores = _log_probabilities(model.output, part, mode)[:, 0]
+        scores = _log_probabilities(model.output, part, mode)
         right = scores.gather(1, wanted.clamp(min=0)[:, None])[:, 0]
         totals.append((torch.stack([-right, right == scores.amax(1)]) * (wanted != PADDING)).sum(1))
     return torch.stack(totals).sum(0)

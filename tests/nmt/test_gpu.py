@@ -23,7 +23,7 @@ from nmt.training.learner import Learner
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 KINDS = {
     "paper": {"source_units": "characters"},
-    "lstm": {"source_units": "composed", "target_dim": 0, "optimizer": "adam", "lr": 0.01, "rdrop": 1.0},
+    "lstm": {"source_units": "composed", "target_dim": 0, "optimizer": "adam", "lr": 0.01},
     "transformer": {"architecture": "transformer", "optimizer": "adam", "lr": 0.01, "label_smoothing": 0.1},
 }
 

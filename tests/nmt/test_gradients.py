@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from oracles.translator import plain_translator
-from torch.nn.functional import cross_entropy, kl_div
+from torch.nn.functional import cross_entropy
 
 from nmt import cpu
 from nmt.data.vocabulary import END
@@ -146,19 +146,6 @@ def test_a_large_batch_in_parts(random_model, random_sentences, batch_of, monkey
     torch.testing.assert_close(learn(parts, batch, Objective(0.1), mode), expected)
     for first, second in zip(whole.parameters(), parts.parameters(), strict=True):
         torch.testing.assert_close(first.grad.to_dense(), second.grad.to_dense())
-
-
-@pytest.mark.parametrize("output_loss", [loss._by_hand, loss._by_autograd])
-def test_rdrop_adds_the_symmetric_divergence_of_two_draws(random_model, output_loss):
-    output = random_model(target_dim=0).double().output
-    states = torch.randn(7, 2, 8, dtype=torch.float64, generator=torch.Generator().manual_seed(0), requires_grad=True)
-    targets = torch.arange(7)
-    first, second = (states @ output.matrix()[:-1] + output.matrix()[-1]).log_softmax(2).unbind(1)
-    entropy = sum(cross_entropy(draw, targets, reduction="sum", label_smoothing=0.1) for draw in (first, second))
-    divergence = sum(kl_div(*both, reduction="sum", log_target=True) for both in ((first, second), (second, first)))
-    expected = torch.autograd.grad(0.3 * (entropy + 5 * divergence / 2) / 2, [states, output.weight])
-    output_loss(output, states, targets, Objective(0.3, 0.1, 5.0), Mode(torch.float64))
-    torch.testing.assert_close((states.grad, output.weight.grad), expected)
 
 
 @pytest.mark.parametrize("padded", [False, True])

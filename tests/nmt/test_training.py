@@ -97,7 +97,7 @@ def test_a_small_model_learns_the_sample(sample, tmp_path):
     [
         {"precision": "mixed", "preset": "default", "target_dim": 0, "lemmas": False, "layers": 1},
         {"preset": "paper", "lr": 1.0, "decay_from": 1},
-        {"architecture": "transformer", "layers": 1, "target_units": "bpe", "bpe_dropout": 0.2, "rdrop": 1.0},
+        {"architecture": "transformer", "layers": 1, "target_units": "bpe", "bpe_dropout": 0.2},
     ],
 )
 def test_resuming_after_a_signal_gives_the_same_weights(train_toy, tmp_path, at_step, options):
