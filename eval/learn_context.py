@@ -25,7 +25,9 @@ from morphemb.text.pipeline import Pipeline
 
 PRIOR, CLASSES, AGREEMENT, GOVERNMENT = range(4)
 # Chosen on the first halves of WikiNews and the Quran, and on the dialects' training files.
-ROUNDS, SHUFFLES = 3, 2
+ROUNDS, SHUFFLES = 4, 2
+# The model is the mean of the last rounds', which evens out the noise of their draws.
+AVERAGED = 3
 # A count that is added to both sides of each template's ratios. The last template, of collocations, did not help.
 SMOOTHING = (5, 20, 20, 5, 5)
 # A weight is kept if its chi-squared statistic reaches this.
@@ -38,7 +40,8 @@ Weights = tuple[np.ndarray, np.ndarray]
 
 def read_text(path: Path, lattice: Lattice) -> tuple[np.ndarray, list[str]]:
     """The first row of each token, with line ends; and the lexeme of each row."""
-    lines = [line.split() for line in read_lines(path)]
+    # Without its last stop, a line ends as a sentence does. Otherwise only headings, mostly names, would end in a word.
+    lines = [line.rstrip(". ").split() for line in read_lines(path)]
     strings = Counter(chain.from_iterable(lines))
     processor = Pipeline().with_lemmas().processor
     rows, typed = number_tokens(map(processor.split, chunks(list(strings))))
@@ -141,12 +144,13 @@ def learn(path: Path) -> ContextModel:
     common = np.flatnonzero(np.bincount(text) >= 20)
     common = ranges(common, lattice.rows[common, SIZE])
     grammar = grammar_weights(lattice, lexemes, common)
-    model = model_of(grammar)
+    model, rounds = model_of(grammar), []
     for _ in range(ROUNDS):
         drawn = draw(lattice, text, model, random)
         pairs, priors = pair_weights(lattice, drawn, random), [prior_weights(lattice, text, drawn)]
-        model = model_of(scaled(pairs, PAIRS) + scaled(priors, PRIORS) + scaled(grammar, GRAMMAR))
-    return model
+        rounds.append(scaled(pairs, PAIRS) + scaled(priors, PRIORS) + scaled(grammar, GRAMMAR))
+        model = model_of(rounds[-1])
+    return model_of(scaled(list(chain(*rounds[-AVERAGED:])), 1 / AVERAGED))
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ from morphemb.kernels.viterbi import SCORE_UNIT, SIZE, TEMPLATES
 from morphemb.runtime.ragged import Ragged, offsets_of
 
 # Chosen on held-out parts of Arabic, Hebrew and Turkish training files.
-_STEPS, _RATE, _PENALTY = 60, 0.5, 1.0
+_STEPS, _RATE, _PENALTY = 60, 0.5, 4.0
 _EPOCHS, _BATCH_TOKENS, _CONTEXT_RATE = 8, 400, 0.1
 _SMALLEST_WEIGHT = 0.02
 

@@ -107,7 +107,7 @@ class _Word:
         word, typed = self._folded, self._cased
         shape = "0" if any(map(str.isdigit, typed)) else "A" if typed[:1].isupper() else "a" if typed.isalpha() else "."
         state = "seen" if seen > _RARE else "rare" if seen else "new"
-        of_lemmas = {lemma: self._lemma_features(lemma, shape, state) for lemma, _ in self._pairs}
+        of_lemmas = {lemma: self._lemma_features(lemma, shape, state, base[0]) for lemma, _ in self._pairs}
         found = Proposals([], [], [])
         # How each feature of the word's spelling begins; a tag or a part of speech ends it.
         for_tag, for_pos = [f"{state} tag "], []
@@ -128,8 +128,8 @@ class _Word:
             found.sizes.append(len(features))
         return found
 
-    def _lemma_features(self, lemma: str, shape: str, state: str) -> tuple[list[str], dict[str, str]]:
-        """Also the share of each part of speech that the lemma has had."""
+    def _lemma_features(self, lemma: str, shape: str, state: str, first: BaseRow) -> tuple[list[str], dict[str, str]]:
+        """Also the share of each part of speech that the lemma has had. `first` is the likeliest underlying row."""
         known = self._commonest("pos", lemma, most=4)
         folded, own = self._counts.fold(lemma), self._lemmas[lemma]
         size = _size(known[0][2]) if known else 0
@@ -140,6 +140,13 @@ class _Word:
             features += (
                 f"lemma's length {min(len(folded), 8)} {bool(known)}",
                 f"lemma's end {folded[-2:]} {bool(known)}",
+            )
+            # How far to trust the underlying analyser depends on whether it and the annotation know its first choice.
+            trust = first.analyzed, bool(self._commonest("base lexeme", first.lexeme, most=1))
+            cost = min(round(2 * row.cost), 4) if (row := self._base_rows.get(lemma)) else None
+            features += f"{state} trust {trust} {cost} {bool(known)}", f"rule and base {cost} {size}"
+            features.append(
+                f"shorter {min(len(self._counts.fold(first.lemma)) - len(folded), 3)} {first.analyzed} {cost is None}"
             )
             word, cut = self._folded, self._folded.find(folded[:2])
             features += f"cut {word[:1]} {cut}", f"cut {word[:2]} {cut}", f"ends {word[-2:]} {folded[-1:]}"

@@ -62,6 +62,18 @@ class EarlierWords:
         """Whether a word may have been stored as these segments."""
         return self.has_all(form) and (self.seams is None or self._seams.issuperset(pairwise(form.split())))
 
+    def joined_form(self, word: str, before: str = "") -> str:
+        """Segments that spell the word and that the corpus has joined, or nothing. `before` is the one before them."""
+        if not word:
+            return "" if before.endswith("+") else before
+        for size in range(1, len(word) + 1):
+            piece = word[:size]
+            for token in (f"{piece}+", piece, f"+{piece}"):
+                fits = (before, token) in self._seams if before else token in self.words and token[0] != "+"
+                if fits and (rest := self.joined_form(word[size:], token)):
+                    return f"{before} {rest}".lstrip()
+        return ""
+
     def kept_tokens(self, strings: Sequence[str], text: str, steps: TextSteps) -> str:
         """`text` has a line for each string. One is split with fewer rules if only that gives known tokens."""
         for standardize in (True, False):

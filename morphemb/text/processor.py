@@ -25,6 +25,8 @@ from morphemb.text.steps import TextSteps
 _LINES_AT_ONCE = 1000
 # In powers of ten. Known pieces are weak evidence, as they may have come from other words.
 _CLOSE = 1.5
+# No analyser has split a longer word.
+_LONGEST_WORD = 30
 
 
 class Segments(NamedTuple):
@@ -153,8 +155,11 @@ class Processor:
             if rivals := [other for other in range(start, stop) if fits[other] and found.costs[other] < limit]:
                 for column, source in zip(vars(analyses).values(), vars(others).values(), strict=True):
                     column[row] = source[rivals[0]]
-            elif earlier.has_all(self._steps.normalize_each([typed[row]])[0]):
+            elif earlier.has_all(word := self._steps.normalize_each([typed[row]])[0]):
                 forms[row] = typed[row]
+            elif len(word) <= _LONGEST_WORD:
+                # Today's rules may no longer consider the stored analysis at all.
+                forms[row] = earlier.joined_form(word) or forms[row]
 
     def _lemmas(self, analyses: Analyses) -> list[str]:
         """A dictionary's lemma keeps its spelling. A guessed one is the writer's, so it is normalised as words are."""

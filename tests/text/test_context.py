@@ -11,7 +11,7 @@ from morphemb import MorphembError, Pipeline, Sentences
 from morphemb.languages.candidates import UNIVERSAL_POS
 from morphemb.text import rendering
 
-LINES = ["كتب الطالب رسالة", "قرأت في كتب التاريخ", "", "ذهب الولد إلى السوق", "اشترى خاتما من ذهب خالص", "ـ"]
+LINES = ["كتب الطالب رسالة", "قرأت في كتب التاريخ", "", "ذهب الولد إلى السوق", "اشترى خاتما من ذهب", "ـ"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import numpy as np
 Mask = Any
 
 _WRONG_HAMZA = np.float32(3.5)
-_MAQSURA_FOR_YA = np.float32(1.8)  # usual in Egypt
+_MAQSURA_FOR_YA = np.float32(1.3)  # usual in Egypt
 _TA_MARBUTA_FOR_HA = np.float32(4.0)
 _HAMZA_ON_BARE_ALEF = np.float32(2.0)
 _WRONG_DIACRITIC = 2.5

@@ -80,7 +80,7 @@ _UNKNOWN = -2.6
 # By a stem's length. Most short strings that look like words are words that the database has.
 _SHORTNESS = np.array([0, 0, 0, -1.4, -0.7, -0.2, 0])
 # A name or a loan has a last ى only as a slip for ي, for which the database's analyses pay too.
-_LAST_MAQSURA = -1.25
+_LAST_MAQSURA = -1.0
 
 
 def guessed_tag(prefix: int, suffix: int, rank: int) -> Tag:
@@ -89,7 +89,8 @@ def guessed_tag(prefix: int, suffix: int, rank: int) -> Tag:
     if after.startswith("ي"):
         order = "adj", "noun", "noun_prop"
     else:
-        order = ("noun", "adj", "noun_prop") if after or "ال+" in before else ("noun_prop", "noun", "adj")
+        # A bare word that the database lacks is hardly ever an adjective.
+        order = ("noun", "adj", "noun_prop") if after or "ال+" in before else ("noun_prop", "noun", "noun")
     ending = {
         "d3tok": after,
         "form_gen": "f" if after.startswith(("ة", "ية", "ات")) else "m",

@@ -14,10 +14,13 @@ from morphemb.languages.arabic.script import bare, fold_letters
 
 _NOMINAL = ("noun", "adj")
 # Aramorph's categories of stems that take a dual or a feminine ending, as no broken plural does.
-_SINGULAR_CATEGORIES = ("Ndu", "NduAt", "NapAt", "Napdu", "Nall", "N-ap", "N/ap")
+_SINGULAR_CATEGORIES = ("Ndu", "NduAt", "NapAt", "Napdu", "Nall", "N-ap", "N/ap", "N/At", "Nel")
 # Plurals such as غُيَّب and مِيَن, which have their singular's frequency but are seldom used.
-_RARE_PLURAL = re.compile(".ُ.(?:َّ|َّ).|.ِيَ[^مرلغ]")
+_RARE_PLURAL = re.compile(".\u064f.[\u064e\u0651]{2}.|.\u0650ي\u064e[^مرلغ]")
 _COMPARATIVE = re.compile("more|most|less|least|worse|worst|(?<!oth)(?:er|est)(?![a-z])")
+_ELATIVE = re.compile("أَ.(?:ْ.َ.|َ.ّ)")
+_SUPERLATIVE = re.compile("most|least|worst|est(?![a-z])")
+_WEAK_PARTICIPLE = re.compile("(?:.ا.|مُ.+)ِي")
 _ADJECTIVE = re.compile("مُ.*|.ا.ِ.|.َ.ِي.|.*ِيّ")
 # Added words borrow the categories of these two, whatever the database calls them.
 _MODEL_FUNCTION_WORD, _MODEL_NAME = ("قد", "part"), ("باريس", "noun_prop")
@@ -133,6 +136,24 @@ def _separate_misfiled(stems: list[Morpheme]) -> None:
         differs |= spelling.endswith("ِيّ") and not theirs.endswith("ي")
         if (differs and category in _SINGULAR_CATEGORIES) or (category == "Nap" and spelling in lemmas):
             features.update(citation=spelling, own_spelling=spelling, rarity="0.5")
+        elif category in _SINGULAR_CATEGORIES and len(own) == 3 < len(theirs):
+            # A short spelling is too like other words: فلما is seldom "a film".
+            features["rarity"] = "1"
+
+
+def _separate_weak_participles(stems: list[Morpheme]) -> None:
+    """The same for a participle such as معتدي, which is filed under متعدي with its short form معتدٍ."""
+    misfiled = {
+        (stem.features.get("lex"), form): spelling
+        for stem in stems
+        if stem.category.startswith(("N0F", "N0_Nh")) and stem.features.get("pos") in _NOMINAL
+        if _WEAK_PARTICIPLE.fullmatch(spelling := stem.features["diac"]) and bare(spelling) != bare(lemma_of(stem))
+        if stem.features.get("num") != "p"
+        for form in (spelling, spelling.removesuffix("ِي"))
+    }
+    for stem in stems:
+        if spelling := misfiled.get((stem.features.get("lex"), stem.features.get("diac"))):
+            stem.features.update(citation=spelling, own_spelling=spelling)
 
 
 def _separate_feminines(stems: list[Morpheme]) -> None:
@@ -211,7 +232,9 @@ def _use_universal_classes(stems: list[Morpheme]) -> None:
     common = {bare(lemma_of(stem)) for stem in others if lemma_score(stem) > -4 and "ّ" not in lemma_of(stem)}
     for stem in stems:
         features, lemma = stem.features, stem.features.get("citation") or lemma_of(stem)
-        if features.get("pos") in _NOMINAL and stem.category.startswith("Nel"):
+        # Weak elatives, feminines and plurals have other categories: أقوى, عظمى, أوائل.
+        is_elative = _ELATIVE.fullmatch(lemma) and _SUPERLATIVE.search(features.get("gloss", ""))
+        if features.get("pos") in _NOMINAL and (is_elative or stem.category.startswith("Nel")):
             features["pos"] = "adj_comp" if _COMPARATIVE.search(features.get("gloss", "")) else "adj"
             # These have the frequency of the word that they are spelt like: أَمَرّ of أَمْر, أَمَسّ of أَمْس.
             if lemma.endswith("ّ") and bare(lemma) in common:
@@ -278,6 +301,7 @@ def corrected_stems(stems: list[Morpheme]) -> list[Morpheme]:
     _use_citation_forms(stems)
     _use_own_spellings(stems)
     _separate_misfiled(stems)
+    _separate_weak_participles(stems)
     _separate_feminines(stems)
     stems = [stem for stem in stems if not _is_frozen_phrase(stem)]
     _set_listed_features(stems)

@@ -36,6 +36,8 @@ _RARE_LEMMA, _INFORMAL_AFFIX = -5.0, -1.3
 _EVERYDAY_WORD = -1.2
 # A lemma that the database's corpus never had.
 UNSEEN_LEMMA = -6.0
+# Such a verb has more forms than a noun, and so would pass for more words.
+_UNCOUNTED_VERB = -0.4
 # An ending that the grammar allows on a stem, though the database does not list it.
 UNLISTED_ENDING = -1.5
 # A dialect's morpheme in another dialect, and a dialect's stem or affix in standard text.
@@ -62,7 +64,7 @@ _FEMININE_PLURAL = (-0.9, -0.5, -1.8, -1.5, 0.0, -1.0, -0.5, 0.0)
 _MASCULINE_PLURAL = (-1.0, -2.0, -1.2, -1.0, 0.0, -1.0, -1.0, 0.0)
 _ACCUSATIVE = (-0.9, -0.9, -0.9, -1.5, 0.0, 0.0, -1.0, 0.0)
 _PRONOUN = (-1.2, -1.2, -2.6, -3.0, -1.2, -0.8, -1.2, -3.0)
-_FUTURE, _RARE_PROCLITIC, _DUAL, _CONSTRUCT, _ENERGETIC = -1.1, -3.0, -1.8, -0.8, -2.8
+_FUTURE, _RARE_PROCLITIC, _DUAL, _CONSTRUCT, _ENERGETIC = -1.1, -3.0, -1.8, -0.8, -2.4
 # The proclitics that only dialects have.
 _SPOKEN_PROCLITICS = {
     "bi_prog": -0.4,
@@ -88,8 +90,8 @@ class Register(NamedTuple):
 
 WRITTEN = Register(
     spoken=False,
-    pronoun_persons={"3ms": 0, "3fs": 0, "3mp": -0.4, "3d": -1.1, "1p": -0.7, "1s": -1.0, "2ms": -1.0, "2mp": -1.1},
-    subject_persons={"1": -1.2, "2": -1.4},
+    pronoun_persons={"3ms": 0, "3fs": 0, "3mp": -0.4, "3d": -1.1, "1p": -0.6, "1s": -1.0, "2ms": -0.7, "2mp": -0.7},
+    subject_persons={"1": -1.2, "2": -1.1},
     imperative=-0.2,
     passive=-1.0,
     feminine_subject=-1.0,
@@ -189,6 +191,7 @@ def _written_lemma_score(stem: Morpheme) -> float:
 def stem_score(stem: Morpheme, kind: StemKind, register: Register) -> float:
     features, d3 = stem.features, stem.features.get("d3tok", "")
     score = _spoken_lemma_score(stem) if register.spoken else _written_lemma_score(stem)
+    score += _UNCOUNTED_VERB * (kind in VERB_KINDS and score == UNSEEN_LEMMA)
     kind = _COMMON_KIND.get(kind, kind)
     score += _PLAIN[kind] + _rarity(stem, register, _DIALECT_STEM)
     # Some stems have their clitics built in: لكن is also ل and a rare pronoun.

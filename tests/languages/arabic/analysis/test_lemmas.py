@@ -39,6 +39,8 @@ KINDS = {
     "dialect word forced into MSA": "مين اللي كده وين",
     "filed under another word": "الكهربائية>كهربائي حاجب الجمهوريات>جمهورية الميكانيكي>ميكانيكي",
     "relative adjectives by rule": "الاحترازية>احترازي معارضي>معارض",
+    "a rare plural or a misfiled participle": "الغيب>غيب المعتدين>معتدي الاستبسال>استبسال",
+    "Uthmani letters without their marks": "آيت>آية وأطيعون>أطاع يمريم>مريم",
     "the energetic": "لأقتلنك>قتل فلنولينك>ولى",
 }
 
@@ -53,6 +55,10 @@ def test_elatives_and_adverbial_accusatives_are_tagged_as_in_the_treebanks():
     tokens = Pipeline(context=False).analyze("أفضل حاليا خصوصا أيضا")
     assert [token.pos for token in tokens] == ["ADJ", "ADJ", "NOUN", "ADV"]
     assert "Degree=Cmp" in tokens[0].features and "Case=Acc" in tokens[1].features
+
+
+def test_adjectives_that_the_database_calls_nouns_are_adjectives():
+    assert {token.pos for token in Pipeline(context=False).analyze("صغير فخم مرير آسف أقوى أسوأ العظمى")} == {"ADJ"}
 
 
 def test_a_token_has_its_root_and_an_unknown_one_is_its_own_lemma():

@@ -16,7 +16,9 @@ _LONG_VOWEL = re.compile("(?<=.)ا(?!ء|.ّ|$)")
 _PLURAL_VOWEL = re.compile("ا(?=ت)")
 _ACTIVE_PARTICIPLE = re.compile(".ا.ِ[^ي]")
 # In powers of ten: what stands for the frequency of a stem and of a participle, and what the ending of الثمرت costs.
-_STEM, _PARTICIPLE, _ENDING = -7.0, -6.0, 1.6
+_STEM, _PARTICIPLE, _ENDING = -6.5, -6.0, 1.6
+# The frequency above which a short noun has that ending even with no proclitic: آيت, جنت.
+_COMMON_NOUN = -4.5
 # Shorter strings are too often names or abbreviations.
 _SHORTEST = 4
 _PLURAL_ONLY, _AFTER_PROCLITIC = "defective-participle", "-defective"
@@ -61,6 +63,15 @@ def _stems(stems: list[Morpheme]) -> Iterator[Morpheme]:
             yield _stem(stem, _PLURAL_ONLY, _PARTICIPLE)
 
 
+def _plurals(stems: list[Morpheme]) -> Iterator[Morpheme]:
+    for stem in stems:
+        features = stem.features
+        is_short_noun = features.get("pos") == "noun" and len(stem.key) <= 3 and "dialects" not in features
+        if is_short_noun and stem.category.startswith(("NapAt", "NAt")) and lemma_score(stem) > _COMMON_NOUN:
+            plural = morpheme(features["diac"] + "ات", "N0", features | {"num": "p", "gen": "f"})
+            yield _without_alefs(plural, "N0", re.compile("ا(?=ت$)"), _ENDING)
+
+
 def with_defective_spellings(database: Database) -> Database:
     """The plural's ت without its alef needs a proclitic, as a word without one is likelier a verb or a name."""
     plurals = [suffix for suffix in database.suffixes if suffix.key == "ات" and suffix.category.startswith("NSuff")]
@@ -73,7 +84,7 @@ def with_defective_spellings(database: Database) -> Database:
     ]
     return replace(
         database,
-        stems=[*database.stems, *_stems(database.stems)],
+        stems=[*database.stems, *_stems(database.stems), *_plurals(database.stems)],
         suffixes=database.suffixes + endings,
         prefix_stem=database.prefix_stem
         + [(first, _PLURAL_ONLY) for first, stem in database.prefix_stem if stem == "Nall"],

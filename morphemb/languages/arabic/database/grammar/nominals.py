@@ -61,7 +61,7 @@ _PROCLITICS = (
     ("NPref-Bi", "Pref-0", (_VOCATIVE,)),
     ("Pref-Wa", "Pref-0", (EMPHATIC,)),
     # Uthmani spelling has يموسى for يا موسى.
-    ("NPref-Bi", "Pref-0", (Piece("يٰ", "يا+_", {"prc1": "yA_voc", "rarity": "1.8"}),)),
+    ("NPref-Bi", "Pref-0", (Piece("يٰ", "يا+_", {"prc1": "yA_voc", "rarity": "1.0"}),)),
 )
 # Words that writers join to the next by leaving out a space. mending.py parts those that need no dictionary.
 _JOINED_PREPOSITIONS = [proclitic(form, prc1="prep", rarity="1.8") for form in ("فِي", "مِن", "عَن", "مَعَ")]
@@ -119,21 +119,46 @@ def _completed(stems: list[Morpheme], suffixes_of: dict[str, set[str]]) -> list[
     return result
 
 
+def _is_misclassed(stem: Morpheme) -> bool:
+    """The databases call many adjectives nouns. These have both genders, though they name no person: فخم, آسف."""
+    features, category = stem.features, stem.category.removesuffix("_L")
+    if features.get("pos") != "noun" or features.get("num") == "p":
+        return False
+    if category == "Nall":
+        return features.get("rat") != "r"
+    return category == "N-ap" or (category == "N/ap" and features.get("rat") == "n")
+
+
+def _twin_rarity(stem: Morpheme, is_also_thing: bool) -> float | None:
+    """What the stem loses in its other class, if it can have that."""
+    features, lemma = stem.features, lemma_of(stem)
+    if _is_misclassed(stem):
+        return 0.2 if is_also_thing or features.get("rat") == "r" else -0.3
+    inflects = stem.category.startswith(("Nall", "N-ap", "N/ap", "NapAt", "N0F", "NK")) and lemma[-1] != "ة"
+    if not (inflects or features.get("num") == "p") or not _TWIN.fullmatch(features.get("citation") or lemma):
+        return None
+    is_noun, is_everyday = features["pos"] == "noun", "spoken_logprob" in features
+    if is_noun and _ADJECTIVE_GLOSS.match(features.get("gloss", "")):
+        return 0.2
+    is_title = is_noun and features.get("rat") == "r" and _TITLE.fullmatch(lemma)
+    if is_title or not (is_everyday or lemma_score(stem) > UNSEEN_LEMMA):
+        return None
+    return 0.9 if is_noun else 0.3 if is_everyday else 0.7
+
+
 def _twins(stems: list[Morpheme]) -> Iterator[Morpheme]:
     """A participle or a relative adjective is noun or adjective by its place, but is listed as one of them."""
-    listed = {(lemma_of(stem), stem.key, stem.features.get("pos")) for stem in stems}
-    for stem in stems:
+    nominals = [stem for stem in stems if stem.features.get("pos") in ("noun", "adj")]
+    listed = {(lemma_of(stem), stem.key, stem.features["pos"], lemma_score(stem) > UNSEEN_LEMMA) for stem in nominals}
+    singulars = (stem for stem in nominals if stem.features["pos"] == "noun" and stem.features.get("num") != "p")
+    things = {lemma_of(stem) for stem in singulars if not _is_misclassed(stem)}
+    for stem in nominals:
         features, lemma = stem.features, lemma_of(stem)
-        other = {"noun": "adj", "adj": "noun"}.get(features.get("pos", ""))
-        inflects = stem.category.startswith(("Nall", "N-ap", "N/ap", "NapAt", "N0F", "NK")) and lemma[-1] != "ة"
-        if not other or (lemma, stem.key, other) in listed or not (inflects or features.get("num") == "p"):
-            continue
-        is_everyday = "spoken_logprob" in features
-        describes = other == "adj" and _ADJECTIVE_GLOSS.match(features.get("gloss", ""))
-        is_title = other == "adj" and features.get("rat") == "r" and _TITLE.fullmatch(lemma) and not describes
-        is_wanted = describes or is_everyday or lemma_score(stem) > UNSEEN_LEMMA
-        if is_wanted and not is_title and _TWIN.fullmatch(features.get("citation") or lemma):
-            rarity = 0.2 if describes else 0.9 if other == "adj" else 0.3 if is_everyday else 0.7
+        other = "adj" if features["pos"] == "noun" else "noun"
+        rarity = _twin_rarity(stem, lemma in things)
+        # An entry that was never counted does not stand for a twin that was.
+        rivals = {(lemma, stem.key, other, counted) for counted in (True, lemma_score(stem) > UNSEEN_LEMMA)}
+        if rarity is not None and listed.isdisjoint(rivals):
             yield stem._replace(
                 features=features | {"pos": other, "rarity": str(float(features.get("rarity", 0)) + rarity)}
             )
