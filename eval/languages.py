@@ -1,12 +1,12 @@
 """Hybrid beside gensim's fastText in Turkish and in Russian, on the same tokens and one thread.
 
-gensim gets hybrid's width, epochs and min-count, and otherwise the settings of Facebook's fastText.
+gensim gets hybrid's width, epochs and min-count, and otherwise the settings of Facebook's fastText. Each model is kept
+in --work, from where the cell of the scores reads it.
 """
 
 import time
-from functools import partial
+from functools import cached_property, partial
 
-import numpy as np
 from gensim.models import FastText
 from harness import Results, argument_parser
 
@@ -16,45 +16,53 @@ import morphemb
 LANGUAGES = {"tr": ("tr-news.txt.xz", "tr-anlamver.tsv"), "ru": ("ru-literature.txt.xz", "ru-simlex999.tsv")}
 
 
-def gensim_fasttext(corpus, words, dim, epochs, min_count, **_):
-    """Its vectors of the words' tokens, behind the corpus's Pipeline. It composes those that it has not seen."""
-    settings = {"vector_size": dim, "epochs": epochs, "min_count": min_count, "sample": 1e-4, "alpha": 0.05}
-    trained = FastText(list(corpus.sentences()), sg=1, workers=1, **settings)
-    tokens = list(dict.fromkeys(token for line in corpus.pipeline.tokenize_lines(words) for token in line))
-    made = {"pipeline": corpus.pipeline, "model": "", "settings": {}}
-    return morphemb.Vectors(tokens, np.zeros(len(tokens)), trained.wv[tokens], **made)
+class Comparison:
+    def __init__(self, lang, folder, work):
+        self.lang, self.work = lang, work / "languages" / lang
+        self.text, self.rated = (folder / name for name in LANGUAGES[lang])
 
+    @cached_property
+    def corpus(self):
+        self.work.mkdir(parents=True, exist_ok=True)
+        pipeline = morphemb.Pipeline(self.lang, lowercase=True).with_lemmas()
+        return morphemb.build_corpus(self.text, self.work / "corpus", pipeline, force=True)
 
-def compare(lang, folder, work):
-    text, rated = (folder / name for name in LANGUAGES[lang])
-    pipeline = morphemb.Pipeline(lang, lowercase=True).with_lemmas()
-    corpus, pairs = morphemb.build_corpus(text, work / lang, pipeline, force=True), morphemb.read_pairs(rated, lang)
+    def hybrid(self):
+        return morphemb.train("hybrid", self.corpus, threads=1)
 
-    def measured(name, train):
-        started = time.process_time()
-        vectors = train()
-        seconds, score = round(time.process_time() - started), morphemb.evaluate_similarity(vectors, pairs)
-        vectors.save(work / f"{lang}-{name}", force=True)
-        return vectors, score, {"spearman": round(score.spearman, 3), "seconds": seconds}
+    def gensim(self):
+        """Its vectors behind the corpus's Pipeline, with those that it composes for the test's unseen tokens."""
+        ours, pipeline = morphemb.load(self.work / "hybrid").settings, self.corpus.pipeline
+        settings = {"vector_size": ours["dim"], "epochs": ours["epochs"], "min_count": ours["min_count"]}
+        keyed = FastText(list(self.corpus.sentences()), sg=1, workers=1, sample=1e-4, alpha=0.05, **settings).wv
+        pairs = morphemb.read_pairs(self.rated, self.lang)
+        tested = (token for line in pipeline.tokenize_lines(pairs.first + pairs.second) for token in line)
+        tokens = list(dict.fromkeys([*keyed.index_to_key, *tested]))
+        return morphemb.Vectors(tokens, [0] * len(tokens), keyed[tokens], pipeline=pipeline, model="", settings={})
 
-    hybrid, ours, our_figures = measured("hybrid", partial(morphemb.train, "hybrid", corpus, threads=1))
-    peer = partial(gensim_fasttext, corpus, pairs.first + pairs.second, **hybrid.settings)
-    _, theirs, their_figures = measured("gensim", peer)
-    lead = morphemb.compare_similarity(ours, theirs)
-    return {
-        "tokens": len(corpus.tokens),
-        "pairs": ours.pairs,
-        "hybrid": our_figures,
-        "gensim": their_figures,
-        "lead": {"difference": lead.difference, "interval": lead.interval},
-    }
+    def train(self, name):
+        tokens, started = len(self.corpus.tokens), time.process_time()
+        vectors = getattr(self, name)()
+        seconds = round(time.process_time() - started)
+        vectors.save(self.work / name, force=True)
+        return {"tokens": tokens, "seconds": seconds}
+
+    def scores(self):
+        ours, theirs = (
+            morphemb.evaluate_similarity(morphemb.load(self.work / name), self.rated) for name in ("hybrid", "gensim")
+        )
+        lead = morphemb.compare_similarity(ours, theirs)
+        scores = {"pairs": ours.pairs, "hybrid": round(ours.spearman, 3), "gensim": round(theirs.spearman, 3)}
+        return scores | {"difference": lead.difference, "interval": lead.interval}
 
 
 def main():
     arguments = argument_parser(__doc__).parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    cells = {lang: partial(compare, lang, arguments.data / "other", arguments.work) for lang in LANGUAGES}
-    Results("languages", arguments.resume, arguments.only).measure(cells)
+    results = Results("languages", arguments.resume, arguments.only)
+    for lang in LANGUAGES:
+        comparison = Comparison(lang, arguments.data / "other", arguments.work)
+        results.measure({f"{lang} {name}": partial(comparison.train, name) for name in ("hybrid", "gensim")})
+        results.cell(f"{lang} scores", comparison.scores)
 
 
 if __name__ == "__main__":

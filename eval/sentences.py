@@ -1,6 +1,7 @@
 """Sentence vectors beside character TF-IDF and a multilingual Transformer: similarity, search and classification.
 
 The Transformer is paraphrase-multilingual-MiniLM-L12-v2, which is downloaded from Hugging Face on first use.
+An encoder is made from the texts that a user would have beforehand. No choice is made on a test set.
 """
 
 import json
@@ -25,10 +26,12 @@ import morphemb
 
 TRANSFORMER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 EXAMPLES_A_CLASS, DRAWS = 10, 3
+# Chosen on ArBanking77's validation set.
+FURTHER = {"retain": 0, "epochs": 30}
 
 
 def character_tfidf(pipeline, known_texts):
-    """It is fitted on the texts that a user would have beforehand, after the same normalisation as ours."""
+    """It gets the same normalisation as our vectors do."""
 
     def normalized(texts):
         return list(map(" ".join, pipeline.tokenize_lines(texts)))
@@ -37,22 +40,33 @@ def character_tfidf(pipeline, known_texts):
     return lambda texts: fitted.transform(normalized(texts))
 
 
+def fitted(vectors, known_texts):
+    return morphemb.SentenceVectorizer(vectors).fit(known_texts).transform
+
+
+def trained_further(vectors, known_texts):
+    further = morphemb.train("hybrid", morphemb.Sentences(known_texts), continue_from=vectors, threads=1, **FURTHER)
+    return fitted(further, known_texts)
+
+
 @cache
-def transformer():
+def transformer(dtype):
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    tokenizer, model = AutoTokenizer.from_pretrained(TRANSFORMER), AutoModel.from_pretrained(TRANSFORMER).eval()
+    tokenizer, model = AutoTokenizer.from_pretrained(TRANSFORMER), AutoModel.from_pretrained(TRANSFORMER, dtype=dtype)
+    rows = {}
 
     @torch.inference_mode()
     def encode(texts):
-        order, parts = np.argsort(list(map(len, texts))), []
-        for start in range(0, len(texts), 32):
-            chosen = [texts[index] for index in order[start : start + 32]]
+        new = sorted(set(texts) - rows.keys(), key=lambda text: (len(tokenizer.tokenize(text)), text))
+        for start in range(0, len(new), 32):
+            chosen = new[start : start + 32]
             batch = tokenizer(chosen, padding=True, truncation=True, max_length=128, return_tensors="pt")
             mask = batch["attention_mask"][..., None]
-            parts.append(((model(**batch).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy())
-        return np.vstack(parts)[np.argsort(order)]
+            means = (model(**batch).last_hidden_state.float() * mask).sum(1) / mask.sum(1)
+            rows.update(zip(chosen, means.numpy(), strict=True))
+        return np.array([rows[text] for text in texts])
 
     return encode
 
@@ -90,62 +104,65 @@ def xquad(folder, pipeline, make_encoder):
     return {name: round(100 * np.mean(each.argmax(axis=1) == gold), 1) for name, each in scores.items()}
 
 
-def predict(make_encoder, texts, labels, new_texts):
-    encode = make_encoder(list(texts))
-    classifier = LogisticRegression(C=3, class_weight="balanced", max_iter=2000)
-    return classifier.fit(normalize(encode(list(texts))), labels).predict(normalize(encode(list(new_texts))))
+def classifier():
+    return LogisticRegression(C=3, class_weight="balanced", max_iter=2000)
 
 
 def arsarcasm(folder, make_encoder):
     train, test = (pd.read_csv(folder / f"arsarcasm-{part}.csv.xz") for part in ("train", "test"))
-    predicted = predict(make_encoder, train["tweet"], train["sentiment"], test["tweet"])
+    encode = make_encoder(list(train["tweet"]))
+    old, new = (sparse.csr_array(normalize(encode(list(part["tweet"])))) for part in (train, test))
+    predicted = classifier().fit(old, train["sentiment"]).predict(new)
     return round(100 * f1_score(test["sentiment"], predicted, average="macro"), 1)
 
 
-def intents(path):
-    """The text is the column with the most distinct strings, and the label the one whose count is nearest to 77."""
-    frame = pd.read_csv(path).dropna()
-    text = frame.select_dtypes(exclude="number").nunique().idxmax()
-    return pd.DataFrame({"text": frame[text], "label": frame[(frame.nunique() - 77).abs().idxmin()]})
+def arbanking(folder, make_encoder, unlabelled=False):
+    """The mean accuracy over draws of the examples. With `unlabelled`, the encoder knows all the training texts."""
+    train = pd.read_csv(folder / "arbanking77-MSA_PAL_train.csv.xz").dropna()
+    tests = {name: pd.read_csv(folder / f"arbanking77-{name}_test.csv.xz").dropna() for name in ("MSA", "PAL")}
+    shared, right = unlabelled and make_encoder(list(train["text"])), {name: [] for name in tests}
+    for seed in range(DRAWS):
+        draw = train.sample(frac=1, random_state=seed).groupby("label").head(EXAMPLES_A_CLASS)
+        encode = shared or make_encoder(list(draw["text"]))
+        examples = encode(list(draw["text"]))
+        # The best weights lie in the examples' span, so a basis of that gives the same classifier much sooner.
+        variances, directions = np.linalg.eigh(gram := cosine_similarity(examples).astype(float))
+        basis = directions[:, variances > 1e-4] / np.sqrt(variances[variances > 1e-4])
+        predict = classifier().fit(gram @ basis, draw["label"]).predict
+        for name, test in tests.items():
+            right[name].append(
+                predict(cosine_similarity(encode(list(test["text"])), examples) @ basis) == test["label"]
+            )
+    return {name: round(100 * np.mean(each), 1) for name, each in right.items()}
 
 
-def arbanking(folder, make_encoder):
-    """Accuracy on each test file, as the mean over draws of the examples."""
-    files = {path.name.removesuffix(".csv.xz"): intents(path) for path in sorted(folder.glob("arbanking77-*.csv.xz"))}
-    train = next(frame for name, frame in files.items() if "train" in name)
-    draws = [train.sample(frac=1, random_state=seed).groupby("label").head(EXAMPLES_A_CLASS) for seed in range(DRAWS)]
-
-    def accuracy(test):
-        right = [predict(make_encoder, draw["text"], draw["label"], test["text"]) == test["label"] for draw in draws]
-        return round(100 * np.mean(right), 1)
-
-    return {name: accuracy(frame) for name, frame in files.items() if "train" not in name}
-
-
-def speed(folder, encoders):
-    """Tweets a second of one core. Each encoder first warms up on other tweets, and the slow one gets fewer."""
+def speed(folder, model):
+    """Tweets a second of one core. Each encoder first warms up on other tweets, and the slow ones get fewer."""
     tweets, rates = pd.read_csv(folder / "arsarcasm-train.csv.xz")["tweet"].tolist(), {}
+    encoders = {
+        "tfidf": (partial(morphemb.load(model).sentence_vectors, method="tfidf"), 1),
+        **{f"MiniLM, {dtype}": (transformer.__wrapped__(dtype), 40) for dtype in ("float32", "bfloat16")},
+    }
     with threadpool_limits(1):
-        for name, step in ("tfidf", 1), ("MiniLM", 30):
-            encode, timed = encoders[name]([]), tweets[100::step]
-            encode(tweets[:100])
+        for name, (encode, step) in encoders.items():
+            encode(tweets[:32])
             started = time.process_time()
-            encode(timed)
+            encode(timed := tweets[32::step])
             rates[name] = round(len(timed) / (time.process_time() - started))
     return rates
 
 
 def main():
     parser = argument_parser(__doc__)
-    parser.add_argument("--model", type=Path, help="a hybrid of mono/; it is trained if this is left out")
+    parser.add_argument("--model", type=Path, required=True, help="the default hybrid of mono/")
     arguments = parser.parse_args()
-    folder = arguments.data / "sentences"
-    vectors = morphemb.load(arguments.model) if arguments.model else morphemb.train("hybrid", arguments.data / "mono")
+    folder, vectors = arguments.data / "sentences", morphemb.load(arguments.model)
     encoders = {
         "character TF-IDF": partial(character_tfidf, vectors.pipeline),
         "sif": lambda _: partial(vectors.sentence_vectors, method="sif"),
         "tfidf": lambda _: partial(vectors.sentence_vectors, method="tfidf"),
-        "MiniLM": lambda _: transformer(),
+        "fitted": partial(fitted, vectors),
+        "MiniLM": lambda _: transformer("bfloat16"),
     }
     tasks = {
         "STS17": partial(sts, folder),
@@ -153,8 +170,11 @@ def main():
         "ArSarcasm": partial(arsarcasm, folder),
         "ArBanking77": partial(arbanking, folder),
     }
-    cells = {f"{task}: {name}": partial(run, make) for task, run in tasks.items() for name, make in encoders.items()}
-    Results("sentences", arguments.resume, arguments.only).measure(cells | {"speed": partial(speed, folder, encoders)})
+    cells = {f"{name}: {task}": partial(run, make) for name, make in encoders.items() for task, run in tasks.items()}
+    with_unlabelled = {"character TF-IDF": encoders["character TF-IDF"], "further": partial(trained_further, vectors)}
+    cells |= {f"unlabelled, {name}": partial(arbanking, folder, make, True) for name, make in with_unlabelled.items()}
+    cells["speed"] = partial(speed, folder, arguments.model)
+    Results("sentences", arguments.resume, arguments.only).measure(cells)
 
 
 if __name__ == "__main__":

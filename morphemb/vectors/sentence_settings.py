@@ -11,4 +11,4 @@ SentenceMethod = Literal["mean", "sif", "tfidf"]
 @dataclass(frozen=True)
 class PoolingSettings(Validated):
     method: str = setting("tfidf", "How a sentence's tokens are pooled.", *get_args(SentenceMethod))
-    hashed_dim: int = setting(2048, "For tfidf: further columns, which tell the words themselves.", 0, 2**16)
+    hashed_dim: int = setting(4096, "For tfidf: further columns, which tell the words themselves.", 0, 2**16)

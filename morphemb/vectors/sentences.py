@@ -1,6 +1,7 @@
 """Sentence vectors: the mean of the tokens' vectors, SIF (Arora, Liang and Ma 2017), or those of `tfidf`."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count, islice
@@ -13,7 +14,7 @@ from morphemb.runtime.ragged import Ragged
 from morphemb.vectors.lookup import VectorLookup
 from morphemb.vectors.rows import Rows, mean_rows, row_blocks
 from morphemb.vectors.sentence_settings import PoolingSettings
-from morphemb.vectors.tfidf import TfidfPooling, TokenColumns, word_probabilities
+from morphemb.vectors.tfidf import TfidfPooling, TokenColumns, document_frequencies, word_probabilities
 
 _SIF_SMOOTHING = 1e-3
 _SENTENCES_PER_BATCH = 4096
@@ -41,16 +42,30 @@ class SentenceEncoder:
     def __init__(self, vectors: VectorLookup) -> None:
         self._vectors = vectors
 
-    def encode(self, sentences: Iterable[str], settings: PoolingSettings, compose: bool) -> np.ndarray:
-        if isinstance(sentences, str):
-            raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
-        remaining = each_string(sentences, "sentences")
+    def encode(
+        self,
+        sentences: Iterable[str],
+        settings: PoolingSettings,
+        compose: bool,
+        frequencies: Counter[str] | None = None,
+    ) -> np.ndarray:
+        """With `frequencies`, from `document_frequencies`, "tfidf" weights words as those texts suggest."""
         # The buffer grows in place, where a list of batches would need the result's memory twice.
         values = bytearray()
-        while batch := list(islice(remaining, _SENTENCES_PER_BATCH)):
-            values += self._encode_batch(batch, settings, compose).data
+        for batch in _batches(sentences):
+            if settings.method == "tfidf":
+                values += self._tfidf.pool(*self._tokens(batch, compose), settings.hashed_dim, frequencies).data
+            else:
+                values += self._means(batch, settings.method == "sif", compose).data
         width = self._vectors.dim + (settings.hashed_dim if settings.method == "tfidf" else 0)
         return np.frombuffer(values, np.float32).reshape(-1, width)
+
+    def document_frequencies(self, sentences: Iterable[str]) -> Counter[str]:
+        """How many of the sentences hold each lemma."""
+        frequencies: Counter[str] = Counter()
+        for batch in _batches(sentences):
+            frequencies.update(document_frequencies(*self._tokens(batch, False)))
+        return frequencies
 
     def static_rows(self, tokens: list[str], hashed_dim: int) -> np.ndarray:
         """For tools that can only add up rows: a sentence's sum of these is close to its `tfidf` vector."""
@@ -64,26 +79,30 @@ class SentenceEncoder:
     def _tfidf(self) -> TfidfPooling:
         return TfidfPooling(self._vectors)
 
-    def _encode_batch(self, sentences: list[str], settings: PoolingSettings, compose: bool) -> np.ndarray:
+    def _split(self, sentences: list[str], compose: bool) -> tuple[list[str], list[list[str]], Ragged]:
+        """The distinct strings, the tokens of each, and each sentence as positions among all those tokens."""
         vectors = self._vectors
         # As in training, each distinct string is processed once, unless the analyser reads whole sentences.
         split = [[line] for line in sentences] if vectors.pipeline.needs_context else list(map(str.split, sentences))
         strings = list(dict.fromkeys(chain.from_iterable(split)))
         numbers = np.fromiter(map(dict(zip(strings, count())).__getitem__, chain.from_iterable(split)), np.int64)
-        of_sentences = Ragged.from_lengths(list(map(len, split)), numbers)
-        token_lists = _tokenize(vectors, strings, compose and settings.method != "tfidf")
+        token_lists = _tokenize(vectors, strings, compose)
         lengths = list(map(len, token_lists))
         of_strings = Ragged.from_lengths(lengths, np.arange(sum(lengths)))
-        if settings.method == "tfidf":
-            columns = self._columns(strings, token_lists, compose)
-            return self._tfidf.pool(columns, of_sentences.through(of_strings), settings.hashed_dim)
+        return strings, token_lists, Ragged.from_lengths(list(map(len, split)), numbers).through(of_strings)
 
-        matrix, found, rows = vectors.typed_token_vectors(strings, token_lists, compose)
-        if settings.method == "sif":
+    def _tokens(self, sentences: list[str], compose: bool) -> tuple[TokenColumns, Ragged]:
+        strings, token_lists, tokens = self._split(sentences, False)
+        return self._columns(strings, token_lists, compose), tokens
+
+    def _means(self, sentences: list[str], is_sif: bool, compose: bool) -> np.ndarray:
+        strings, token_lists, tokens = self._split(sentences, compose)
+        matrix, found, rows = self._vectors.typed_token_vectors(strings, token_lists, compose)
+        if is_sif:
             matrix *= np.where(rows >= 0, self._sif.weights[rows], 1)[:, None]
-        tokens = of_sentences.through(of_strings.where(found))
+        tokens = tokens.where(found[tokens.values])
         means = mean_rows(matrix, tokens.offsets, tokens.values, tokens.lengths)
-        if settings.method == "sif":
+        if is_sif:
             means -= np.outer(means @ self._sif.common_direction, self._sif.common_direction)
         return means
 
@@ -94,6 +113,14 @@ class SentenceEncoder:
         for position, lemma in zip(unseen, vectors.unseen_lemmas(texts, token_lists, unseen), strict=True):
             lemmas[position] = lemma
         return TokenColumns(words, lemmas, rows, *vectors.token_vectors(words, compose, lemmas))
+
+
+def _batches(sentences: Iterable[str]) -> Iterator[list[str]]:
+    if isinstance(sentences, str):
+        raise MorphembError("sentence_vectors takes a list of sentences. Put a single sentence in a list.")
+    remaining = each_string(sentences, "sentences")
+    while batch := list(islice(remaining, _SENTENCES_PER_BATCH)):
+        yield batch
 
 
 def _tokenize(vectors: VectorLookup, strings: list[str], compose: bool) -> list[list[str]]:

@@ -1,12 +1,13 @@
 """Sentence vectors as a step of a scikit-learn pipeline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from morphemb.runtime.arguments import string_list
 from morphemb.runtime.errors import MorphembError
 from morphemb.runtime.storage import StrPath
 from morphemb.vectors.sentence_settings import PoolingSettings, SentenceMethod
@@ -14,28 +15,44 @@ from morphemb.vectors.vectors import Vectors
 
 
 class SentenceVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn transformer from raw texts to `Vectors.sentence_vectors`. It learns nothing in `fit`.
+    """A scikit-learn transformer from raw texts to `Vectors.sentence_vectors`.
+
+    For "tfidf", `fit` learns which words are common in your texts, and these then weigh less. Before `fit`, or with
+    `fit_idf=False`, the weights come from the model's training text alone.
 
     `model` is Vectors, or the folder of a saved model. A pickle holds the whole of the former, and only the name of the
     latter, so give the folder when you use `n_jobs`.
     """
 
     def __init__(
-        self, model: Vectors | StrPath, method: SentenceMethod = "tfidf", hashed_dim: int = PoolingSettings.hashed_dim
+        self,
+        model: Vectors | StrPath,
+        method: SentenceMethod = "tfidf",
+        hashed_dim: int = PoolingSettings.hashed_dim,
+        fit_idf: bool = True,
     ) -> None:
         self.model = model
         self.method = method
         self.hashed_dim = hashed_dim
+        self.fit_idf = fit_idf
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
-        """Check the model and the settings."""
+        """Check the model and the settings, and count how many of the texts hold each lemma."""
         self._width()
+        counted = _texts(X) if self.fit_idf and self.method == "tfidf" else []
+        self.document_frequencies_ = self._vectors().sentence_encoder.document_frequencies(counted)
         return self
 
     def transform(self, X: Iterable[str]) -> np.ndarray:
         """A row of float32 for each text."""
-        texts = X[:, 0] if isinstance(X, np.ndarray) and X.shape[1:] == (1,) else X
-        return self._vectors().sentence_vectors(texts, self.method, hashed_dim=self.hashed_dim)
+        settings, frequencies = PoolingSettings(self.method, self.hashed_dim), vars(self).get("document_frequencies_")
+        return self._vectors().sentence_encoder.encode(_texts(X), settings, True, frequencies)
+
+    def fit_transform(self, X: Iterable[str], y: object = None) -> np.ndarray:
+        """`fit` and then `transform`."""
+        # A generator or a file can be read only once.
+        texts = string_list(X, "sentences") if isinstance(X, Iterator) else X
+        return self.fit(texts).transform(texts)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         return np.array([f"sentencevectorizer{column}" for column in range(self._width())], object)
@@ -58,9 +75,10 @@ class SentenceVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         """Vectors never change, so clones share them. A deep copy for each fold could take gigabytes."""
-        clone = type(self)(self.model, self.method, self.hashed_dim)
+        clone = type(self)(self.model, self.method, self.hashed_dim, self.fit_idf)
         # What set_output() has chosen lies beside the parameters.
         clone.__dict__.update(vars(self), _sklearn_output_config=dict(vars(self).get("_sklearn_output_config", {})))
+        vars(clone).pop("document_frequencies_", None)
         return clone
 
     def __sklearn_tags__(self) -> Any:
@@ -68,3 +86,7 @@ class SentenceVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.requires_fit, tags.input_tags.string, tags.input_tags.two_d_array = False, True, False
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _texts(X: Iterable[str]) -> Iterable[str]:
+    return X[:, 0] if isinstance(X, np.ndarray) and X.shape[1:] == (1,) else X

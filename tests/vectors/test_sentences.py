@@ -48,8 +48,8 @@ def test_tfidf_gives_unit_rows_that_do_not_depend_on_the_batch(name, request):
     alone = [vectors.sentence_vectors([sentence], "tfidf", hashed_dim=64)[0] for sentence in sentences]
     assert_allclose(result, alone, atol=1e-5)
     dense = vectors.sentence_vectors(sentences[:1], "tfidf", hashed_dim=0)
-    assert_allclose(result[0, : vectors.dim], np.sqrt(0.3) * dense[0], atol=1e-5)
-    assert vectors.sentence_vectors([], "tfidf").shape == (0, vectors.dim + 2048)
+    assert_allclose(result[0, : vectors.dim], np.sqrt(0.36 / (1 + 5 / 30)) * dense[0], atol=1e-5)
+    assert vectors.sentence_vectors([], "tfidf").shape == (0, vectors.dim + 4096)
 
 
 @pytest.mark.parametrize("name", ["trained_hybrid", "word2vec"])
@@ -71,12 +71,7 @@ def test_hashing_is_unbiased_and_the_same_in_every_process(word2vec):
     assert np.count_nonzero(rows.any(axis=0)) > 1000
     assert 0.4 < (rows > 0).sum() / np.count_nonzero(rows) < 0.6
     # Stored indexes and fitted classifiers depend on these columns.
-    assert np.flatnonzero(word2vec.sentence_vectors(["ab"], "tfidf")[0, word2vec.dim :]).tolist() == [
-        637,
-        741,
-        1035,
-        1042,
-    ]
+    assert np.flatnonzero(word2vec.sentence_vectors(["ab"], "tfidf")[0, word2vec.dim :]).tolist() == [1274, 1483, 3045]
 
 
 def test_static_rows_add_up_to_nearly_the_same_vectors(trained_hybrid, sample):

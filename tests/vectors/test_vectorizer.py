@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -32,17 +33,40 @@ def test_a_folder_is_pickled_by_name_and_can_be_changed(word2vec, morph, tmp_pat
     stored = pickle.dumps(vectorizer)
     assert len(stored) < 1000
     np.testing.assert_array_equal(pickle.loads(stored).transform(TEXTS), vectorizer.transform(TEXTS))
+    fitted = pickle.loads(stored).fit(TEXTS)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fitted)).transform(TEXTS), fitted.transform(TEXTS))
     changed = clone(vectorizer).set_params(model=tmp_path / "second", method="sif")
     np.testing.assert_array_equal(changed.fit_transform(TEXTS), morph.sentence_vectors(TEXTS, "sif"))
 
 
 def test_a_column_of_a_frame_comes_back_as_a_frame(word2vec):
     frame, vectorizer = pd.DataFrame({"text": TEXTS, "n": 1}, index=[7, 3]), SentenceVectorizer(word2vec, hashed_dim=4)
-    expected = vectorizer.transform(frame[["text"]].to_numpy())
+    expected = vectorizer.fit_transform(frame[["text"]].to_numpy())
     for columns in "text", ["text"]:
         result = make_column_transformer((vectorizer, columns)).set_output(transform="pandas").fit_transform(frame)
         assert result.index.tolist() == [7, 3]
         np.testing.assert_array_equal(result, expected)
+
+
+def test_fit_counts_each_lemma_once_a_text_as_scikit_learn_does(word2vec, trained_hybrid):
+    texts = ["في بيت في بيت ،", "", "Xylo في", "؟"] * 1500
+    counter = CountVectorizer(binary=True, lowercase=False)
+    expected = dict(zip(counter.fit(texts).get_feature_names_out(), counter.transform(texts).sum(0).A1, strict=True))
+    assert SentenceVectorizer(word2vec).fit(texts).document_frequencies_ == expected
+    assert list(SentenceVectorizer(trained_hybrid).fit(["مفتاح المفاتيح"]).document_frequencies_.values()) == [1]
+    assert not SentenceVectorizer(word2vec).fit(["", "؟"]).document_frequencies_
+
+
+def test_a_word_that_fills_the_fitted_texts_weighs_less(trained_hybrid):
+    def nearest(vectorizer):
+        query, *others = vectorizer.transform(["Zaragoza مفتاح", "Zaragoza طبيب", "مفتاح طبيب"])
+        return (others @ query).argmax()
+
+    texts = [f"Zaragoza {number}" for number in range(2000)]
+    fitted = SentenceVectorizer(trained_hybrid)
+    np.testing.assert_array_equal(fitted.fit_transform(iter(texts)), fitted.transform(texts))
+    assert nearest(fitted) == 1
+    assert nearest(clone(fitted)) == nearest(clone(fitted).set_params(fit_idf=False).fit(texts)) == 0
 
 
 def test_fit_names_a_bad_model_or_setting(word2vec):
