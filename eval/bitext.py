@@ -22,7 +22,8 @@ from morphemb.io.reading import read_sentences
 from morphemb.metrics.bleu import compare_systems
 
 KINDS = ("misaligned", "untranslated", "truncated", "repeated")
-TRANSLATOR = ["--hidden", 128, "--layers", 1, "--source-dim", 128, "--lr", 0.005, "--epochs", 12]
+# Each translator sees about this many pairs, which is 4 epochs of the whole text and 5 of what is left after filtering.
+TRANSLATOR_PAIRS = 77_000
 
 
 def write_sides(prefix, sides):
@@ -126,7 +127,7 @@ class Benchmark:
         pairs = list(dict.fromkeys(self.pairs("ntrex", "test")))
         found = morphemb.mine(self.model, *map(sorted, zip(*pairs, strict=True)), threshold=0)
         figures = {"retrieval": f1({pair[1:3] for pair in found}, set(pairs))["recall"], "a fifth": []}
-        for seed in range(3):
+        for seed in range(10):
             mixed, size = random.Random(seed).sample(pairs, len(pairs)), len(pairs) // 9
             sides = [pair[0] for pair in mixed[: 5 * size]], [pair[1] for pair in mixed[4 * size : 9 * size]]
             found = morphemb.mine(self.model, *map(sorted, sides))
@@ -201,9 +202,13 @@ class Benchmark:
     def translate(self, name):
         folder, test = self.work / "translator", self.files("tatoeba", "test")
         files = ["--train", self.work / f"{name}.ar", self.work / f"{name}.en", "--dev", *self.files("tatoeba", "dev")]
-        run([*MORPHEMB, "nmt", "train", *files, "-o", folder, "--force", *TRANSLATOR, *self.threads])
+        pairs = len(files[1].read_bytes().splitlines())
+        epochs = round(TRANSLATOR_PAIRS / pairs)
+        settings = ["--epochs", epochs, "--cooldown", 0.5, *self.threads]
+        run([*MORPHEMB, "nmt", "train", *files, "-o", folder, "--force", *settings])
         output = run([*MORPHEMB, "nmt", "translate", folder, test[0], *self.threads]).stdout.splitlines()
-        return round(compare_systems([morphemb.read_parallel(*test).target], {name: [output]}).systems[0].bleu, 1)
+        bleu = compare_systems([morphemb.read_parallel(*test).target], {name: [output]}).systems[0].bleu
+        return {"pairs": pairs, "epochs": epochs, "bleu": round(bleu, 1)}
 
 
 def main():

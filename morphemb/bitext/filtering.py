@@ -12,7 +12,8 @@ from morphemb.bitext.approximate import spread
 from morphemb.bitext.counting import count_links
 from morphemb.bitext.evidence import fingerprints, in_another_script
 from morphemb.bitext.inputs import Model, open_model, open_pairs
-from morphemb.bitext.noise import PairMeasurer, fit_noise
+from morphemb.bitext.measures import PairMeasurer
+from morphemb.bitext.noise import fit_noise, make_decoys
 from morphemb.bitext.settings import FilterSettings
 from morphemb.io.options import ParallelKeywords, ParallelOptions
 from morphemb.io.parallel import ParallelInput, ParallelLines
@@ -80,7 +81,7 @@ def judge_pairs(
         if len(judged := np.flatnonzero(own == _KEPT)):
             tokens = tokens[0].take(judged), tokens[1].take(judged)
             measures.append(measurer.measure(tokens))
-            decoys.append(measurer.decoys(tokens, max(_LEAST_DECOYS, _FIRST_DECOYS // len(measures)), rng))
+            decoys.append(make_decoys(measurer, tokens, max(_LEAST_DECOYS, _FIRST_DECOYS // len(measures)), rng))
     verdicts = Verdicts(np.concatenate(codes), np.zeros(sum(map(len, codes)), np.float32))
     if measures:
         measured, spoiled = np.concatenate(measures), list(map(np.concatenate, zip(*decoys, strict=True)))

@@ -18,6 +18,7 @@ from morphemb.io.parallel import ParallelInput
 from morphemb.runtime.arguments import string_list
 from morphemb.runtime.threads import thread_count
 from morphemb.vectors.bilingual import is_dictionary_word
+from morphemb.vectors.sounds import number_value
 
 # A translation must have this share of its term's uses, and the term this share of the translation's.
 _LEAST_SHARE, _LEAST_BACK_SHARE = 0.1, 0.02
@@ -77,6 +78,23 @@ def _choose(
     return _Choices(terms[examples[order]], totals[order], together[order], pairs[shown[order]], pairs[examples[order]])
 
 
+def _without_exchanged(pairs: np.ndarray, vocabularies: Sequence[Vocabulary]) -> np.ndarray:
+    """Two words that nearly always come together may be linked to each other's translations. Their other uses tell."""
+    keys, counts = combined(*pairs["lemmas"].T), pairs["count"]
+    is_single, is_double = ((pairs["lengths"] == size).all(axis=1) for size in (1, 2))
+    known, places = np.unique(keys[is_single], return_inverse=True)
+    sums = np.append(np.bincount(places, counts[is_single]), 0)
+    source, target = (own.lemma_hashes[pairs["edges"][is_double, side]] for side, own in enumerate(vocabularies))
+    # [way, phrase, word]: the words matched in order, and in the opposite order.
+    ways = np.stack([combined(source, target), combined(source, target[:, ::-1])])
+    uses = sums[np.where(np.isin(ways, known), known.searchsorted(ways), -1)]
+    together, others = _totals(keys[is_double], counts[is_double]), uses[::-1]
+    is_used = (uses.min(axis=2) >= _NESTED_SHARE * together) & (uses.min(axis=2) > others.max(axis=2))
+    apart = (uses - together[:, None]).clip(0).sum(axis=2)
+    exchanged = ways[is_used & (others.sum(axis=2) > 2 * (apart + 1))]
+    return np.asarray(pairs[~(is_single & np.isin(keys, exchanged))])
+
+
 def _totals(keys: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """For each item, the sum of the counts of all that have its key."""
     places = np.unique(keys, return_inverse=True)[1]
@@ -93,7 +111,8 @@ def _rows(
     choices: _Choices, writers: Sequence[PhraseWriter], settings: GlossarySettings
 ) -> dict[int, list[GlossaryRow]]:
     terms = writers[0].phrases(choices.shown, settings.lemmas, keep_words=True)
-    translations = writers[1].phrases(choices.examples, settings.lemmas)
+    uninflected = writers[0].are_uninflected(choices.examples) if settings.lemmas else None
+    translations = writers[1].phrases(choices.examples, settings.lemmas, like_lemmas=uninflected)
     columns = (
         choices.terms.tolist(),
         choices.totals.tolist(),
@@ -111,11 +130,12 @@ def _rows(
 
 
 def _whole_terms(terms: list[list[GlossaryRow]], writers: Sequence[PhraseWriter]) -> Iterator[list[GlossaryRow]]:
-    """Leave out the phrases that are clauses or only parts of longer ones, and those that are already listed."""
+    """Leave out the phrases that are clauses, hold numbers or are only parts of longer ones, and repeated terms."""
     phrases = [rows[0] for rows in terms if " " in rows[0].term and " " in rows[0].translation]
     has_verbs = writers[0].have_verbs([row.term for row in phrases])
     has_verbs |= writers[1].have_verbs([row.translation for row in phrases])
     left_out = {row.term for row in compress(phrases, has_verbs)}
+    left_out |= {rows[0].term for rows in terms if any(map(number_value, rows[0].term.split()))}
     inside: dict[str, int] = defaultdict(int)
     for row in compress(phrases, ~has_verbs):
         words = row.term.casefold().split()
@@ -153,7 +173,8 @@ def glossary_terms(
                 parts = [merge_phrases(np.concatenate(parts))]
         writers = list(map(PhraseWriter, (0, 1), vocabularies, spools))[:: -1 if settings.reverse else 1]
         asked = [writers[0].vocabulary.key(term, settings.lemmas) for term in terms]
-        found = _rows(_choose(merge_phrases(np.concatenate(parts)), writers, settings, asked), writers, settings)
+        pairs = _without_exchanged(merge_phrases(np.concatenate(parts)), vocabularies)
+        found = _rows(_choose(pairs, writers, settings, asked), writers, settings)
         if asked:
             return [found[key] for key in asked]
         return list(islice(_whole_terms(list(filter(None, found.values())), writers), settings.top))

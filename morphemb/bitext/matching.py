@@ -12,8 +12,10 @@ import numpy as np
 
 from morphemb.bitext.aligner import Aligner, Sides, line_spans
 from morphemb.bitext.evidence import length_gaps, sigmoid
+from morphemb.bitext.measures import Measure, PairMeasurer
 from morphemb.bitext.search import SentenceSpace, nearest
 from morphemb.runtime.progress import progress_bar
+from morphemb.vectors.link_counts import LinkCounts
 
 _PAIRS_AT_ONCE = 1 << 18
 _COSINE_WEIGHT, _LENGTH_WEIGHT = 2.0, 0.03
@@ -27,16 +29,21 @@ _USUAL_RIVAL = 0.3
 # For even odds: a constant, the margin over the rivals' mean, the lead over the best rival, the log of the length, and
 # the gap in lengths. They were chosen on the dev sets of Tatoeba, TICO-19 and the Tyndale notes, and on PUD.
 _WEIGHTS = np.array([-3.8, 3.5, 1.5, -0.4, -0.6])
+# Pairs whose logits are above this are linked and judged again. The weights are for a constant, the first logit, the
+# log of the length, and the Measures MISSED, RARE_UNLINKED and UNLINKED. They were chosen on those sets and TED's.
+_LEAST_REJUDGED, _REJUDGED_AT_ONCE = -5.0, 1 << 15
+_REJUDGING_WEIGHTS = np.array([1.75, 0.6, 1.4, -4.8, -1.7, -3.0])
 _EM_STEPS = 50
 
 
 @dataclass(frozen=True)
 class Texts:
-    """Two encoded texts, with each line's number of characters."""
+    """Two encoded texts, with each line's number of characters, and the model's counts of links if it has any."""
 
     aligner: Aligner
     tokens: Sides
     characters: tuple[np.ndarray, np.ndarray]
+    links: LinkCounts | None
 
     @cached_property
     def _usual_ratio(self) -> float:
@@ -85,7 +92,23 @@ def _best_pairs(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
     margins = scores - (rivals[0].mean(axis=1) + rivals[1].mean(axis=1)) / 2
     length = np.log(np.diff(line_spans(texts.tokens, *lines.T)).mean(axis=(1, 2)).clip(2, 40) / 12)
     features = np.ones(len(lines)), margins, leads, length, np.abs(texts.length_gaps(lines))
-    return lines, np.column_stack(features) @ _WEIGHTS
+    return lines, _rejudged(texts, lines, np.column_stack(features) @ _WEIGHTS, length)
+
+
+def _rejudged(texts: Texts, lines: np.ndarray, logits: np.ndarray, log_lengths: np.ndarray) -> np.ndarray:
+    """Sentences on one topic are near in the vectors too, but they leave words that the links cannot account for."""
+    if texts.links is None:
+        return logits
+    measurer = PairMeasurer(texts.aligner, texts.links, is_own_text=False)
+    likely = np.flatnonzero(logits > _LEAST_REJUDGED)
+    for start in range(0, len(likely), _REJUDGED_AT_ONCE):
+        some = likely[start : start + _REJUDGED_AT_ONCE]
+        measures = measurer.measure((texts.tokens[0].take(lines[some, 0]), texts.tokens[1].take(lines[some, 1])))
+        least, most = measures.min(axis=1), measures.max(axis=1)
+        evidence = least[:, Measure.MISSED], np.log1p(least[:, Measure.RARE_UNLINKED]), most[:, Measure.UNLINKED]
+        features = np.ones(len(some)), logits[some], log_lengths[some], *evidence
+        logits[some] = np.column_stack(features) @ _REJUDGING_WEIGHTS
+    return logits
 
 
 def _candidates(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:

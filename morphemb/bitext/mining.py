@@ -93,7 +93,8 @@ def mine_pairs(
             sides = list(
                 pool.map(partial(_read_side, settings.in_order), aligner.tables, map(chain, heads, lines), spools)
             )
-        texts = Texts(aligner, (sides[0].tokens, sides[1].tokens), (sides[0].characters, sides[1].characters))
+        characters = sides[0].characters, sides[1].characters
+        texts = Texts(aligner, (sides[0].tokens, sides[1].tokens), characters, vectors.links)
         count = 0
         for score, *chosen in _found(texts, settings, progress):
             numbers = [tuple(side.numbers[own].tolist()) for side, own in zip(sides, chosen, strict=True)]

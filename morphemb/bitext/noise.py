@@ -2,25 +2,18 @@
 
 Decoys are made by spoiling the text's own pairs, and a logistic model for each kind learns to tell them from the clean
 pairs. EM finds which pairs those are, and so how common each kind of noise is.
-
-Vectors that were trained on a noisy pair have partly learnt it. So the main evidence is whether a pair's links also
-occur in other pairs: the pair's own share is taken off the counts.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from morphemb.bitext.aligner import Aligner, Sides, line_spans
-from morphemb.bitext.evidence import length_gaps, line_sums, sigmoid
+from morphemb.bitext.aligner import Sides
+from morphemb.bitext.evidence import length_gaps, sigmoid
+from morphemb.bitext.measures import Measure, PairMeasurer
 from morphemb.runtime.ragged import Ragged, ranges
-from morphemb.vectors.link_counts import LinkCounts
 
 MISALIGNED, SOURCE_CUT, TARGET_CUT = range(3)
-# What is measured of each side of a pair.
-_TOKENS, _CHARACTERS, _RATIO, _SUPPORT, _MISSED, _LATE_MISSED, _LATE_UNLINKED, _OPEN_END, _LAST_WEIGHT = range(9)
-# A text is the model's own if its links were nearly all counted in training.
-_OWN_TEXT = 0.97
 _KEPT_ENDINGS = 0.15
 _EM_STEPS, _NEWTON_STEPS = 8, 3
 # The weights of `_features` that texts usually give. The less text there is, the nearer its own stay to them.
@@ -30,80 +23,52 @@ _WEIGHT_PRECISION, _FEWEST_PAIRS = 2.0, 20
 _LEAST_SHARE, _MOST_NOISE, _MOST_LEARNT = 0.03, 0.9, 0.65
 
 
-class PairMeasurer:
-    def __init__(self, aligner: Aligner, links: LinkCounts) -> None:
-        self.aligner, self._counts = aligner, links.between_lemmas()
-        self.is_own_text: bool | None = None
-
-    def measure(self, tokens: Sides) -> np.ndarray:
-        """[pair, side, measure], for pairs whose sides both have tokens."""
-        aligner, spans = self.aligner, line_spans(tokens)
-        ends, ratios = aligner.link(tokens, spans), aligner.score(tokens, spans)
-        lemmas = [table.lemma_rows[side.values] for table, side in zip(aligner.tables, tokens, strict=True)]
-        linked = [own[places] for own, places in zip(lemmas, ends.T, strict=True)]
-        together = self._counts.get(*linked)
-        if self.is_own_text is None:
-            counted = together[(linked[0] >= 0) & (linked[1] >= 0)] > 0
-            self.is_own_text = bool(counted.sum() > _OWN_TEXT * len(counted))
-        together = np.maximum(together - self.is_own_text, 0)
-        counts = [
-            np.maximum(table.lemmas.counts[own] - self.is_own_text, 0) * (own >= 0)
-            for table, own in zip(aligner.tables, lemmas, strict=True)
-        ]
-        sides = []
-        for side, (table, own) in enumerate(zip(aligner.tables, tokens, strict=True)):
-            places, lengths, owners = ends[:, side], own.lengths, own.owners
-            # IBM Model 1's likelihood ratio of each token, from its links alone.
-            shares = (counts[side][places] + 1) / table.lemmas.counts.sum()
-            lifts = (together / shares + 1) / (counts[1 - side][ends[:, 1 - side]] + 1)
-            lifts = np.bincount(places, lifts, len(owners)) / tokens[1 - side].lengths[owners]
-            is_word, weights = table.is_word[own.values], table.weights[own.values]
-            missed = (lifts < 0.5) * is_word * weights * counts[side] / (counts[side] + 3)
-            is_late = 2 * (np.arange(len(owners)) - own.offsets[owners]) + 1 >= lengths[owners]
-            is_unlinked = is_word & (np.bincount(places, minlength=len(owners)) == 0)
-            per_token = np.log1p(3 * lifts) * is_word, missed, missed * is_late, 1.0 * is_unlinked * is_late
-            last = own.offsets[1:] - 1
-            means = (line_sums(own, values) / lengths for values in per_token)
-            columns = lengths, table.characters(own), ratios[:, side] / lengths, *means, is_word[last], weights[last]
-            sides.append(np.column_stack(columns))
-        return np.stack(sides, axis=1, dtype=np.float32)
-
-    def decoys(self, tokens: Sides, count: int, rng: np.random.Generator) -> list[np.ndarray]:
-        """The measures of at most `count` spoiled pairs of each kind."""
-        size = len(tokens[0])
-        lines = rng.permutation(size)[: count * (size > 1)]
-        others = (lines + rng.integers(1, max(2, size), len(lines))) % size
-        found = [self.measure((tokens[0].take(lines), tokens[1].take(others)))]
-        for side, table in enumerate(self.aligner.tables):
-            own = tokens[side]
-            words = own.where(table.is_word[own.values]).lengths
-            chosen = lines[words[lines] > 1]
-            lengths, last = own.lengths[chosen], own.offsets[chosen + 1] - 1
-            ends_in_mark = ~table.is_word[own.values[last]]
-            kept = np.maximum(1, (lengths - ends_in_mark) * rng.uniform(0.3, 0.7, len(chosen))).astype(np.int64)
-            keeps_ending = ends_in_mark & (rng.random(len(chosen)) < _KEPT_ENDINGS)
-            cut = Ragged.from_lengths(kept + keeps_ending, own.values[ranges(own.offsets[chosen], kept + keeps_ending)])
-            cut.values[cut.offsets[1:][keeps_ending] - 1] = own.values[last[keeps_ending]]
-            whole = tokens[1 - side].take(chosen)
-            found.append(self.measure((whole, cut) if side else (cut, whole)))
-        return found
+def make_decoys(measurer: PairMeasurer, tokens: Sides, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """The measures of at most `count` spoiled pairs of each kind."""
+    size = len(tokens[0])
+    lines = rng.permutation(size)[: count * (size > 1)]
+    others = (lines + rng.integers(1, max(2, size), len(lines))) % size
+    found = [measurer.measure((tokens[0].take(lines), tokens[1].take(others)))]
+    for side, table in enumerate(measurer.aligner.tables):
+        own = tokens[side]
+        words = own.where(table.is_word[own.values]).lengths
+        chosen = lines[words[lines] > 1]
+        lengths, last = own.lengths[chosen], own.offsets[chosen + 1] - 1
+        ends_in_mark = ~table.is_word[own.values[last]]
+        kept = np.maximum(1, (lengths - ends_in_mark) * rng.uniform(0.3, 0.7, len(chosen))).astype(np.int64)
+        keeps_ending = ends_in_mark & (rng.random(len(chosen)) < _KEPT_ENDINGS)
+        cut = Ragged.from_lengths(kept + keeps_ending, own.values[ranges(own.offsets[chosen], kept + keeps_ending)])
+        cut.values[cut.offsets[1:][keeps_ending] - 1] = own.values[last[keeps_ending]]
+        whole = tokens[1 - side].take(chosen)
+        found.append(measurer.measure((whole, cut) if side else (cut, whole)))
+    return found
 
 
 def _features(measures: np.ndarray, kind: int, usual_ratio: float) -> np.ndarray:
-    gaps = length_gaps(measures[:, :, _CHARACTERS], usual_ratio).clip(-6, 6)
+    gaps = length_gaps(measures[:, :, Measure.CHARACTERS], usual_ratio).clip(-6, 6)
     both, ones = measures.mean(axis=1), np.ones(len(measures))
     if kind == MISALIGNED:
-        length = np.log(both[:, _TOKENS].clip(2, 40) / 8)
-        evidence = both[:, _SUPPORT], both[:, _MISSED], both[:, _RATIO]
-        differ = measures[:, 0, _OPEN_END] != measures[:, 1, _OPEN_END]
+        length = np.log(both[:, Measure.TOKENS].clip(2, 40) / 8)
+        evidence = both[:, Measure.SUPPORT], both[:, Measure.MISSED], both[:, Measure.RATIO]
+        differ = measures[:, 0, Measure.OPEN_END] != measures[:, 1, Measure.OPEN_END]
         return np.column_stack([ones, length, *evidence, *(own * length for own in evidence[:2]), np.abs(gaps), differ])
     cut, whole = measures[:, kind - SOURCE_CUT], measures[:, TARGET_CUT - kind]
     gaps = gaps if kind == TARGET_CUT else -gaps
-    shortness = np.log(whole[:, _TOKENS] / cut[:, _TOKENS]).clip(-1.5, 1.5)
-    lengths = gaps.clip(max=3), shortness, np.log(whole[:, _TOKENS].clip(2, 40) / 8)
-    is_open = cut[:, _OPEN_END]
-    endings = is_open, whole[:, _OPEN_END], is_open * (1 - whole[:, _OPEN_END]), is_open * (1 - cut[:, _LAST_WEIGHT])
-    missing = whole[:, _LATE_MISSED], whole[:, _LATE_UNLINKED], cut[:, _MISSED], cut[:, _LATE_UNLINKED]
+    shortness = np.log(whole[:, Measure.TOKENS] / cut[:, Measure.TOKENS]).clip(-1.5, 1.5)
+    lengths = gaps.clip(max=3), shortness, np.log(whole[:, Measure.TOKENS].clip(2, 40) / 8)
+    is_open = cut[:, Measure.OPEN_END]
+    endings = (
+        is_open,
+        whole[:, Measure.OPEN_END],
+        is_open * (1 - whole[:, Measure.OPEN_END]),
+        is_open * (1 - cut[:, Measure.LAST_WEIGHT]),
+    )
+    missing = (
+        whole[:, Measure.LATE_MISSED],
+        whole[:, Measure.LATE_UNLINKED],
+        cut[:, Measure.MISSED],
+        cut[:, Measure.LATE_UNLINKED],
+    )
     return np.column_stack([ones, *lengths, *endings, *missing])
 
 
@@ -122,14 +87,14 @@ class NoiseModel:
 
 def fit_noise(measures: np.ndarray, decoys: list[np.ndarray], is_own_text: bool) -> NoiseModel:
     trust = len(measures) / (len(measures) + 5)
-    ratio = float(np.median(measures[:, 0, _CHARACTERS] / measures[:, 1, _CHARACTERS])) ** trust
+    ratio = float(np.median(measures[:, 0, Measure.CHARACTERS] / measures[:, 1, Measure.CHARACTERS])) ** trust
     model = NoiseModel(ratio, list(map(np.array, _USUAL_WEIGHTS)), np.full(3, _LEAST_SHARE))
     if len(measures) < _FEWEST_PAIRS:
         return model
     if is_own_text:
         # No decoy was trained on, so each is given a part of the lead that training gives a pair.
-        misaligned = decoys[MISALIGNED][:, :, _RATIO]
-        lead = np.median(measures[:, :, _RATIO]) - np.median(misaligned)
+        misaligned = decoys[MISALIGNED][:, :, Measure.RATIO]
+        lead = np.median(measures[:, :, Measure.RATIO]) - np.median(misaligned)
         misaligned += lead * np.linspace(0, _MOST_LEARNT, len(misaligned))[:, None]
     rows = [
         np.vstack([_features(own, kind, ratio) for own in (spoiled, measures)]) for kind, spoiled in enumerate(decoys)

@@ -14,6 +14,8 @@ from morphemb.text.normalization import clean
 from morphemb.text.pipeline import Pipeline, Token
 from morphemb.text.spans import Span, token_spans
 
+_SENTENCE_START = re.compile(r"(^|[.!?:\"“‘])\W*$")
+
 
 def _in_case_of(text: str, lemma: str) -> str:
     """Lemmas may be in lower case, and the text knows the case of a name."""
@@ -36,19 +38,39 @@ class PhraseWriter:
             )
         self._spans = lru_cache(maxsize=100_000)(self._spans_of)
 
-    def phrases(self, pairs: np.ndarray, as_lemmas: bool, keep_words: bool = False) -> list[str]:
-        """With `as_lemmas`, two single words become lemmas. Otherwise, with `keep_words`, a word keeps its clitics."""
-        starts, lengths, outer = (pairs[name][:, self.side].tolist() for name in ("starts", "lengths", "outer"))
-        texts = list(map(self._text, pairs["line"].tolist(), starts, lengths))
+    def phrases(
+        self, pairs: np.ndarray, as_lemmas: bool, keep_words: bool = False, like_lemmas: np.ndarray | None = None
+    ) -> list[str]:
+        """With `as_lemmas`, two single words become lemmas. Otherwise, with `keep_words`, a word keeps its clitics.
+
+        `like_lemmas` marks the pairs whose other side is uninflected. A lemma that comes with no part of speech is not
+        trusted there, since "armed" for an adjective is not "arm".
+        """
+        lengths, outer = (pairs[name][:, self.side].tolist() for name in ("lengths", "outer"))
+        texts = self._texts(pairs)
         # A phrase is shown inflected, and so its translation must be: "media" is not "medium".
         are_words = (pairs["lengths"].max(axis=1) == 1).tolist()
         lemmas = [self.vocabulary.lemmas[first] for first in pairs["edges"][:, self.side, 0].tolist()]
+        words = set(self.vocabulary.table.words)
         for index, tokens in enumerate(self._analyzer.analyze_lines(texts)):
-            if as_lemmas and are_words[index] and all(token.analyzed for token in tokens):
+            is_sure = all(token.analyzed for token in tokens)
+            if not any(token.pos for token in tokens):
+                # Such a lemmatiser also guesses from endings, and makes "fixe" of "fixes".
+                is_sure &= lemmas[index].lower() in words and not (like_lemmas is not None and like_lemmas[index])
+            if as_lemmas and are_words[index] and is_sure:
                 texts[index] = _in_case_of(texts[index], self._plain(lemmas[index]))
             elif lengths[index] > 1 or as_lemmas or not keep_words:
                 texts[index] = self._without_clitics(texts[index], tokens, outer[index])
         return texts
+
+    def are_uninflected(self, pairs: np.ndarray) -> np.ndarray:
+        """Whether the analyser finds an adjective, a foreign word or a singular noun."""
+
+        def is_uninflected(token: Token) -> bool:
+            return token.pos in ("ADJ", "X") or (token.pos == "NOUN" and "Number=Sing" in token.features)
+
+        analyses = self._analyzer.analyze_lines(self._texts(pairs))
+        return np.array([any(map(is_uninflected, tokens)) for tokens in analyses], bool)
 
     def have_verbs(self, texts: list[str]) -> np.ndarray:
         return np.array(
@@ -64,12 +86,23 @@ class PhraseWriter:
         kept = tokens[start : hosts[-1] + 1]
         return text if len(kept) == len(tokens) else self._analyzer.detokenize([token.word for token in kept])
 
-    def _text(self, line_number: int, start: int, length: int) -> str:
+    def _texts(self, pairs: np.ndarray) -> list[str]:
+        starts, lengths = (pairs[name][:, self.side].tolist() for name in ("starts", "lengths"))
+        rows = self.vocabulary.table.rows[pairs["edges"][:, self.side, 0]].tolist()
+        return list(map(self._text, pairs["line"].tolist(), starts, lengths, rows))
+
+    def _text(self, line_number: int, start: int, length: int, first_row: int) -> str:
+        """A capital that only begins the sentence is lowered."""
         line = self.spool[line_number]
         strings = re.finditer(r"\S+", line)
         spans = ((own.start() + a, own.start() + b) for own in strings for a, b in self._spans(own[0]))
         own = list(islice(spans, start, start + length))
-        return self._plain(line[own[0][0] : own[-1][1]])
+        text = self._plain(line[own[0][0] : own[-1][1]])
+        if text[:1].isupper() and first_row >= 0 and _SENTENCE_START.search(line[: own[0][0]]):
+            usual, lowered = self.vocabulary.table.vectors.spellings[first_row], text[0].lower() + text[1:]
+            # In "Middle East", the later capital shows that the first belongs to a name.
+            return lowered if lowered.islower() and lowered.startswith(usual) else text
+        return text
 
     def _spans_of(self, string: str) -> list[Span]:
         return token_spans(string, self._pipeline.tokens(string), self._language)

@@ -89,6 +89,7 @@ class LinkCounts:
     def __init__(self, table: np.ndarray) -> None:
         self.table = table
         self._by_lemma: dict[int, Ragged] = {}
+        self._totals: dict[int, np.ndarray] = {}
 
     @classmethod
     def load(cls, path: Path, source: Vectors, target: Vectors) -> "LinkCounts":
@@ -104,6 +105,12 @@ class LinkCounts:
 
     def between_lemmas(self) -> PairCounts:
         return PairCounts.of(*self.table.T[[LEMMA, 2 + LEMMA, COUNT]])
+
+    def totals(self, side: int, lemmas: int) -> np.ndarray:
+        """The number of links of each of a side's lemmas, of which there are so many."""
+        if side not in self._totals:
+            self._totals[side] = np.bincount(self.table[:, 2 * side + LEMMA], self.table[:, COUNT], lemmas)
+        return self._totals[side]
 
     def of_lemmas(self, side: int, lemmas: np.ndarray) -> Ragged:
         """The rows of `table` that have each of these lemmas of a side."""

@@ -2,7 +2,7 @@
 
 CSLS scores 2 cos(x, y) - r(x) - r(y). A word's closeness r is its mean cosine with its nearest words in the other
 language, so hubs, which are near everything, lose their lead. The `aligned` retrieval adds a bonus for the words that
-were linked in the training pairs, and reranks the best by their spelling.
+were linked in the training pairs, and reranks the best by their spelling and by how their other uses were linked.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,8 @@ import numpy as np
 
 from morphemb.runtime.errors import MorphembError
 from morphemb.vectors.cosine_index import TopRows
-from morphemb.vectors.link_counts import COUNT, LEMMA, WORD, Lemmas, LinkCounts, PairCounts
+from morphemb.vectors.link_counts import Lemmas, LinkCounts
+from morphemb.vectors.link_evidence import LinkEvidence
 from morphemb.vectors.projection import EXCLUDED
 from morphemb.vectors.rows import row_blocks, take_rows
 from morphemb.vectors.search import best_of_each, inverse_norms, unit_rows
@@ -24,10 +25,8 @@ _CSLS_NEIGHBORS = 10
 _CSLS_REFERENCE_WORDS = 10_000
 # The weights of the cosine, of closeness and of log count. A rare word often lies nearer than the plain one ("facial"
 # for "face"), so a count is worth something, up to that of a common word.
-_WEIGHTS = {"cosine": (1, 0.0, 0.0), "csls": (2, 1.0, 0.0), "csls-frequency": (2, 0.5, 0.05), ALIGNED: (2, 0.5, 0.05)}
+_WEIGHTS = {"cosine": (1, 0.0, 0.0), "csls": (2, 1.0, 0.0), "csls-frequency": (2, 0.5, 0.05), ALIGNED: (2, 1.25, 0.05)}
 _COMMON_COUNT = 100
-# The bonus is a weighted sum of two associations, links / sqrt((count + 2) * (count + 2)): the words' and the lemmas'.
-_WORD_LINK_WEIGHT, _LEMMA_LINK_WEIGHT, _COUNT_SMOOTHING, _LEAST_BONUS = 0.7, 0.3, 2, 0.01
 # In a whole dictionary, words that are rarer than so many are candidates only if they are linked. That bounds the time
 # for each word.
 _UNLINKED_WORDS = 40_000
@@ -78,8 +77,12 @@ class Retriever:
             return rankings
         rows, scores = (np.array(column) for column in zip(*rankings, strict=True))
         if retrieval == ALIGNED and bias is not None and rows.size:
-            rows, scores = self._with_links(side, queries, scaled, bias, rows, scores)
-            rows, scores = self._by_form(side, queries, rows, scores, settings.k)
+            assert self.links is not None and self._forms is not None
+            evidence = LinkEvidence(self.sides, self.lemmas, self.links, side, queries.rows, queries.lemma_rows)
+            rows, scores = self._with_links(side, evidence, scaled, bias, rows, scores)
+            scores += self._forms.bonuses(side, queries.tokens, queries.lemma_rows, rows) + evidence.corrections(rows)
+            best = np.argsort(-scores, kind="stable")[:, : settings.k]
+            rows, scores = np.take_along_axis(rows, best, 1), np.take_along_axis(scores, best, 1)
         stored = self.stored_closeness.get(side)
         if stored is None:
             closeness = self._measure(queries.vectors, side)
@@ -90,45 +93,22 @@ class Retriever:
         return list(zip(rows.tolist(), (scores - closeness_weight * closeness[:, None]).tolist(), strict=True))
 
     def _with_links(
-        self, side: int, queries: Queries, scaled: np.ndarray, bias: np.ndarray, rows: np.ndarray, scores: np.ndarray
+        self,
+        side: int,
+        evidence: LinkEvidence,
+        scaled: np.ndarray,
+        bias: np.ndarray,
+        rows: np.ndarray,
+        scores: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The best of the nearest `rows` and the linked ones."""
-        owners, linked, bonuses = self._bonuses(side, queries)
-        others = PairCounts(owners << 32 | linked, bonuses).get(np.arange(len(rows))[:, None], rows) == 0
-        bonuses += _scores(self.sides[1 - side], bias, scaled, owners, linked)
-        merged = zip((owners, linked, bonuses), (others.nonzero()[0], rows[others], scores[others]), strict=True)
-        owners, candidates, totals = map(np.concatenate, merged)
-        return best_of_each(owners, candidates, totals, len(rows), rows.shape[1])
-
-    def _by_form(
-        self, side: int, queries: Queries, rows: np.ndarray, scores: np.ndarray, k: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        assert self._forms is not None
-        scores = scores + self._forms.bonuses(side, queries.tokens, queries.lemma_rows, rows)
-        best = np.argsort(-scores, kind="stable")[:, :k]
-        return np.take_along_axis(rows, best, 1), np.take_along_axis(scores, best, 1)
-
-    def _bonuses(self, side: int, queries: Queries) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each query and word that was linked with its lemma, and their bonus."""
-        assert self.links is not None
-        found = self.links.of_lemmas(side, queries.lemma_rows)
-        own, other, counts = found.values[:, 2 * side :], found.values[:, 2 - 2 * side :], found.values[:, COUNT]
-        owners = found.owners
-        is_same_word = (own[:, WORD] == queries.rows[owners]) & (own[:, WORD] >= 0)
-        by_word = PairCounts.of(owners, other[:, WORD], counts * is_same_word)
-        by_lemma = PairCounts.of(owners, other[:, LEMMA], counts)
-        owners, linked = np.divmod(by_word.keys, 1 << 32)
-        lemmas = self.lemmas[1 - side].of_words[linked]
-
-        def association(links: np.ndarray, own_counts: np.ndarray, other_counts: np.ndarray) -> np.ndarray:
-            return np.asarray(links / np.sqrt((own_counts + _COUNT_SMOOTHING) * (other_counts + _COUNT_SMOOTHING)))
-
-        word_counts = self.sides[side].counts[queries.rows[owners]], self.sides[1 - side].counts[linked]
-        lemma_counts = self.lemmas[side].counts[queries.lemma_rows[owners]], self.lemmas[1 - side].counts[lemmas]
-        bonuses = _WORD_LINK_WEIGHT * association(by_word.counts, *word_counts)
-        bonuses += _LEMMA_LINK_WEIGHT * association(by_lemma.get(owners, lemmas), *lemma_counts)
-        kept = bonuses >= _LEAST_BONUS
-        return owners[kept], linked[kept], bonuses[kept]
+        owners, linked = evidence.candidates()
+        near = np.repeat(np.arange(len(rows)), rows.shape[1])
+        is_new = ~np.isin(owners << 32 | linked, near << 32 | rows.ravel())
+        owners, linked = owners[is_new], linked[is_new]
+        totals = np.append(scores, _scores(self.sides[1 - side], bias, scaled, owners, linked))
+        owners, candidates = np.append(near, owners), np.append(rows, linked)
+        return best_of_each(owners, candidates, totals + evidence.bonuses(owners, candidates), *rows.shape)
 
     def _bias(self, side: int, retrieval: str) -> np.ndarray:
         if (side, retrieval) not in self._biases:

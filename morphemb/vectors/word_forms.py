@@ -6,7 +6,9 @@ vector is poor, but such a word is often a name, which sounds like its translati
 """
 
 import re
+from collections.abc import Callable
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
@@ -14,7 +16,11 @@ from morphemb.vectors.link_counts import COUNT, WORD, Lemmas, LinkCounts, PairCo
 from morphemb.vectors.sounds import sound_signatures
 from morphemb.vectors.vectors import Vectors
 
-_AFFIX_WEIGHT, _SOUND_WEIGHT = 0.2, 1.0
+# Words, each with its lemma.
+_Forms = list[tuple[str, str]]
+
+_AFFIX_WEIGHT, _ENDING_WEIGHT, _SOUND_WEIGHT = 0.45, 0.28, 1.45
+_ENDING_LETTERS = 2
 # Affixes are learnt from the links between so many of each side's most frequent words.
 _FREQUENT_WORDS = 20_000
 # A lemma with this count gets half the bonus for sound of an unseen one.
@@ -28,6 +34,11 @@ def affixes(word: str, lemma: str) -> str:
     if lemma in word:
         return word.replace(lemma, "_", 1)
     return _STEM_LETTERS.sub("_", "".join(["_" if letter in lemma else letter for letter in word])) + "*"
+
+
+def ending(word: str, lemma: str) -> str:
+    """The last letters, which show derivation, such as -ity or -ical, where affixes show only inflection."""
+    return word[-_ENDING_LETTERS:]
 
 
 class FormAgreement:
@@ -44,9 +55,11 @@ class FormAgreement:
         if not words:
             return result
 
-        own = self._affix_ids(side, words, lemma_rows)[:, None]
-        other = self._affix_ids(1 - side, others, self._lemmas[1 - side].of_words[rows])[places]
-        result[asked] = _AFFIX_WEIGHT * self._affinities(*((other, own) if side else (own, other)))
+        own_forms = self._forms(side, words, lemma_rows)
+        other_forms = self._forms(1 - side, others, self._lemmas[1 - side].of_words[rows])
+        for weight, affinity in self._affinities:
+            own, other = affinity.ids(side, own_forms)[:, None], affinity.ids(1 - side, other_forms)[places]
+            result[asked] += weight * affinity.between(*((other, own) if side else (own, other)))
 
         own = sound_signatures(words, self._sides[side].pipeline.language)[0][:, None]
         other = sound_signatures(others, self._sides[1 - side].pipeline.language)[0][places]
@@ -55,42 +68,48 @@ class FormAgreement:
         result[asked] += _SOUND_WEIGHT * likeness * (likeness > _LEAST_LIKENESS) * rarity[:, None]
         return result
 
-    def _affixes(self, side: int, words: list[str], lemma_rows: np.ndarray) -> list[str]:
+    def _forms(self, side: int, words: list[str], lemma_rows: np.ndarray) -> _Forms:
         table = self._sides[side].lemmas
         lemmas = words if table is None else table.vocabulary.words_at(lemma_rows.clip(0).tolist())
         rows = zip(words, lemmas, lemma_rows.tolist(), strict=True)
-        return [affixes(word, lemma if row >= 0 else word) for word, lemma, row in rows]
-
-    def _affix_ids(self, side: int, words: list[str], lemma_rows: np.ndarray) -> np.ndarray:
-        """Affixes that no frequent word has share the last id."""
-        ids = self._frequent[side][0]
-        return np.array([ids.get(own, len(ids)) for own in self._affixes(side, words, lemma_rows)])
-
-    def _affinities(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """The pointwise mutual information of affixes, smoothed by adding one."""
-        together, totals = self._together
-        expected = totals[0][source] * totals[1][target] / max(1, totals[0].sum())
-        return np.asarray(np.log((together.get(source, target) + 1) / (expected + 1)))
+        return [(word, lemma if row >= 0 else word) for word, lemma, row in rows]
 
     @cached_property
-    def _frequent(self) -> list[tuple[dict[str, int], np.ndarray]]:
-        """For each side: the id of each string of affixes, and that of each frequent word."""
-        result = []
+    def _affinities(self) -> list[tuple[float, "_Affinity"]]:
+        """They are learnt from the frequent words' links. A pair of words weighs at most 1."""
+        frequent = []
         for side, vectors in enumerate(self._sides):
-            rows, ids = np.arange(min(len(vectors), _FREQUENT_WORDS)), dict[str, int]()
-            found = self._affixes(side, vectors.vocabulary.words_at(rows.tolist()), self._lemmas[side].of_words[rows])
-            result.append((ids, np.array([ids.setdefault(own, len(ids)) for own in found])))
-        return result
-
-    @cached_property
-    def _together(self) -> tuple[PairCounts, list[np.ndarray]]:
-        """The weight of the links between each two affixes, and each one's total. A pair of words weighs at most 1."""
-        words = self._links.table[:, [WORD, 2 + WORD]]
-        kept = ((words >= 0) & (words < _FREQUENT_WORDS)).all(axis=1)
-        source, target = (side.counts[rows] + 2.0 for side, rows in zip(self._sides, words[kept].T, strict=True))
+            rows = np.arange(min(len(vectors), _FREQUENT_WORDS))
+            words = vectors.vocabulary.words_at(rows.tolist())
+            frequent.append(self._forms(side, words, self._lemmas[side].of_words[rows]))
+        ends = self._links.table[:, [WORD, 2 + WORD]]
+        kept = ((ends >= 0) & (ends < _FREQUENT_WORDS)).all(axis=1)
+        source, target = (side.counts[rows] + 2.0 for side, rows in zip(self._sides, ends[kept].T, strict=True))
         weights = self._links.table[kept, COUNT] / np.sqrt(source * target)
-        ids = [of_words[rows] for (_, of_words), rows in zip(self._frequent, words[kept].T, strict=True)]
-        totals = [
-            np.bincount(own, weights, len(known) + 1) for own, (known, _) in zip(ids, self._frequent, strict=True)
+        patterns = (_AFFIX_WEIGHT, affixes), (_ENDING_WEIGHT, ending)
+        return [(weight, _Affinity(pattern, frequent, ends[kept], weights)) for weight, pattern in patterns]
+
+
+class _Affinity:
+    """Which patterns of one language's words go with which of the other's, from weighted [link, side] word rows."""
+
+    def __init__(
+        self, pattern: Callable[[str, str], str], frequent: list[_Forms], ends: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self._pattern, self._ids = pattern, (dict[str, int](), dict[str, int]())
+        linked = [
+            np.array([ids.setdefault(own, len(ids)) for own in starmap(pattern, forms)])[rows]
+            for ids, forms, rows in zip(self._ids, frequent, ends.T, strict=True)
         ]
-        return PairCounts.of(ids[0], ids[1], weights), totals
+        self._together = PairCounts.of(linked[0], linked[1], weights)
+        self._totals = [np.bincount(own, weights, len(ids) + 1) for own, ids in zip(linked, self._ids, strict=True)]
+
+    def ids(self, side: int, forms: _Forms) -> np.ndarray:
+        """Patterns that no frequent word has share the last id."""
+        ids = self._ids[side]
+        return np.array([ids.get(own, len(ids)) for own in starmap(self._pattern, forms)])
+
+    def between(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """Pointwise mutual information, smoothed by adding one."""
+        expected = self._totals[0][source] * self._totals[1][target] / max(1, self._totals[0].sum())
+        return np.asarray(np.log((self._together.get(source, target) + 1) / (expected + 1)))
