@@ -78,7 +78,7 @@ class SentenceVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         clone = type(self)(self.model, self.method, self.hashed_dim, self.fit_idf)
         # What set_output() has chosen lies beside the parameters.
         clone.__dict__.update(vars(self), _sklearn_output_config=dict(vars(self).get("_sklearn_output_config", {})))
-        vars(clone).pop("document_frequencies_", None)
+        clone.__dict__.pop("document_frequencies_", None)
         return clone
 
     def __sklearn_tags__(self) -> Any:

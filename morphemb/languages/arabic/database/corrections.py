@@ -152,8 +152,8 @@ def _separate_weak_participles(stems: list[Morpheme]) -> None:
         for form in (spelling, spelling.removesuffix("ِي"))
     }
     for stem in stems:
-        if spelling := misfiled.get((stem.features.get("lex"), stem.features.get("diac"))):
-            stem.features.update(citation=spelling, own_spelling=spelling)
+        if own := misfiled.get((stem.features.get("lex"), stem.features.get("diac", ""))):
+            stem.features.update(citation=own, own_spelling=own)
 
 
 def _separate_feminines(stems: list[Morpheme]) -> None:
