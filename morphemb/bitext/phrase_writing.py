@@ -64,10 +64,10 @@ class PhraseWriter:
         return texts
 
     def are_uninflected(self, pairs: np.ndarray) -> np.ndarray:
-        """Whether the analyser finds an adjective, a foreign word or a singular noun."""
+        """Whether the analyser finds a foreign word, or a singular adjective or noun."""
 
         def is_uninflected(token: Token) -> bool:
-            return token.pos in ("ADJ", "X") or (token.pos == "NOUN" and "Number=Sing" in token.features)
+            return token.pos == "X" or (token.pos in ("ADJ", "NOUN") and "Number=Sing" in token.features)
 
         analyses = self._analyzer.analyze_lines(self._texts(pairs))
         return np.array([any(map(is_uninflected, tokens)) for tokens in analyses], bool)

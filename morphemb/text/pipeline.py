@@ -34,7 +34,7 @@ from morphemb.text.tokens import Token
 __all__ = ["GIVEN", "RULES_VERSION", "Expansion", "Pipeline", "Token"]
 
 # Raise this with any change to the tokens or lemmas that given settings make of a text.
-RULES_VERSION = 2
+RULES_VERSION = 3
 # Settings that release 0.1.0 did not store. Its artefacts have their defaults.
 _LATER_SETTINGS = {"keep_contractions": False, "context": False}
 

@@ -59,6 +59,8 @@ def test_lemmas_keep_capitals_and_plural_phrases_and_unknown_words_stay_whole(te
     terms = [("وسايل الاعلام", "media"), ("الفريسيون", "Pharisees")]
     ends = zip(text[800:840], terms * 20, strict=True)
     pairs = text[:800] + [(f"{ar[:-1]} {term[0]}.", f"{en[:-1]} {term[1]}.") for (ar, en), term in ends]
+    # A lemma with no part of speech is trusted only if the text has it as a word.
+    pairs.append(("جاء فريسي.", "A Pharisee came."))
     rows = morphemb.build_glossary(morphemb.train_bilbowa(pairs, dim=48, threads=1), pairs, lemmas=True)
     assert ("وسايل الاعلام", "media") in {row[:2] for row in rows}
     assert "Pharisee" in {row.translation for row in rows}

@@ -1,8 +1,10 @@
 """The manual's figures are those of eval/results. After a benchmark, run eval/publish.py."""
 
 import json
+import os
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import pytest
@@ -13,6 +15,9 @@ EVAL = Path(__file__).parents[2] / "eval"
 @pytest.fixture(autouse=True)
 def scripts(monkeypatch):
     monkeypatch.syspath_prepend(EVAL)
+    # A script may change OpenBLAS's variables, which would change the rounding in later tests' commands.
+    with patch.dict(os.environ):
+        yield
 
 
 def test_the_pages_are_current():

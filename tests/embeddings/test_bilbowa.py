@@ -159,16 +159,20 @@ def test_links_add_their_bonus(saved, monkeypatch):
     monkeypatch.setattr("morphemb.vectors.word_forms.FormAgreement.bonuses", lambda *_: 0)
     model = morphemb.load(saved)
     word, rows = model.source.index["الكتاب"], model.links.table
-    plain = dict(model.translate("الكتاب", len(model.target), retrieval="csls-frequency", written=False))
-    for other, score in model.translate("الكِتاب", 1, written=False):
-        row = model.target.index[other]
-        (link,) = rows[(rows[:, 0] == word) & (rows[:, 2] == row)]
-        lemma_links = rows[(rows[:, 1] == link[1]) & (rows[:, 3] == link[3]), 4].sum()
-        words = (model.source.counts[word] + 2) * (model.target.counts[row] + 2)
-        lemmas = (model.source.lemmas.counts[link[1]] + 2) * (model.target.lemmas.counts[link[3]] + 2)
-        assert score == pytest.approx(
-            plain[other] + 0.7 * link[4] / words**0.5 + 0.3 * lemma_links / lemmas**0.5, abs=1e-4
-        )
+    cosine, csls = (
+        dict(model.translate("الكتاب", len(model.target), retrieval=name, written=False)) for name in ("cosine", "csls")
+    )
+    ((other, score),) = model.translate("الكِتاب", 1, written=False)
+    row = model.target.index[other]
+    (link,) = rows[(rows[:, 0] == word) & (rows[:, 2] == row)]
+    count, lemma_count = model.target.counts[row], model.target.lemmas.counts[link[3]]
+    of_lemma = rows[rows[:, 3] == link[3]]
+    words = link[4] / ((model.source.counts[word] + 2) * (count + 2)) ** 0.5
+    lemmas = of_lemma[of_lemma[:, 1] == link[1], 4].sum()
+    lemmas /= ((model.source.lemmas.counts[link[1]] + 2) * (lemma_count + 2)) ** 0.5
+    plain = 2 * cosine[other] + 1.25 * (csls[other] - 2 * cosine[other]) + 0.05 * np.log(min(count, 100))
+    losses = link[4] / (count + 2) + np.log(max(1, (of_lemma[:, 4].sum() + 1) / (lemma_count + 1)))
+    assert score == pytest.approx(plain + 1.7 * words**0.5 + 1.5 * lemmas**0.5 - 1.2 * losses, abs=1e-4)
 
 
 def test_latin_words_keep_their_case_on_an_arabic_side():

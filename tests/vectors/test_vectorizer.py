@@ -58,15 +58,15 @@ def test_fit_counts_each_lemma_once_a_text_as_scikit_learn_does(word2vec, traine
 
 
 def test_a_word_that_fills_the_fitted_texts_weighs_less(trained_hybrid):
-    def nearest(vectorizer):
-        query, *others = vectorizer.transform(["Zaragoza مفتاح", "Zaragoza طبيب", "مفتاح طبيب"])
-        return (others @ query).argmax()
+    def likeness(vectorizer):
+        first, second = vectorizer.transform(["Zaragoza مفتاح", "Zaragoza طبيب"])
+        return first @ second
 
     texts = [f"Zaragoza {number}" for number in range(2000)]
     fitted = SentenceVectorizer(trained_hybrid)
     np.testing.assert_array_equal(fitted.fit_transform(iter(texts)), fitted.transform(texts))
-    assert nearest(fitted) == 1
-    assert nearest(clone(fitted)) == nearest(clone(fitted).set_params(fit_idf=False).fit(texts)) == 0
+    assert likeness(clone(fitted)) == likeness(clone(fitted).set_params(fit_idf=False).fit(texts))
+    assert likeness(fitted) < likeness(clone(fitted)) - 0.1
 
 
 def test_fit_names_a_bad_model_or_setting(word2vec):
