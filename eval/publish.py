@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from page import arabic, headlines, papers, text, training, translation, translation_speed, vectors
+from page import arabic, bitext, headlines, papers, sentences, text, training, translation, translation_speed, vectors
 from page.markup import blocks
 
 ROOT = Path(__file__).parents[1]
@@ -12,17 +12,21 @@ SECTIONS = (
     training.training_speed,
     training.scaling,
     training.hybrid,
+    training.other_languages,
     training.further,
     training.defaults,
     training.large_runs,
     text.corpora,
     text.round_trip,
     text.analysers,
+    text.trained_analysers,
     arabic.forms,
     vectors.vectors,
     vectors.single_queries,
     vectors.shipping,
-    vectors.bilingual_vectors,
+    sentences.sentence_vectors,
+    bitext.bilingual_vectors,
+    bitext.parallel_text,
     translation.translation_quality,
     translation.several_sentences,
     translation_speed.translation_speed,

@@ -10,7 +10,7 @@ from harness import Results, argument_parser
 from morphemb.annotation.training import train_analyzer
 from morphemb.io.lines import read_lines
 from morphemb.metrics.lemma_gold import read_gold
-from morphemb.metrics.lemmas import Prediction, evaluate_lemmas, score_lemmas
+from morphemb.metrics.lemmas import evaluate_lemmas, predict, score_lemmas
 from morphemb.text.pipeline import Pipeline
 
 TREEBANKS = {"tr": "tr_boun", "fa": "fa_seraji", "he": "he_htb"}
@@ -28,13 +28,18 @@ def halves(path: Path, work: Path) -> tuple[Path, Path]:
 
 
 def table_accuracy(train: Path, test: Path, lang: str) -> float:
-    """Each word gets its commonest lemma in the training file, or else is its own."""
+    """Each word gets its commonest lemma in the training file, or else that of the analyser as it comes."""
     lemmas = defaultdict(Counter)
     for word in chain.from_iterable(read_gold(train, as_written=True)):
         lemmas[word.word][word.lemma] += 1
-    gold = list(chain.from_iterable(read_gold(test, as_written=True)))
-    found = (max(lemmas[word.word], key=lemmas[word.word].get, default=word.word) for word in gold)
-    return round(score_lemmas(gold, (Prediction(lemma, "", True) for lemma in found), lang).accuracy, 2)
+    sentences = read_gold(test, as_written=True)
+    gold = list(chain.from_iterable(sentences))
+    shipped = predict(Pipeline(lang).with_lemmas(), [[word.word for word in each] for each in sentences], segment=False)
+    found = (
+        own._replace(lemma=max(lemmas[word.word], key=lemmas[word.word].get, default=own.lemma))
+        for word, own in zip(gold, shipped, strict=True)
+    )
+    return round(score_lemmas(gold, found, lang).accuracy, 2)
 
 
 def compare(train: Path, test: Path, lang: str, work: Path) -> dict[str, object]:

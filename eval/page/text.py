@@ -96,3 +96,35 @@ def analysers():
         f"""On {lines["lines"]:,} lines with {lines["words"]:,} words, `analyze_lines` takes
         {lines["analyze_lines"]:.2f} s, and `analyze` called for each line takes {lines["analyze"]:.2f} s.""",
     )
+
+
+def trained_analysers():
+    results = load("train_analyzer")
+    texts = {
+        "quran": "the Quran, second quarter",
+        "gumar": "Gumar dev (`afb`)",
+        "curras": "Curras dev (`apc`)",
+        "tr_boun": "Turkish BOUN",
+        "fa_seraji": "Persian Seraji",
+        "he_htb": "Hebrew HTB",
+    }
+
+    def row(cell):
+        shipped, trained = cell["as shipped"], cell["trained"]
+        figures = shipped["accuracy"], cell["table"], trained["accuracy"], trained.get("pos"), cell["training seconds"]
+        return [f"{trained['tokens']:,}", *("" if figure is None else f"{figure:.1f}" for figure in figures)]
+
+    return blocks(
+        "### Other text, and trained analysers",
+        source(results, "python eval/train_analyzer.py --data DIR"),
+        """An analyser is trained on the Quran's first quarter, on a dialect's training file, or on the first half of a
+        treebank's file. Rules were written with only those in view. The table gives a word its commonest lemma there,
+        and leaves other words to the analyser as it comes. Treebanks are scored from their raw text, except for the
+        table, which gets their words.""",
+        table(
+            ["text", "words", "lemmas as it comes, %", "with a table", "trained", "its parts of speech", "seconds"],
+            [[name, *row(results[key])] for key, name in texts.items()],
+        ),
+        """The Quran's words lack the letters that its script writes as marks. Its lemmas were converted by a program,
+        and many of those that we miss are wrong, such as "film" for فلما.""",
+    )

@@ -144,6 +144,27 @@ def hybrid():
     )
 
 
+def other_languages():
+    results = load("languages")
+
+    def row(lang, name):
+        ours, peer, scores = (results[f"{lang} {cell}"] for cell in ("hybrid", "gensim", "scores"))
+        lead = "{:+.3f} ({:+.3f}, {:+.3f})".format(scores["difference"], *scores["interval"])
+        times = f"{ours['seconds']} / {peer['seconds']}"
+        return [name, f"{ours['tokens'] / 1e6:.1f}M", f"{scores['hybrid']:.3f}", f"{scores['gensim']:.3f}", lead, times]
+
+    return blocks(
+        "### Turkish and Russian",
+        source(results, "python eval/languages.py --data DIR"),
+        """gensim's fastText gets the same tokens, and hybrid's width, epochs and min-count. Each trains on one thread.
+        The scores are Spearman's correlation, and the lead has a 95% paired bootstrap interval.""",
+        table(
+            ["text and test", "tokens", "hybrid", "gensim", "lead", "seconds"],
+            [row("tr", "Turkish news, AnlamVer"), row("ru", "Russian literature, SimLex-999")],
+        ),
+    )
+
+
 def further():
     results = load("further")
     rows = {

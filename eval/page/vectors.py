@@ -1,4 +1,4 @@
-"""Sections on querying vectors and translating words."""
+"""Sections on querying, shrinking and exporting vectors."""
 
 from page.markup import blocks, load, source, table
 
@@ -63,7 +63,7 @@ def single_queries():
 def shipping():
     results = load("shipping")
     whole, static = results["whole"], results["sentence-transformers"]
-    tests = [name for name in ("WS353", "Multi-SimLex", "STS17") if name in whole]
+    tests = "WS353", "Multi-SimLex", "STS17"
     models = {"whole": whole}
     for size in (50, 10):
         models[f"`shrink --max-mb {size}`"] = results[f"shrink: {size}"]
@@ -76,7 +76,6 @@ def shipping():
 
     found = [f"{library}, {text}" for text in ("WikiNews", "Wikipedia") for library in ("gensim", "spaCy")]
     exports = {"plain": results["spellings: off"], "`--spellings`": results["spellings: on"]}
-    on_sts = f"It scores {static['STS17']} on STS17." if "STS17" in static else "It has not been scored on STS17."
     return blocks(
         "## Shrinking and exporting",
         source(
@@ -100,40 +99,7 @@ def shipping():
         ),
         f"""The hybrid takes {static["mb"]:.0f} MB as a model for sentence-transformers. Over all pairs of WikiNews's
         sentences, its cosines there have a correlation of {static["agreement"]:.2f} with those of our `tfidf` vectors.
-        {on_sts}""",
+        It scores {static["STS17"]} on STS17.""",
         f"""Of the hybrid's ten neighbours of 1,000 words of WikiNews, {results["forms: off"]["own lemma"]:.0f}% share a
         lemma with the query. With `--forms`, {results["forms: on"]["own lemma"]:.0f}% do.""",
-    )
-
-
-def bilingual_vectors():
-    results, peers = load("lexicon"), load("unscripted")["word translation peers"]
-    systems = {
-        "paper": "`--preset paper`",
-        "paper, D3": "`--preset paper --src-scheme D3`",
-        "default": "default",
-        "default, with mono": "default, with `mono/`",
-    }
-
-    def row(cell):
-        precisions = [f"{cell[test]['p@1']} / {cell[test]['p@5']}" for test in ("frequent", "muse")]
-        return [cell["seconds"], f"{cell['peak_mb']:,}", *precisions, f"{cell['muse']['coverage']:.0%}"]
-
-    reference, ibm = peers["reference BilBOWA"], peers["IBM Model 1"]
-    return blocks(
-        "## Bilingual vectors",
-        source(results, "python eval/lexicon.py --data DIR"),
-        """Words are translated from Arabic to English, after training on `parallel/mixed` at 300 dimensions with stop
-        words kept. The settings were chosen on other entries of MUSE's dictionary than those of the two tests. That
-        version's default retrieval was `csls-frequency`; `aligned` has not been measured on this data.""",
-        table(
-            ["system", "seconds", "peak MB", "P@1 / 5, 3,000 frequent words", "P@1 / 5, MUSE's test", "its coverage"],
-            [[name, *row(results[key])] for key, name in systems.items()],
-        ),
-        f"""Times are for the whole command. In the same run, gensim's Word2Vec took {results["gensim"]["seconds"]:.1f}
-        s for 5 epochs on the Arabic side alone. Many errors on frequent words are translations that suit this text but
-        that MUSE does not list, as P@5 suggests.""",
-        f"""On {peers["machine"]}, the reference C implementation of BilBOWA had a P@1 of {reference["frequent"]} and
-        {reference["muse"]} on the two tests, and took {reference["times gensim"]} times as long as gensim. IBM Model 1
-        had {ibm["frequent"]} and {ibm["muse"]}.""",
     )
