@@ -95,5 +95,7 @@ def _filtering(results):
 
 def parallel_text():
     results = load("bitext")
-    head = blocks("## Parallel text", source(results, "pip install eflomal", "python eval/bitext.py --data DIR --threads 1"))
+    head = blocks(
+        "## Parallel text", source(results, "pip install eflomal", "python eval/bitext.py --data DIR --threads 1")
+    )
     return "\n\n".join([head, _aligning(results), _mining(results), _filtering(results)])

@@ -24,7 +24,9 @@ def sentence_vectors():
     float32, bfloat16 = (speed[f"MiniLM, {dtype}"] for dtype in ("float32", "bfloat16"))
     return blocks(
         "## Sentence vectors",
-        source(results, "morphemb train hybrid DIR/mono -o HYBRID", "python eval/sentences.py --data DIR --model HYBRID"),
+        source(
+            results, "morphemb train hybrid DIR/mono -o HYBRID", "python eval/sentences.py --data DIR --model HYBRID"
+        ),
         f"""The model is the default hybrid of `mono/`, and the Transformer is paraphrase-multilingual-MiniLM-L12-v2.
         STS17 is Spearman's correlation on 250 pairs, too few to tell differences of 3 points. XQuAD is the share of
         questions whose passage comes first, alone and then fused with BM25 on lemmas, which by itself has

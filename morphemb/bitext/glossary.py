@@ -44,6 +44,7 @@ class _Choices(NamedTuple):
     """Columns with an item for each translation of each term.
 
     `shown` is the phrase pair with the term's commonest spelling, and `examples` the one with the translation's.
+    `lemma_uses` counts the times that the translation was written as its lemma.
     """
 
     terms: np.ndarray
@@ -51,6 +52,7 @@ class _Choices(NamedTuple):
     counts: np.ndarray
     shown: np.ndarray
     examples: np.ndarray
+    lemma_uses: np.ndarray
 
 
 def _choose(
@@ -61,7 +63,8 @@ def _choose(
     terms, counts = pairs["lemmas" if settings.lemmas else "words"][:, side], pairs["count"].astype(np.int64)
     # The commonest way to write a pair shows it, and of equals the one with the best example.
     costs = pairs["cost"] - (counts << 16)
-    examples, together, _ = groups(combined(terms, pairs["lemmas"][:, other]), costs, counts)
+    examples, together, choices = groups(combined(terms, pairs["lemmas"][:, other]), costs, counts)
+    lemma_uses = np.bincount(choices, counts * (pairs["words"] == pairs["lemmas"])[:, other], len(examples))
     shown, totals, numbers = groups(terms, -_totals(pairs["written"][:, side], counts), counts)
     shown, totals = shown[numbers[examples]], totals[numbers[examples]]
     back_shares = _totals(combined(*pairs["lemmas"].T), counts) / _totals(pairs["lemmas"][:, other], counts)
@@ -75,7 +78,10 @@ def _choose(
         kept &= has_one_word | _is_cohesive(writers[0].vocabulary, pairs["edges"][examples, side], totals)
     order = np.lexsort((examples, -together, shown, pairs["line"][shown], -totals))
     order = order[kept[order]]
-    return _Choices(terms[examples[order]], totals[order], together[order], pairs[shown[order]], pairs[examples[order]])
+    chosen = examples[order]
+    return _Choices(
+        terms[chosen], totals[order], together[order], pairs[shown[order]], pairs[chosen], lemma_uses[order]
+    )
 
 
 def _without_exchanged(pairs: np.ndarray, vocabularies: Sequence[Vocabulary]) -> np.ndarray:
@@ -111,7 +117,7 @@ def _rows(
     choices: _Choices, writers: Sequence[PhraseWriter], settings: GlossarySettings
 ) -> dict[int, list[GlossaryRow]]:
     terms = writers[0].phrases(choices.shown, settings.lemmas, keep_words=True)
-    uninflected = writers[0].are_uninflected(choices.examples) if settings.lemmas else None
+    uninflected = writers[0].are_uninflected(choices.examples) & (choices.lemma_uses == 0) if settings.lemmas else None
     translations = writers[1].phrases(choices.examples, settings.lemmas, like_lemmas=uninflected)
     columns = (
         choices.terms.tolist(),

@@ -43,8 +43,8 @@ class PhraseWriter:
     ) -> list[str]:
         """With `as_lemmas`, two single words become lemmas. Otherwise, with `keep_words`, a word keeps its clitics.
 
-        `like_lemmas` marks the pairs whose other side is uninflected. A lemma that comes with no part of speech is not
-        trusted there, since "armed" for an adjective is not "arm".
+        `like_lemmas` marks the pairs whose other side is uninflected, and was never translated by this side's lemma. A
+        lemma that comes with no part of speech is not trusted there, since "armed" for an adjective is not "arm".
         """
         lengths, outer = (pairs[name][:, self.side].tolist() for name in ("lengths", "outer"))
         texts = self._texts(pairs)

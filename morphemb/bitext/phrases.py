@@ -19,6 +19,7 @@ _EDGE_MARKS = "\"'.,:;!?()[]{}«»“”‘’،؛؟…\u200e\u200f"
 # Where a language has no list of stop words, those this frequent stand in.
 _FUNCTION_WORD_SHARE = 3e-3
 _BEST_EXAMPLE_TOKENS, _MOST_OUTER = 10, 3
+_LINE_START_COST = 10_000
 
 # `written`, `words` and `lemmas` are hashes of each side's phrase. The others describe the best example:
 # `edges` has the first and last tokens, and `outer` is how many words before the other phrase are linked to the first.
@@ -113,6 +114,8 @@ def count_phrases(
         for name, hashes in (("written", written + words), ("words", words), ("lemmas", own.lemma_hashes[values])):
             found[name][:, side] = _hash_spans(hashes, spans[:, side])
         found["starts"][:, side] = spans[:, side, 0] - encoded.tokens.offsets[lines]
+        # A line's first word does not show whether its capital is a name's.
+        found["cost"] += _LINE_START_COST * own.table.vectors.pipeline.lowercase * (found["starts"][:, side] == 0)
         found["edges"][:, side] = values[spans[:, side] - (0, 1)]
         for distance in range(1, _MOST_OUTER + 1):
             source, target = (spans[:, :, 0] - np.eye(2, dtype=np.int64)[1 - side] * distance).T

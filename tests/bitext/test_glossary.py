@@ -66,6 +66,15 @@ def test_lemmas_keep_capitals_and_plural_phrases_and_unknown_words_stay_whole(te
     assert "Pharisee" in {row.translation for row in rows}
 
 
+def test_a_name_keeps_its_capital_and_a_singular_gets_a_singular(text):
+    ends = zip(text[800:840], ["hurricanes"] * 30 + ["hurricane"] * 10, strict=True)
+    pairs = text[:800] + [(f"{ar[:-1]} إعصار.", f"{en[:-1]} {word}.") for (ar, en), word in ends]
+    pairs += [(f"زامبيا {ar}", f"Zambia {en}") for ar, en in text[840:870]]
+    pairs += [(f"{ar} {ar[:-1]} زامبيا.", f"{en} {en[:-1]} Zambia.") for ar, en in text[870:880]]
+    rows = morphemb.build_glossary(morphemb.train_bilbowa(pairs, dim=48, threads=1), pairs, lemmas=True)
+    assert {("إعصار", "hurricane"), ("زامبيا", "Zambia")} <= {row[:2] for row in rows}
+
+
 def test_the_command_writes_tsv_and_csv_for_excel(vectors, text, sample, write, tmp_path, cli, cli_error):
     vectors.save(tmp_path / "m")
     command = (

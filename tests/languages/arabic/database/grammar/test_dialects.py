@@ -18,6 +18,11 @@ def test_a_dialects_words_prefixes_and_negation(lang, wrong_lemmas):
     assert wrong_lemmas(DIALECTS[lang], lang) == {}
 
 
+@pytest.mark.parametrize("lang", DIALECTS)
+def test_a_dialects_verbs_do_not_hide_standard_pronouns_and_adverbs(lang, wrong_lemmas):
+    assert wrong_lemmas("انتم>أنتم أبدا>أبد ابدا>أبد عفوا>عفو", lang) == {}
+
+
 def test_standard_text_knows_unmistakable_dialect_words(wrong_lemmas):
     assert wrong_lemmas("عشان علشان اللي ليش دلوقتي كده هيك بزاف كويس بيقولوا>قال يشوف>شاف") == {}
 
