@@ -101,22 +101,25 @@ def write_results(name: str, results: Mapping[str, Any]) -> None:
 
 
 class Results:
-    """eval/results/NAME.json, rewritten after each finished cell."""
+    """eval/results/NAME.json, rewritten after each finished cell.
+
+    Cells that are added on another machine, or with another version, are listed with it under "elsewhere".
+    """
 
     def __init__(self, name: str, resume: bool, only: Sequence[str] = ()) -> None:
         self.name, self.resume, self.only = name, resume, tuple(only)
         self.cells: dict[str, Any] = provenance()
         path = RESULTS / f"{name}.json"
         if (resume or only) and path.exists():
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            if stored["machine"] != self.cells["machine"]:
-                sys.exit(f"{path} was measured on {stored['machine']}. To measure on {machine()}, move it away.")
-            self.cells = stored
+            self.cells = json.loads(path.read_text(encoding="utf-8"))
 
     def cell(self, key: str, measure: Callable[[], Any]) -> Any:
         """The cell's value, or None if --only leaves it out and it has never been measured."""
         if key.startswith(self.only or "") and not (self.resume and key in self.cells):
             self.cells[key] = measure()
+            self.cells.get("elsewhere", {}).pop(key, None)
+            if not provenance().items() <= self.cells.items():
+                self.cells.setdefault("elsewhere", {})[key] = provenance()
             write_results(self.name, self.cells)
         if key in self.cells:
             print(key, json.dumps(self.cells[key], ensure_ascii=False), flush=True)

@@ -23,6 +23,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import morphemb
+from nmt.cpu import cpu_has_bfloat16
 
 TRANSFORMER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 EXAMPLES_A_CLASS, DRAWS = 10, 3
@@ -162,7 +163,7 @@ def main():
         "sif": lambda _: partial(vectors.sentence_vectors, method="sif"),
         "tfidf": lambda _: partial(vectors.sentence_vectors, method="tfidf"),
         "fitted": partial(fitted, vectors),
-        "MiniLM": lambda _: transformer("bfloat16"),
+        "MiniLM": lambda _: transformer("bfloat16" if cpu_has_bfloat16() else "float32"),
     }
     tasks = {
         "STS17": partial(sts, folder),

@@ -25,6 +25,7 @@ import nmt
 from morphemb.cli.nmt import use_huge_pages
 from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
+from nmt.cpu import cpu_has_bfloat16
 from nmt.data.batches import epoch_batches
 from nmt.data.sampling import drop_merges, piece_halves
 from nmt.devices import computing
@@ -226,6 +227,11 @@ def our_training(options, precision):
     return throughput(steps)
 
 
+def has_bfloat16(options):
+    """Emulated, it is far slower than float32."""
+    return options.device == "cuda" or cpu_has_bfloat16()
+
+
 def clock_for(options):
     return time.process_time if options.threads == 1 and options.device == "cpu" else time.perf_counter
 
@@ -284,7 +290,8 @@ def eole_run(options, name, checkpoints=1):
     changes = dict(recipe)
     steps, deviation, rotary = (changes.pop(key) for key in ("steps", "deviation", "rotary"))
     peer = Eole(options, name.replace(" ", "-"), replace(SETTINGS, **changes))
-    tokens, seconds = np.cumsum(peer.train(steps, "bfloat16", checkpoints, deviation, rotary), axis=0).T
+    precision = "bfloat16" if has_bfloat16(options) else "float32"
+    tokens, seconds = np.cumsum(peer.train(steps, precision, checkpoints, deviation, rotary), axis=0).T
     saved = range(steps // checkpoints, steps + 1, steps // checkpoints)
     result = {"recipe": recipe, "tokens": int(tokens[-1]), "seconds": [round(seconds[step - 1]) for step in saved]}
     result["dev_bleu"] = [each["bleu"] for each in peer.scores("dev", [(step, "avg") for step in saved])]
@@ -310,7 +317,8 @@ def main():
     cells |= {
         f"search, morphemb, {each}": partial(our_search, options, each == "exact") for each in ("exact", "default")
     }
-    for kind, precision in product((Sockeye, Eole), ("float32", "bfloat16", "int8")):
+    halves = ["bfloat16"] * has_bfloat16(options)
+    for kind, precision in product((Sockeye, Eole), ("float32", *halves, "int8")):
         cells[f"search, {kind.name}, {precision}"] = partial(peer_search, options, kind, precision)
     cells["search, CTranslate2, int8"] = partial(ctranslate2_search, options)
     cells |= {name: partial(eole_run, options, name, 1 if name.startswith("trial") else 10) for name in RUNS}
