@@ -1,6 +1,6 @@
 """What a translation carries over from real sentences, and what monolingual text adds to a translator."""
 
-from page.markup import RESULTS, blocks, load, source, table
+from page.markup import RESULTS, blocks, cells_of, load, source, table
 
 SMALL = "`--hidden 128 --layers 1 --lr 0.005 --epochs 4`"
 TRANSLATORS = {"tatoeba": "small, on tatoeba", "mixed": "default, on mixed"}
@@ -61,8 +61,8 @@ def numbers_names_and_terms():
 
 
 def _monolingual_rows(results, size):
-    for name, cell in results.items():
-        for test, scores in cell["tests"].items() if isinstance(cell, dict) else ():
+    for name, cell in cells_of(results).items():
+        for test, scores in cell["tests"].items():
             p = "" if scores["p"] is None else f"{scores['p']:.4f}"
             minutes = sum(cell["minutes"]) / len(cell["minutes"])
             yield [size, *name.split(", "), test, f"{scores['bleu']:.1f}", f"{scores['chrf']:.1f}", p, f"{minutes:.1f}"]

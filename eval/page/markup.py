@@ -11,6 +11,10 @@ def load(name):
     return json.loads((RESULTS / f"{name}.json").read_text(encoding="utf-8"))
 
 
+def cells_of(results):
+    return {name: cell for name, cell in results.items() if name not in ("machine", "version", "elsewhere")}
+
+
 def table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
@@ -33,8 +37,12 @@ def where(results):
 
 def source(results, *commands):
     """The commands that made the results, and the hardware."""
-    lines = "\n".join(commands)
-    return f"<!-- not run: a benchmark on real data -->\n```sh\n# Measured on {where(results)}.\n{lines}\n```"
+    elsewhere = {}
+    for cell, provenance in results.get("elsewhere", {}).items():
+        elsewhere.setdefault(where(provenance), []).append(f'"{cell}"')
+    notes = [f"Measured on {where(results)}.", *(f"On {at}: {', '.join(cells)}." for at, cells in elsewhere.items())]
+    comments = (textwrap.fill(note, 120, initial_indent="# ", subsequent_indent="# ") for note in notes)
+    return "\n".join(["<!-- not run: a benchmark on real data -->", "```sh", *comments, *commands, "```"])
 
 
 def millions(count):

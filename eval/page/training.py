@@ -2,7 +2,7 @@
 
 from statistics import mean, median
 
-from page.markup import blocks, load, millions, source, table
+from page.markup import blocks, cells_of, load, millions, source, table
 
 TRAINERS = {
     "gensim-word2vec": "gensim Word2Vec",
@@ -87,7 +87,9 @@ def scaling():
     # Three products of 304 floats for each output. A pair has one context, as much again that a block computes but
     # does not count, and half of its five negatives.
     share = results["word2vec threads 1"]["pairs"] * 3 * 304 * (2 + 5 / 2) / results["peak multiply-adds"]
-    rows = [[*name.split(), millions(cell["tokens"])] for name, cell in results.items() if isinstance(cell, dict)]
+    rows = [
+        [*name.split(), millions(cell["tokens"])] for name, cell in cells_of(results).items() if isinstance(cell, dict)
+    ]
     return blocks(
         "## Threads",
         source(results, "python eval/scaling.py --data DIR"),
@@ -123,12 +125,22 @@ def hybrid():
     def leads(cell):
         return ["{:+.3f} ({:+.3f}, {:+.3f})".format(lead["difference"], *lead["interval"]) for lead in cell.values()]
 
-    epoch = results["seconds for an epoch"]
+    epoch, models = results["seconds for an epoch"], results["defaults"]
+    tests = {"WS353.csv": "WS353", "multisimlex-ar.tsv": "Multi-SimLex", "analogies": "analogies, all"}
+
+    def at_defaults(test):
+        digits = 3 if test.endswith("sv") else 1
+        return [tests.get(test, f"analogies, {test}"), *(f"{scores[test]:.{digits}f}" for scores in models.values())]
+
     return blocks(
         "## Hybrid",
         source(results, "python eval/hybrid.py --data DIR"),
-        f"""That release's hybrid had 300 dimensions, stronger whitening and no rows for inflection.
-        The text is `mono/`. An epoch takes {epoch["hybrid"]:.0f} s with two threads, which includes building the
+        """The text is `mono/`. Here are the default hybrid, the same with `--feature-weight 0`, and our word2vec of the
+        same width, with one seed each. Similarity is Spearman's correlation. The 868 analogies are model-written, and
+        the score is the percentage that `eval analogy` finds right.""",
+        table(["test", *models], map(at_defaults, tests | models["hybrid"])),
+        f"""The rest of this section measures the hybrid of {results["version"]}, which had 300 dimensions, stronger
+        whitening and no rows for inflection. An epoch takes {epoch["hybrid"]:.0f} s with two threads, which includes building the
         tables and whitening, and an epoch of gensim's Word2Vec takes {epoch["gensim-word2vec"]:.0f} s.""",
         """The [table of word similarity](#word-similarity) has hybrid's scores beside those of the other models. Its
         design was chosen on Multi-SimLex, so WS353 is the fair test. Centring helps the other models too, so these are

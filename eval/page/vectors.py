@@ -1,6 +1,6 @@
 """Sections on querying, shrinking and exporting vectors."""
 
-from page.markup import blocks, load, source, table
+from page.markup import blocks, cells_of, load, source, table
 
 LARGE, *OTHER_SIZES = "300000x300", "20000x1000", "2000x50"
 
@@ -53,7 +53,7 @@ def single_queries():
         out the rows' lengths. The unseen words are the next most frequent ones after the vocabulary.""",
         table(
             ["model", "query", "ratio", "ratio, one core", "ratio, first ten", "unseen word", "ratio"],
-            [row(size, cells) for size, cells in results.items() if isinstance(cells, dict)],
+            [row(size, cells) for size, cells in cells_of(results).items()],
         ),
         """On a small model, most of a query's time is the fixed cost of NumPy's calls, and an unseen word is hashed in
         Python. Where there are many of either, pass them as a list.""",

@@ -47,7 +47,18 @@ def test_only_measures_the_named_cells_again_and_keeps_the_others(monkeypatch, t
     assert measure(1, only=["b"]) == [1]
     assert measure(2, resume=True) == [1, 2, 2]
     assert measure(3, only=["a"]) == [1, 3, 3]
-    monkeypatch.setattr(harness, "machine", lambda: "another")
-    with pytest.raises(SystemExit, match="was measured on"):
-        measure(4, resume=True)
     assert measure(5) == [5, 5, 5]
+
+
+def test_a_cell_from_another_machine_is_published_as_such(monkeypatch, tmp_path):
+    harness, markup = import_module("harness"), import_module("page.markup")
+    monkeypatch.setattr(harness, "RESULTS", tmp_path)
+
+    def measure(machine, only=()):
+        monkeypatch.setattr(harness, "machine", lambda: machine)
+        harness.Results("test", False, only).measure(dict.fromkeys(["a 1", "a 2", "b"], lambda: 0))
+        return markup.source(json.loads((tmp_path / "test.json").read_text()))
+
+    first = measure("one")
+    assert f'# On another, with morphemb {harness.__version__}: "a 1", "a 2".' in measure("another", ["a"])
+    assert measure("one", ["a"]) == first
