@@ -88,8 +88,8 @@ def _filtering(results):
         f"""**Filtering.** A fifth of Tatoeba's training pairs are spoiled, and the vectors are trained on that text.
         `filter` has an F1 of {found["f1"]}, and drops {lost}% of the good pairs. Of the others, it drops these
         shares: {", ".join(f"{kind} {share:.0f}%" for kind, share in dropped.items())}.""",
-        f"""After a short training on equally many pairs, the default translator scores {clean} BLEU from the clean text,
-        {noisy} from the spoiled text, and {filtered} from the filtered text. Each is one run.""",
+        f"""After a short training on equally many pairs, the default translator scores {clean} BLEU from the clean
+        text, {noisy} from the spoiled text, and {filtered} from the filtered text. Each is one run.""",
     )
 
 

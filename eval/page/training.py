@@ -140,8 +140,9 @@ def hybrid():
         the score is the percentage that `eval analogy` finds right.""",
         table(["test", *models], map(at_defaults, tests | models["hybrid"])),
         f"""The rest of this section measures the hybrid of {results["version"]}, which had 300 dimensions, stronger
-        whitening and no rows for inflection. An epoch takes {epoch["hybrid"]:.0f} s with two threads, which includes building the
-        tables and whitening, and an epoch of gensim's Word2Vec takes {epoch["gensim-word2vec"]:.0f} s.""",
+        whitening and no rows for inflection. An epoch takes {epoch["hybrid"]:.0f} s with two threads,
+        which includes building the tables and whitening, and an epoch of gensim's Word2Vec takes
+        {epoch["gensim-word2vec"]:.0f} s.""",
         """The [table of word similarity](#word-similarity) has hybrid's scores beside those of the other models. Its
         design was chosen on Multi-SimLex, so WS353 is the fair test. Centring helps the other models too, so these are
         its leads over them with the same treatment, with 95% paired bootstrap intervals.""",
