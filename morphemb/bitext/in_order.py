@@ -76,8 +76,7 @@ def _calibrate(texts: Texts, pairs: np.ndarray) -> tuple[float, float]:
         scores.append(texts.aligner.score(texts.tokens, spans).sum() / np.diff(spans).sum())
     # The pairs of a very short document count for little beside what is usual.
     trust = len(some) / (len(some) + 5)
-    ratio = (texts.characters[0][some[:, 0]].sum() / texts.characters[1][some[:, 1]].sum()) ** trust
-    return float(ratio), float(trust * (scores[1] + _BASELINE * (scores[0] - scores[1])))
+    return texts.length_ratio(some), float(trust * (scores[1] + _BASELINE * (scores[0] - scores[1])))
 
 
 def _gains(texts: Texts, cells: np.ndarray, bead: tuple[int, int], ratio: float, baseline: float) -> np.ndarray:

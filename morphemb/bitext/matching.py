@@ -6,7 +6,6 @@ logistic model turns that into a probability, given the share of sentences with 
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +23,7 @@ _PRIOR_TOKENS = 4
 # Where one sentence holds the other and more, only one side is explained, so the worse side counts for this share.
 _WORSE_SIDE = 0.75
 _RIVALS = 4
+_MOST_FOR_THE_RATIO = 50
 # What a sentence's rivals score, in a text that is too short to have any.
 _USUAL_RIVAL = 0.3
 # For even odds: a constant, the margin over the rivals' mean, the lead over the best rival, the log of the length, and
@@ -34,6 +34,9 @@ _WEIGHTS = np.array([-3.8, 3.5, 1.5, -0.4, -0.6])
 _LEAST_REJUDGED, _REJUDGED_AT_ONCE = -5.0, 1 << 15
 _REJUDGING_WEIGHTS = np.array([1.75, 0.6, 1.4, -4.8, -1.7, -3.0])
 _EM_STEPS = 50
+# The rivals grow stronger with the texts' size, so the logits already allow for pairs being rare. A lower share would
+# count that twice, and EM would then find none. Chosen with dev sets hidden among up to 150,000 other sentences.
+_LEAST_SHARE = 0.12
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,16 @@ class Texts:
     characters: tuple[np.ndarray, np.ndarray]
     links: LinkCounts | None
 
-    @cached_property
-    def _usual_ratio(self) -> float:
-        return float(np.median(self.characters[0]) / np.median(self.characters[1]))
+    def length_ratio(self, lines: np.ndarray) -> float:
+        """The sources' length over the targets', in [pair, side] lines. A few pairs count for little."""
+        source, target = self._lengths(lines).sum(axis=0)
+        return float((source / target) ** (len(lines) / (len(lines) + 5)))
 
-    def length_gaps(self, lines: np.ndarray) -> np.ndarray:
-        """For [pair, side] lines."""
-        return length_gaps(np.column_stack(list(map(np.take, self.characters, lines.T))), self._usual_ratio)
+    def length_gaps(self, lines: np.ndarray, ratio: float) -> np.ndarray:
+        return length_gaps(self._lengths(lines), ratio)
+
+    def _lengths(self, lines: np.ndarray) -> np.ndarray:
+        return np.column_stack(list(map(np.take, self.characters, lines.T)))
 
 
 @dataclass(frozen=True)
@@ -71,13 +77,7 @@ def find_matches(texts: Texts, progress: bool = False) -> Matches:
 
 def _best_pairs(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each pair that is the best of one of its sentences, and its log-odds of being a translation."""
-    lines, cosines = _candidates(texts, progress)
-    scores = np.empty(len(lines), np.float32)
-    with progress_bar("Scoring", len(lines), "pairs", progress) as advance:
-        for start in range(0, len(lines), _PAIRS_AT_ONCE):
-            some = slice(start, start + _PAIRS_AT_ONCE)
-            scores[some] = _score(texts, lines[some]) + _COSINE_WEIGHT * cosines[some]
-            advance(len(scores[some]))
+    lines, scores, ratio = _scored_candidates(texts, progress)
     tops = [_top_scores(lines[:, side], scores, len(texts.tokens[side])) for side in (0, 1)]
     # As in CSLS, a sentence that is near many others loses its lead.
     margins = scores - (tops[0].mean(axis=1)[lines[:, 0]] + tops[1].mean(axis=1)[lines[:, 1]]) / 2
@@ -91,7 +91,7 @@ def _best_pairs(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
     leads = scores - np.maximum(rivals[0][:, 0], rivals[1][:, 0])
     margins = scores - (rivals[0].mean(axis=1) + rivals[1].mean(axis=1)) / 2
     length = np.log(np.diff(line_spans(texts.tokens, *lines.T)).mean(axis=(1, 2)).clip(2, 40) / 12)
-    features = np.ones(len(lines)), margins, leads, length, np.abs(texts.length_gaps(lines))
+    features = np.ones(len(lines)), margins, leads, length, np.abs(texts.length_gaps(lines, ratio))
     return lines, _rejudged(texts, lines, np.column_stack(features) @ _WEIGHTS, length)
 
 
@@ -111,6 +111,23 @@ def _rejudged(texts: Texts, lines: np.ndarray, logits: np.ndarray, log_lengths: 
     return logits
 
 
+def _scored_candidates(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray, float]:
+    """The candidates, their scores less a penalty for unfitting lengths, and the ratio of lengths that fits."""
+    lines, cosines = _candidates(texts, progress)
+    scores = _COSINE_WEIGHT * cosines
+    blocks = [slice(start, start + _PAIRS_AT_ONCE) for start in range(0, len(lines), _PAIRS_AT_ONCE)]
+    with progress_bar("Scoring", len(lines), "pairs", progress) as advance:
+        for block in blocks:
+            scores[block] += _score(texts, lines[block])
+            advance(len(scores[block]))
+    # Only likely pairs tell the ratio. The texts' own sentences may be of different kinds, such as news and chat.
+    surest = min(_MOST_FOR_THE_RATIO, min(map(len, texts.tokens)) // 10 + 1)
+    ratio = texts.length_ratio(lines[np.argpartition(-scores, surest - 1)[:surest]])
+    for block in blocks:
+        scores[block] -= _LENGTH_WEIGHT * texts.length_gaps(lines[block], ratio) ** 2
+    return lines, scores, ratio
+
+
 def _candidates(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
     space, keys, cosines = SentenceSpace(texts.aligner, texts.tokens), [], []
     for side in (0, 1):
@@ -123,10 +140,10 @@ def _candidates(texts: Texts, progress: bool) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _score(texts: Texts, lines: np.ndarray) -> np.ndarray:
-    """The log-likelihood ratio for each token, less a penalty for unfitting lengths."""
+    """The log-likelihood ratio for each token."""
     spans = line_spans(texts.tokens, *lines.T)
     ratios = texts.aligner.score(texts.tokens, spans) / (np.diff(spans)[:, :, 0] + _PRIOR_TOKENS)
-    return np.asarray(np.sort(ratios) @ (_WORSE_SIDE, 1 - _WORSE_SIDE) - _LENGTH_WEIGHT * texts.length_gaps(lines) ** 2)
+    return np.asarray(np.sort(ratios) @ (_WORSE_SIDE, 1 - _WORSE_SIDE))
 
 
 def _top_scores(owners: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
@@ -158,6 +175,6 @@ def _with_estimated_prior(logits: np.ndarray) -> np.ndarray:
     """Probabilities under the share of true pairs that explains the logits best (Saerens et al. 2002)."""
     probabilities = sigmoid(logits)
     for _ in range(_EM_STEPS):
-        share = (probabilities.sum() + 2) / (len(logits) + 4)
+        share = max((probabilities.sum() + 2) / (len(logits) + 4), _LEAST_SHARE)
         probabilities = sigmoid(logits + np.log(share / (1 - share)))
     return probabilities

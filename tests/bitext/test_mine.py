@@ -1,11 +1,12 @@
 import json
 import random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import morphemb
-from morphemb.bitext import search
+from morphemb.bitext import matching, search
 
 
 def f1(found, gold):
@@ -19,6 +20,24 @@ def test_pairs_are_found_among_sentences_with_no_partner(model, held_out):
     assert [pair.score for pair in found] == sorted((pair.score for pair in found), reverse=True)
     assert all((sources[pair.source_lines[0]], targets[pair.target_lines[0]]) == pair[1:3] for pair in found)
     assert len(morphemb.mine(model, sources, targets, threshold=0)) > 2 * len(found)
+
+
+def test_pairs_are_found_when_one_text_has_much_longer_sentences(model, held_out):
+    rng, others = random.Random(0), [ar for ar, _ in held_out[100:]]
+    sources = [ar for ar, _ in held_out[:50]] + [" ".join(rng.sample(others, 10)) for _ in range(200)]
+    with patch.object(matching, "length_gaps", wraps=matching.length_gaps) as gaps:
+        found = morphemb.mine(model, sources, [en for _, en in held_out[:100]])
+    assert f1({pair[1:3] for pair in found}, set(held_out[:50])) > 0.9
+    arabic, english = (len("".join(side)) for side in zip(*held_out[:50], strict=True))
+    assert gaps.call_args.args[1] == pytest.approx(arabic / english, rel=0.2)
+
+
+def test_a_few_clear_pairs_are_kept_among_very_many_others():
+    rng = np.random.default_rng(0)
+    # As the logits lie for real pairs that are hidden in a large text.
+    logits = np.append(rng.normal(5, 1, 100), rng.normal(-4.2, 1.4, 100_000))
+    kept = matching._with_estimated_prior(logits) >= 0.5
+    assert kept[:100].sum() > 95 and kept[100:].sum() < 5
 
 
 def test_the_index_finds_what_exact_search_does(model, sample, monkeypatch):
