@@ -1,10 +1,12 @@
 """The README's table and picture."""
 
 import json
+from statistics import fmean
 
 from page.markup import blocks, load, table
 from page.papers import bleu_of, similarity_scores
 from page.training import seconds_of, speed_up
+from page.translation import default_runs
 
 PAGE = "docs/measurements.md"
 _MODELS = {
@@ -54,13 +56,13 @@ def headlines():
             f"our plain BilBOWA: {lexicon['paper']['muse']['p@1']}; with D3: {lexicon['paper, D3']['muse']['p@1']}",
         ],
         [
-            f"[Translation]({PAGE}#translation-quality), the paper's design, with 0.1.0",
+            f"[Translation]({PAGE}#the-papers-design-beside-opennmt-py), the paper's design, with 0.1.0",
             f"{bleu_of('fasttext')['bleu']:.1f} BLEU",
             f"OpenNMT-py: {peer['test_bleu']:.1f}",
         ],
         [
-            "Translation, our default recipe, with 0.1.0",
-            f"{bleu_of('default-hybrid')['bleu']:.1f} BLEU",
+            f"[Translation]({PAGE}#translation-quality), our default recipe",
+            f"{fmean(run['test']['bleu'] for run in default_runs()):.1f} BLEU",
             "not run in a peer",
         ],
     ]

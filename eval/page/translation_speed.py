@@ -1,6 +1,31 @@
 """Sections on the speed of the translator."""
 
-from page.markup import blocks, load, source, table
+from page.markup import blocks, cells_of, load, source, table
+
+TRANSFORMER_SETUP = (
+    "python -m venv peers && peers/bin/pip install eole==0.6.4 aiohttp",
+    "peers/bin/pip install --no-deps sockeye==3.1.34",
+)
+
+
+def transformers():
+    results = load("translation_transformers")
+    speeds = {
+        name.removeprefix("training, "): cell["tokens_per_second"]
+        for name, cell in cells_of(results).items()
+        if name.startswith("training")
+    }
+    return blocks(
+        "### The Transformer, beside Sockeye and eole",
+        source(
+            results,
+            *TRANSFORMER_SETUP,
+            "python eval/translation_transformers.py --data DIR --peer-python peers/bin/python --threads 1",
+        ),
+        """Each tool trains the same network on tatoeba's BPE units, with about as many tokens a step. Sockeye has mixed
+        precision only on a GPU.""",
+        table(["trainer", "target tokens/s"], [[name, f"{speed:,}"] for name, speed in speeds.items()]),
+    )
 
 
 def translation_speed():
