@@ -25,10 +25,9 @@ import nmt
 from morphemb.cli.nmt import use_huge_pages
 from morphemb.runtime.storage import read_strings, write_strings
 from morphemb.text.pipeline import Pipeline
-from nmt.cpu import cpu_has_bfloat16
 from nmt.data.batches import epoch_batches
 from nmt.data.sampling import drop_merges, piece_halves
-from nmt.devices import computing
+from nmt.devices import computing, mode_for
 from nmt.folder import ModelSpec
 from nmt.settings import choose_settings
 from nmt.training.text import Pairs, learn_sides, tokenize, usable_pairs
@@ -228,8 +227,7 @@ def our_training(options, precision):
 
 
 def has_bfloat16(options):
-    """Emulated, it is far slower than float32."""
-    return options.device == "cuda" or cpu_has_bfloat16()
+    return mode_for(torch.device(options.device), "mixed").dtype == torch.bfloat16
 
 
 def clock_for(options):

@@ -12,7 +12,7 @@ import numpy as np
 
 from morphemb.bitext.aligner import line_spans
 from morphemb.bitext.evidence import length_gaps, sigmoid
-from morphemb.bitext.matching import Matches, Texts
+from morphemb.bitext.matching import Matches, Texts, trust
 from morphemb.runtime.ragged import Ragged, offsets_of, ranges
 
 # Each bead's numbers of sentences, and its cost. A sentence that is left out costs _SKIP_COST.
@@ -74,9 +74,7 @@ def _calibrate(texts: Texts, pairs: np.ndarray) -> tuple[float, float]:
     for targets in (some[:, 1], (some[:, 1] + 2) % len(texts.tokens[1])):
         spans = line_spans(texts.tokens, some[:, 0], targets)
         scores.append(texts.aligner.score(texts.tokens, spans).sum() / np.diff(spans).sum())
-    # The pairs of a very short document count for little beside what is usual.
-    trust = len(some) / (len(some) + 5)
-    return texts.length_ratio(some), float(trust * (scores[1] + _BASELINE * (scores[0] - scores[1])))
+    return texts.length_ratio(some), float(trust(len(some)) * (scores[1] + _BASELINE * (scores[0] - scores[1])))
 
 
 def _gains(texts: Texts, cells: np.ndarray, bead: tuple[int, int], ratio: float, baseline: float) -> np.ndarray:

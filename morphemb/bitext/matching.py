@@ -39,6 +39,11 @@ _EM_STEPS = 50
 _LEAST_SHARE = 0.12
 
 
+def trust(pairs: int) -> float:
+    """The weight of an estimate from so many pairs. A few count for little beside what is usual."""
+    return pairs / (pairs + 5)
+
+
 @dataclass(frozen=True)
 class Texts:
     """Two encoded texts, with each line's number of characters, and the model's counts of links if it has any."""
@@ -49,9 +54,9 @@ class Texts:
     links: LinkCounts | None
 
     def length_ratio(self, lines: np.ndarray) -> float:
-        """The sources' length over the targets', in [pair, side] lines. A few pairs count for little."""
+        """The sources' length over the targets', in [pair, side] lines."""
         source, target = self._lengths(lines).sum(axis=0)
-        return float((source / target) ** (len(lines) / (len(lines) + 5)))
+        return float((source / target) ** trust(len(lines)))
 
     def length_gaps(self, lines: np.ndarray, ratio: float) -> np.ndarray:
         return length_gaps(self._lengths(lines), ratio)
