@@ -13,11 +13,14 @@ from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
 from harness import Results, argument_parser, run
 from scipy.stats import spearmanr
+from translation_text import files
 
 import morphemb
+import nmt
 from morphemb.io.lines import read_lines
 from morphemb.runtime.storage import folder_size
 from morphemb.vectors.search import unit_rows
+from nmt.folder import CHECKPOINT
 
 SIZES = (50, 10)
 SIMILARITY = {"WS353": "similarity/WS353.csv", "Multi-SimLex": "similarity/multisimlex-ar.tsv"}
@@ -53,6 +56,14 @@ class Benchmark:
             if (self.data / path).exists():
                 figures[name] = morphemb.evaluate_similarity(model, self.data / path).spearman
         return {name: round(float(value), 4) for name, value in figures.items()}
+
+    def translator(self):
+        """Its size does not grow with the epochs."""
+        texts, folder = (files(self.data, "tatoeba", part) for part in ("train", "dev")), self.work / "translator"
+        nmt.train(*texts, folder, embeddings=self.vectors, epochs=1, force=True)
+        whole = folder_size(folder)
+        (folder / CHECKPOINT).unlink()
+        return {"mb": round(whole / 1e6, 1), "mb to translate": round(folder_size(folder) / 1e6, 1)}
 
     def sts(self, encode):
         if not (self.data / STS).exists():
@@ -166,6 +177,7 @@ def main():
     cells = {"whole": benchmark.whole, "sentence-transformers": benchmark.static_model}
     cells |= {f"shrink: {size}": partial(benchmark.shrunk, size) for size in SIZES}
     cells |= {f"compress-fasttext: {size}": partial(benchmark.compressed, size) for size in SIZES}
+    cells["translator"] = benchmark.translator
     for name, is_on in (("off", False), ("on", True)):
         cells[f"forms: {name}"] = partial(benchmark.neighbours, is_on)
         cells[f"spellings: {name}"] = partial(benchmark.coverage, is_on)

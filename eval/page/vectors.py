@@ -62,7 +62,7 @@ def single_queries():
 
 def shipping():
     results = load("shipping")
-    whole, static = results["whole"], results["sentence-transformers"]
+    whole, static, translator = (results[cell] for cell in ("whole", "sentence-transformers", "translator"))
     tests = "WS353", "Multi-SimLex", "STS17"
     models = {"whole": whole}
     for size in (50, 10):
@@ -90,6 +90,9 @@ def shipping():
         """compress-fasttext gets the same word and n-gram rows, at four bits a value. It has no place for lemma rows,
         so it composes unseen words from n-grams alone. At the larger size, it keeps every row that it can use
         and has room to spare. WS353 has too few pairs to tell differences of 0.01.""",
+        f"""A default translator of `parallel/tatoeba` with the whole model as its `--embeddings` takes
+        {translator["mb"]:.0f} MB, or {translator["mb to translate"]:.0f} MB without the checkpoint that only `--resume`
+        needs.""",
         """The next table is for word2vec vectors of Wikipedia. Of the raw tokens for which the model has a row, it
         gives the percentage that each library finds in the exported file. The tokens are spaCy's, from all of WikiNews
         and from every 25th line of Wikipedia.""",
