@@ -72,7 +72,7 @@ def peer_checkpoint(options, folder, spec, model):
 def peer_weights(model):
     """A model's weights under the peer's names, in its layout."""
     ours = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-    hidden = model.settings.hidden
+    hidden, scale = model.settings.hidden, model.settings.embedding_scale
 
     def rows(table):
         # Its first words are <unk>, padding, the start and the end.
@@ -85,8 +85,8 @@ def peer_weights(model):
     output = rows(ours["output.weight"].T)
     output[1:3, -1] = -1e4
     weights = {
-        "encoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["source.table.weight"]),
-        "decoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["target.weight"]),
+        "encoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["source.table.weight"]) * scale,
+        "decoder.embeddings.make_embedding.emb_luts.0.weight": rows(ours["target.weight"]) * scale,
         "decoder.attn.linear_in.weight": ours["decoder.key_weight"] * model.attention_scale,
         "decoder.attn.linear_out.weight": np.vstack([ours["decoder.value_weight"], ours["decoder.query_weight"]]).T,
         "generator.weight": output[:, :-1],

@@ -26,6 +26,7 @@ RECIPES = {
     "no clitic split": {"source_pipeline": morphemb.Pipeline(scheme="D0")},
     "constant rate": {"decay": 1.0},
     "BPE dropout": {"bpe_dropout": 0.1},
+    "wider": {"hidden": 384, "dropout": 0.4, "weight_decay": 0.1},
     "both directions": {"both_directions": True},
     "bilingual vectors": {"bilingual": True},
     "Transformer": {"architecture": "transformer"},

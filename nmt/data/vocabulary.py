@@ -106,6 +106,8 @@ class Side:
     bpe: Bpe | None = None
     # Only where the embedding reads lemmas.
     lemmas: WordLemmas | None = None
+    # Only where search prefers them to other words that the pieces could spell.
+    words: list[str] | None = None
 
     def units(self, sentences: list[list[str]]) -> list[list[str]]:
         """From sentences of tokens."""
@@ -133,6 +135,9 @@ class Side:
         if self.lemmas is not None:
             write_strings(folder / "lemmas.txt", ("\t".join((word, *own)) for word, own in self.lemmas.items()))
             record["lemmas"] = len(self.lemmas)
+        if self.words is not None:
+            write_strings(folder / "words.txt", self.words)
+            record["words"] = len(self.words)
         return record
 
     @classmethod
@@ -146,4 +151,5 @@ class Side:
         if "lemmas" in record:
             rows = (line.split("\t") for line in read_strings(folder / "lemmas.txt", record["lemmas"]))
             lemmas = {word: (first, *others) for word, first, *others in rows}
-        return cls(Pipeline.load(folder, dict(record["pipeline"])), vocabulary, bpe, lemmas)
+        words = read_strings(folder / "words.txt", record["words"]) if "words" in record else None
+        return cls(Pipeline.load(folder, dict(record["pipeline"])), vocabulary, bpe, lemmas, words)

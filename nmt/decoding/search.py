@@ -6,14 +6,14 @@ the live hypotheses. A GPU scores every place in the beam, and tells the host on
 done.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from nmt.data.vocabulary import END
-from nmt.decoding.copies import CopyGuard
 from nmt.decoding.loops import LoopGuard
 from nmt.decoding.scoring import UnitScorer
 from nmt.models.embeddings.source import Sources
@@ -43,6 +43,14 @@ class Hypothesis(NamedTuple):
     attended: list[int]
 
 
+class Guard(Protocol):
+    """It follows each hypothesis, and lowers the scores of some of its next units."""
+
+    def adjust(self, candidates: Tensor, scores: Tensor, attention: Tensor) -> None: ...
+
+    def extend(self, parents: Tensor, units: Tensor) -> None: ...
+
+
 class _Step(NamedTuple):
     """For each row: its parent in the step before, its last unit, where it looked, its sentence, and its score if it
     ended here, or else -inf."""
@@ -66,11 +74,11 @@ class BeamSearch:
         beam: Beam,
         mode: Mode,
         loops: LoopGuard,
-        copies: CopyGuard | None = None,
+        guards: Sequence[Guard] = (),
     ) -> None:
         self._model, self._scorer, self._beam, self._mode, self._loops = model, scorer, beam, mode, loops
         self._state, self._count = model.encode(sources, mode), len(limits)
-        self._copies = copies
+        self._guards = guards
         self._steps: list[_Step] = []
         # For each sentence in the batch: its number, its limit, and the scores of its best finished hypotheses.
         self._sentences, self._limits = torch.arange(len(limits), device=limits.device), limits[:, None]
@@ -103,8 +111,8 @@ class BeamSearch:
         states, attention = self._model.step(self._state, units, self._mode)
         # One more than the beam, as END may not come first and a unit may close a loop.
         candidates, scores = self._scorer.likeliest(states, beam.size + 1)
-        if self._copies:
-            self._copies.adjust(candidates, scores, attention)
+        for guard in self._guards:
+            guard.adjust(candidates, scores, attention)
         if length:
             scores[:, 1:].masked_fill_(self._loops.forbids(candidates[:, 1:]), -torch.inf)
         else:
@@ -137,8 +145,8 @@ class BeamSearch:
         self._model.reorder(self._state, parents, packing, sentences)
         units = packing.pack(self._units)
         self._loops.extend(parents, units)
-        if self._copies:
-            self._copies.extend(parents, units)
+        for guard in self._guards:
+            guard.extend(parents, units)
 
     def _trace(self) -> list[list[Hypothesis]]:
         """Follow the finished hypotheses back, on the host."""

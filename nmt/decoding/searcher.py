@@ -1,6 +1,6 @@
 """Searching any number of segments with one model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -13,8 +13,9 @@ from nmt.decoding.copies import CopyGuard
 from nmt.decoding.loops import LoopGuard, repeats_itself
 from nmt.decoding.sampling import SamplingScorer
 from nmt.decoding.scoring import UnitScorer
-from nmt.decoding.search import Beam, BeamSearch, Hypothesis
+from nmt.decoding.search import Beam, BeamSearch, Guard, Hypothesis
 from nmt.decoding.segments import Segment
+from nmt.decoding.spelling import SpellingGuard, Spellings
 from nmt.devices import mode_for, on_device
 from nmt.folder import ModelSpec
 from nmt.models.embeddings.source import Sources
@@ -39,13 +40,16 @@ class Searcher:
         units, numbered = number_units([[*segment.units, *segment.stop] for segment in segments])
         return describe_sources(self._spec, self._model, units)(on_device(as_matrix(numbered), self._model.device))
 
-    def _copy_guard(self, segments: Sequence[Segment], sources: Sources) -> CopyGuard | None:
-        if not all(segment.carried for segment in segments):
-            return None
-        copyable = np.zeros(sources.numbers.shape, np.float32)
-        for row, segment in zip(copyable, segments, strict=True):
-            row[: len(segment.units)] = list(map(bool, segment.carried))
-        return CopyGuard(on_device(copyable, self._model.device))
+    def _guards(self, segments: Sequence[Segment], sources: Sources, exempt: Tensor, penalty: float) -> Iterator[Guard]:
+        target, device = self._spec.target, self._model.device
+        if all(segment.carried for segment in segments):
+            copyable = np.zeros(sources.numbers.shape, np.float32)
+            for row, segment in zip(copyable, segments, strict=True):
+                row[: len(segment.units)] = list(map(bool, segment.carried))
+            yield CopyGuard(on_device(copyable, device))
+        if target.words is not None and penalty:
+            spellings = self._mode.derived(Spellings, lambda: Spellings(target, device))
+            yield SpellingGuard(spellings, exempt, penalty)
 
     def search(self, segments: Sequence[Segment], search: Search, n: int) -> list[list[Hypothesis]]:
         spec, model = self._spec, self._model
@@ -59,10 +63,11 @@ class Searcher:
         for batch in bounded_batches(lengths, search.batch_size, _BATCH_POSITIONS * 5 // max(5, search.beam)):
             scorer = self._mode.derived((UnitScorer, search.exact), lambda: UnitScorer(model, search.exact))
             scorer = scorer if self._sampling is None else SamplingScorer(scorer, self._sampling)
-            sources = self._sources([segments[index] for index in batch])
+            own = [segments[index] for index in batch]
+            sources = self._sources(own)
             own_limits, exempt = (on_device(part[batch], model.device) for part in (limits, may_loop))
-            copies = self._copy_guard([segments[index] for index in batch], sources)
-            results = BeamSearch(model, scorer, sources, own_limits, beam, self._mode, LoopGuard(exempt), copies).run()
+            guards = list(self._guards(own, sources, exempt, search.new_word_penalty))
+            results = BeamSearch(model, scorer, sources, own_limits, beam, self._mode, LoopGuard(exempt), guards).run()
             for index, hypotheses in zip(batch, results, strict=True):
                 found[index] = hypotheses
         if not all(found):

@@ -31,8 +31,12 @@ def continued_spec(earlier: ModelSpec, settings: Settings, inputs: TranslatorInp
     if copier is not None:
         new = Copier.learn(tokens.sources, tokens.targets, source.pipeline.language)
         copier = replace(copier, spellings=copier.spellings | new.spellings, common=copier.common | new.common)
-    spec = replace(earlier, settings=settings, source=source, copier=copier)
-    spec, pairs = training_pairs(spec, inputs, tokens.marked(copier))
+    tokens, target = tokens.marked(copier), earlier.target
+    if target.words is not None:
+        words = _extended(UnitVocabulary(target.words), UnitVocabulary.most_frequent(tokens.targets, 0).units)
+        target = replace(target, words=words.units)
+    spec = replace(earlier, settings=settings, source=source, target=target, copier=copier)
+    spec, pairs = training_pairs(spec, inputs, tokens)
     new_pairs = spec.inputs["pairs"]
     more_source = source_vocabulary(
         [list(map(word_of, units)) for units in pairs.sources[:new_pairs]], settings, lemmas

@@ -118,7 +118,9 @@ def learn_sides(
     target_bpe = Bpe.learn(short.targets, settings.bpe_merges) if settings.target_units == "bpe" else None
     cutters = Side(source, UnitVocabulary([]), source_bpe), Side(target, UnitVocabulary([]), target_bpe)
     pairs = usable_pairs(short, *cutters, settings.max_length, "training")
+    # Without copying, the pieces must be free to spell new names and numbers.
+    words = UnitVocabulary.most_frequent(short.targets, 0).units if target_bpe and settings.copy else None
     return (
         Side(source, source_vocabulary(pairs.sources, settings, lemmas), source_bpe, lemmas),
-        Side(target, UnitVocabulary.most_frequent(pairs.targets, settings.vocabulary_size), target_bpe),
+        Side(target, UnitVocabulary.most_frequent(pairs.targets, settings.vocabulary_size), target_bpe, words=words),
     )

@@ -10,11 +10,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 import nmt
+from morphemb.text.pipeline import Pipeline
 from nmt import cpu
 from nmt.data.batches import NumberedPairs
+from nmt.data.vocabulary import Side
 from nmt.decoding.loops import LoopGuard
 from nmt.decoding.scoring import UnitScorer
 from nmt.decoding.search import Beam, BeamSearch
+from nmt.decoding.spelling import SpellingGuard, Spellings
 from nmt.devices import mode_for
 from nmt.models.embeddings.source import Sources
 from nmt.training.graphs import in_usual_shape
@@ -69,9 +72,11 @@ def test_a_step_reads_nothing_back_and_depends_only_on_its_shape(random_model, r
 def test_a_step_of_search_stays_on_the_device(random_model, random_sentences, batch_of, kind):
     model = random_model(layers=1, **KINDS[kind]).to("meta")
     sources, limits = batch_of(model, *random_sentences(3, longest=2)).sources, torch.full((3,), 5, device="meta")
+    spellings = Spellings(Side(Pipeline("en"), model.target_vocabulary, words=["book"]), model.device)
     with torch.no_grad(), Trace() as trace:
         scorer, mode = UnitScorer(model, exact=False), mode_for(model.device)
-        search = BeamSearch(model, scorer, sources, limits, Beam(3), mode, LoopGuard(limits > 9))
+        guards = [SpellingGuard(spellings, limits > 9, 3.0)]
+        search = BeamSearch(model, scorer, sources, limits, Beam(3), mode, LoopGuard(limits > 9), guards)
         for _ in range(2):
             search.advance()
             search.reorder()
