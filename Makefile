@@ -20,7 +20,8 @@ lint: install
 
 pytest: install
 	@# Two processes share the cores, so idle threads must sleep and not spin.
-	OMP_WAIT_POLICY=passive $(BIN)/pytest -q -n 2 --dist loadfile
+	@# Reordering would leave the files with a few slow tests to the end, when one process has nothing to do.
+	OMP_WAIT_POLICY=passive $(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 
 docs: install
 	$(BIN)/sphinx-build -q -W -E docs site

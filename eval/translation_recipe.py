@@ -25,8 +25,8 @@ RECIPES = {
     "no lexical prior": {"lexical_prior": 0.0},
     "no clitic split": {"source_pipeline": morphemb.Pipeline(scheme="D0")},
     "constant rate": {"decay": 1.0},
-    "BPE dropout": {"bpe_dropout": 0.1},
-    "wider": {"hidden": 384, "dropout": 0.4, "weight_decay": 0.1},
+    "no BPE dropout": {"bpe_dropout": 0.0},
+    "longer": {"epochs": 30, "decay_from": 20, "weight_decay": 0.1, "word_dropout": 0.15},
     "both directions": {"both_directions": True},
     "bilingual vectors": {"bilingual": True},
     "Transformer": {"architecture": "transformer"},
@@ -61,6 +61,7 @@ def trained(options, name, settings, seed):
         "dev_bleu": [round(epoch["dev_bleu"], 2) for epoch in epochs],
         "dev_loss": round(min(epoch["dev_loss"] for epoch in epochs), 3),
         "cpu_seconds": round(seconds),
+        "dev_bleu_with_free_spelling": scores(translator, dev, new_word_penalty=0)["bleu"],
         "test": scores(translator, lines(options.data, options.corpus, "test")),
     }
 

@@ -182,6 +182,7 @@ _DEFAULT = replace(
     vectors_mb=50.0,
     word_dropout=0.1,
     label_smoothing=0.1,
+    bpe_dropout=0.1,
     lr=0.003,
     warmup=100,
     decay=0.8,
