@@ -28,6 +28,7 @@ SECTIONS = (
     bitext.bilingual_vectors,
     bitext.parallel_text,
     translation.translation_quality,
+    translation.beside_a_tuned_peer,
     translation.papers_design,
     translation.several_sentences,
     translation_speed.translation_speed,

@@ -47,6 +47,10 @@ def eole_weights(model):
 
 
 def sockeye_weights(model):
+    def interleaved(*keys_and_values):
+        """It stores each head's keys beside that head's values."""
+        return torch.stack([part.unflatten(1, (model.settings.heads, -1)) for part in keys_and_values], 2).flatten(1)
+
     source, target, bias, gain = _shared(model)
     # Its padding comes before its <unk>.
     source, target, bias = (torch.cat([table[:2].flip(0), table[2:]]) for table in (source, target, bias))
@@ -60,10 +64,12 @@ def sockeye_weights(model):
         for index, layer in enumerate(getattr(model, side)):
             at = f"{side}.layers.{index}"
             weights |= _named(at, f"pre_{attention}.layer_norm pre_ff.layer_norm", (layer.gains[0], layer.gains[-1]))
-            weights |= _named(f"{at}.{attention}", "ff_in ff_out", (layer.attention_in, layer.attention_out))
+            queries, *others = layer.attention_in.chunk(3, 1)
+            own = torch.cat([queries, interleaved(*others)], 1), layer.attention_out
+            weights |= _named(f"{at}.{attention}", "ff_in ff_out", own)
             weights |= _named(f"{at}.ff", "ff1 ff2", (layer.expanding, layer.contracting))
             if side == "decoder":
-                own = layer.query_weight, torch.cat([layer.key_weight, layer.value_weight], 1), layer.source_out
+                own = layer.query_weight, interleaved(layer.key_weight, layer.value_weight), layer.source_out
                 weights |= _named(f"{at}.enc_attention", "ff_q ff_kv ff_out", own)
                 weights |= _named(at, "pre_enc_attention.layer_norm", [layer.gains[1]])
     return weights

@@ -112,6 +112,11 @@ class Sockeye(Peer):
         shutil.rmtree(self.folder, ignore_errors=True)
         text, settings = self.text.folder, self.settings
         values = {"source": text / "train.ar", "target": text / "train.en", "output": self.folder}
+        # Its own vocabularies would put units of equal counts in another order than ours.
+        for name, side in zip(("source", "target"), self.text.sides, strict=True):
+            units, path = ["<pad>", "<unk>", "<s>", "</s>", *side.vocabulary.units], text / f"{name}.json"
+            path.write_text(json.dumps({unit: number for number, unit in enumerate(units)}))
+            values[f"{name}-vocab"] = path
         values |= {"validation-source": text / "dev.ar", "validation-target": text / "dev.en", "decode-and-evaluate": 0}
         values |= {"num-layers": f"{settings.layers}:{settings.decoder_layers or settings.layers}"}
         values |= {"transformer-model-size": settings.hidden, "transformer-attention-heads": settings.heads}
@@ -252,9 +257,12 @@ def searched(text, seconds, output):
 def our_search(options, exact):
     text, clock, translator = text_in(options.data, options.work), clock_for(options), trained(options)
     tokens, output = tokenize(text.raw["dev"].source, PIPELINES[0]), options.work / "morphemb.output"
-    started = clock()
-    found = translator.translate_tokens(tokens, nmt.Search(exact=exact, allow_loops=True, split_at=1000))
-    seconds = clock() - started
+    seconds = np.inf
+    # As many tries as a peer has.
+    for _ in PEER_BATCH_SIZES:
+        started = clock()
+        found = translator.translate_tokens(tokens, nmt.Search(exact=exact, allow_loops=True, split_at=1000))
+        seconds = min(seconds, clock() - started)
     write_sentences(output, text.sides[1].units([best[0][0] for best in found]))
     return searched(text, seconds, output)
 

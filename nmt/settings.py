@@ -28,7 +28,7 @@ class ModelSettings(Validated):
     lexical_prior: float = setting(0.0, "The weight of each source word's aligned translations in attention.", 0, 10)
     source_dim: int = setting(300, "Width of source embeddings; pretrained vectors bring their own.", 1, 8192)
     target_dim: int = setting(500, "Width of target embeddings; 0 ties them to the output layer.", 0, 8192)
-    embedding_scale: float = setting(1.0, "Multiplies both sides' embeddings on their way into an LSTM.", 0.01, 100)
+    embedding_scale: float = setting(1.0, "Multiplies a word's or piece's row on its way into an LSTM.", 0.01, 100)
     char_kernels: int = setting(1000, "Kernels of the character CNN.", 1, 8192)
     freeze: bool = setting(False, "Keep the pretrained source vectors fixed.")
     freeze_target: bool = setting(False, "Keep the pretrained target vectors fixed.")

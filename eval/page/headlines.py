@@ -6,7 +6,7 @@ from statistics import fmean
 from page.markup import blocks, load, table
 from page.papers import bleu_of, similarity_scores
 from page.training import seconds_of, speed_up
-from page.translation import default_runs
+from page.translation import recipe_runs, tuned_peer
 
 PAGE = "docs/measurements.md"
 _MODELS = {
@@ -56,14 +56,14 @@ def headlines():
             f"our plain BilBOWA: {lexicon['paper']['muse']['p@1']}; with D3: {lexicon['paper, D3']['muse']['p@1']}",
         ],
         [
-            f"[Translation]({PAGE}#the-papers-design-beside-opennmt-py), the paper's design, with 0.1.0",
-            f"{bleu_of('fasttext')['bleu']:.1f} BLEU",
-            f"OpenNMT-py: {peer['test_bleu']:.1f}",
+            f"[Translation]({PAGE}#the-papers-design-beside-opennmt-py), the paper's design",
+            f"{bleu_of('fasttext')['bleu']:.1f} BLEU in 8 epochs",
+            f"OpenNMT-py: {peer['test_bleu']:.1f} in 20 (one run)",
         ],
         [
             f"[Translation]({PAGE}#translation-quality), our default recipe",
-            f"{fmean(run['test']['bleu'] for run in default_runs()):.1f} BLEU",
-            "not run in a peer",
+            f"{fmean(run['test']['bleu'] for run in recipe_runs()):.1f} BLEU",
+            f"a tuned Transformer in eole: {tuned_peer()['test']['bleu']:.1f}",
         ],
     ]
     return blocks(

@@ -34,21 +34,17 @@ def _leads(results):
     return [[claim["claim"], text(claim)] for claim in _papers_claims(results)]
 
 
+def _commands(*actions):
+    return (f"python eval/papers.py --data DIR --threads 1 {action}" for action in actions)
+
+
 def introduction():
-    actions = (
-        "similarity",
-        "translation",
-        "translation --rows random,fasttext --seeds 2,3",
-        "bilingual",
-        "results",
-    )
     return blocks(
         "## The papers' tables",
-        source(load("papers_similarity"), *(f"python eval/papers.py --data DIR --threads 1 {a}" for a in actions)),
-        """These are the experiments of both papers, run with [`compare`](compare.md). Each step ran on one thread, for
-        about three and a half hours in all. We do not have the papers' training text, so **the scores are not
-        comparable with theirs**, and only the order of the rows is. [The papers' claims](papers.md) gives the verdicts,
-        and `eval/results/papers_*.json` has the intervals and p-values.""",
+        """These are the experiments of both papers, run with [`compare`](compare.md), each step on one thread. We do
+        not have the papers' training text, so **the scores are not comparable with theirs**, and only the order of the
+        rows is. [The papers' claims](papers.md) gives the verdicts, and `eval/results/papers_*.json` has the intervals
+        and p-values.""",
     )
 
 
@@ -71,6 +67,7 @@ def similarity():
     header = ["model", "WS353, diacritics", "WS353, full", "paper, full", "centred", "Multi-SimLex, full", "centred"]
     return blocks(
         "### Word similarity",
+        source(results, *_commands("similarity", "results --rows similarity")),
         f"""This is Table 1 of Shapiro and Duh (2018), with one seed, on `mono/` and tatoeba's training source
         ({millions(results["corpora"]["full"]["tokens"])} tokens, against their 80M). `diacritics` and `full` are the
         [normalisations](preprocessing.md). A cell gives Spearman's correlation with unseen words as zero, and then with
@@ -93,18 +90,34 @@ def translation():
         sacrebleu = [bleu(text["all"]), bleu(text["rare"]), f"{text['all']['chrf']:.1f}"]
         return [system["label"], len(system["seeds"]), *multi_bleu, *sacrebleu]
 
+    def names(seeds):
+        return ",".join(system["row"] for system in results["rows"] if len(system["seeds"]) == seeds)
+
+    def spread(system):
+        runs = system["scores"]["sacrebleu"]["all"]["bleu_runs"]
+        return f"{max(runs) - min(runs):.1f} ({system['label']})"
+
+    spreads = ", ".join(spread(system) for system in results["rows"] if len(system["seeds"]) > 1)
     header = ["source embeddings", "seeds", "multi-bleu", "paper", "rare", "paper", "sacreBLEU", "rare", "chrF"]
     return blocks(
         "### Translation",
+        source(
+            results,
+            *_commands(
+                f"translation --seeds 1,2,3 --rows {names(3)}",
+                f"translation --rows {names(1)}",
+                "results --rows translation",
+            ),
+        ),
         f"""These are their Tables 3 and 4, on `parallel/tatoeba` ({results["texts"]["train"]["sentences"]:,} pairs,
-        against their 175,000), with `--preset small` unless the row says otherwise. multi-bleu is counted on
+        against their 175,000), with `--preset steady`. The seeds of a row share their vectors, and ± is their standard
+        deviation. multi-bleu is counted on
         lower-cased tokens, and sacreBLEU on detokenised text. "Rare" is the score on the {results["sentences"]["rare"]}
         of the {results["sentences"]["all"]:,} test sentences that have a [rare variant](bleu.md).""",
         table(header, map(row, results["rows"])),
         table(["claim", "leads, in multi-bleu"], _leads(results)),
-        """**Seeds of `small` differ by about 3 BLEU**, because its attention saturates and recovers at no fixed time.
-        The significance test counts that spread only where a row has several seeds, so a lead of under 6 BLEU between
-        rows with one seed may be chance.""",
+        f"""From a row's lowest seed to its highest, sacreBLEU differs by {spreads}. The significance test counts that
+        spread.""",
     )
 
 
@@ -118,6 +131,7 @@ def bilingual():
     short, *_, long = results["texts"]
     return blocks(
         "### Word translation",
+        source(results, *_commands("bilingual", "results --rows bilingual")),
         f"""These are Tables 4 to 6 of Alqaisi and O'Keefe (2019), on `parallel/mixed` with `frequent-3000.tsv` and one
         seed. A cell is the mean accuracy at k = 1 / 3 / 5 over ten draws of 500 words, whose deviation is 1 to 3
         points. The paper's best is {" / ".join(f"{at['paper']:.1f}" for at in best.values())}, at 300 dimensions with

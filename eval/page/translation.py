@@ -1,40 +1,83 @@
 """Sections on the translator."""
 
+from statistics import fmean
+
 from page.markup import blocks, cells_of, load, source, table, where
 from page.papers import bleu_of
+from page.translation_speed import TRANSFORMER_SETUP
 
 PEER_SETUP = (
     "python -m venv peer && peer/bin/pip install torch==2.13.0 && peer/bin/pip install --no-deps OpenNMT-py==3.5.1",
     "peer/bin/pip install numpy configargparse ctranslate2 tensorboard pyonmttok pyyaml sacrebleu rapidfuzz \\",
     "    pyahocorasick fasttext-wheel six spacy",
 )
+RECIPES = {
+    "default": "the default",
+    "longer": "30 epochs, with more weight decay and word dropout",
+    "both directions": "5 epochs in both directions, and then 10 in one",
+    "Transformer": "`--architecture transformer`",
+}
 
 
-def default_runs():
-    return [run for name, run in cells_of(load("translation_recipe_tatoeba")).items() if name.startswith("default,")]
+def recipe_runs(recipe="default"):
+    cells = cells_of(load("translation_recipe_tatoeba"))
+    return [run for name, run in cells.items() if name.startswith(f"{recipe},")]
+
+
+def tuned_peer():
+    return load("translation_transformers")["tuned peer"]
 
 
 def translation_quality():
-    rows = [
-        [
-            seed,
-            f"{max(run['dev_bleu']):.1f}",
-            *(f"{run['test'][name]:.1f}" for name in ("bleu", "chrf")),
-            run["cpu_seconds"],
-        ]
-        for seed, run in enumerate(default_runs(), 1)
-    ]
+    def row(label, seed, run):
+        scores = max(run["dev_bleu"]), run["test"]["bleu"], run["test"]["chrf"]
+        return [label, seed, *(f"{score:.1f}" for score in scores), f"{run['cpu_seconds']:,}"]
+
+    rows = [row(label, *run) for recipe, label in RECIPES.items() for run in enumerate(recipe_runs(recipe), 1)]
+    cost = fmean(max(run["dev_bleu"]) - run["dev_bleu_with_free_spelling"] for run in recipe_runs())
     return blocks(
         "## Translation quality",
-        source(load("translation_recipe_tatoeba"), "python eval/translation_recipe.py --data DIR --only default"),
-        """This is `nmt train` at its defaults on `parallel/tatoeba`, with no other text, on one thread. BLEU is
-        sacreBLEU's default on detokenised text.""",
-        table(["seed", "dev BLEU", "test BLEU", "test chrF", "processor seconds"], rows),
+        source(
+            load("translation_recipe_tatoeba"),
+            "python eval/translation_recipe.py --data DIR --only default",
+            "python eval/translation_recipe.py --data DIR --seeds 1 --only longer both Transformer",
+        ),
+        """This is `nmt train` on `parallel/tatoeba`, with no other text, on one thread. BLEU is sacreBLEU's default on
+        detokenised text. The machine was shared, and its speed varied by up to twofold, so the times are rough.""",
+        table(["recipe", "seed", "dev BLEU", "test BLEU", "test chrF", "processor seconds"], rows),
+        f"With `--new-word-penalty 0`, the default's dev BLEU is {cost:.1f} lower on average.",
+    )
+
+
+def beside_a_tuned_peer():
+    peer, ours = tuned_peer(), recipe_runs()
+    recipe, best = peer["recipe"], max(peer["dev_bleu_by_length_penalty"].values())
+    reached = [next(epoch for epoch, bleu in enumerate(run["dev_bleu"], 1) if bleu >= best) for run in ours]
+    seconds = fmean(run["cpu_seconds"] * epoch / len(run["dev_bleu"]) for run, epoch in zip(ours, reached, strict=True))
+    theirs = peer["seconds"][peer["dev_bleu"].index(max(peer["dev_bleu"]))]
+    lead = fmean(run["test"]["bleu"] for run in ours) - peer["test"]["bleu"]
+    return blocks(
+        "### The default, beside a tuned Transformer in eole",
+        source(
+            load("translation_transformers"),
+            *TRANSFORMER_SETUP,
+            "python eval/translation_transformers.py --data DIR --peer-python peers/bin/python --threads 1 \\",
+            "    --only trial tuned",
+        ),
+        f"""eole trains faster than Sockeye, so it is the peer. Three short trials chose its start, its positions and
+        its rate, which is little tuning. It then had one run of {recipe["steps"]:,} steps and {peer["seconds"][-1]:,}
+        processor seconds, with {recipe["layers"]} + {recipe["layers"]} layers of width {recipe["hidden"]}, rotary
+        positions, BPE with dropout on both sides, and a cosine schedule. Dev chose its checkpoint and length
+        penalty.""",
+        f"""It scores {best:.1f} on dev, and {peer["test"]["bleu"]:.1f} BLEU and {peer["test"]["chrf"]:.1f} chrF on
+        test, so **our default leads by {lead:.1f} BLEU**. Ours passes the peer's best dev score by epoch
+        {max(reached)}, in about {seconds:.0f} s with its dev scoring. That is {seconds / theirs:.2f} of the
+        {theirs:,} s that the peer's training steps take to reach it.""",
     )
 
 
 def papers_design():
-    results, small = load("translation_quality"), bleu_of("fasttext")
+    results, steady = load("translation_quality"), bleu_of("fasttext")
     peer, steps = results["opennmt"], [results[f"steps, {preset}"] for preset in ("small", "paper")]
     return blocks(
         "### The paper's design, beside OpenNMT-py",
@@ -44,17 +87,15 @@ def papers_design():
             "python eval/translation_quality.py --data DIR --peer-python peer/bin/python --threads 1 \\",
             "    --fasttext FASTTEXT",
         ),
-        """The peer is OpenNMT-py 3.5.1, on the same torch. Each system trains for 20 epochs on `parallel/tatoeba`.
-        `FASTTEXT` is vectors trained on `mono/` and tatoeba's training source. Our own systems are in the [table of
-        translators](#translation).""",
-        f"""**Like for like, `--preset small` is behind.** With the paper's design at a size for CPUs and
-        fastText vectors, one run of OpenNMT-py scores {peer["test_bleu"]:.1f}. Our three seeds average
-        {peer["test_bleu"] - small["bleu"]:.1f} less, and the best of them has {max(small["bleu_runs"]):.1f}. No
-        difference in the training has been found: from the same weights, on one batch without dropout, the losses of
-        `small` and `paper` differ by a relative {max(each["largest_relative_difference"] for each in steps):.0e} at
-        most from OpenNMT-py's for {steps[0]["steps"]} steps. The spread comes from the design's attention, which
-        saturates, and whose recovery changes even with the order of the batches. More runs of OpenNMT-py would show
-        whether the gap is chance.""",
+        """The peer is OpenNMT-py 3.5.1, on the same torch. The text is `parallel/tatoeba`, and `FASTTEXT` is
+        vectors trained on `mono/` and tatoeba's training source.""",
+        f"""With the paper's design at a size for CPUs, and fastText vectors, one run of OpenNMT-py scores
+        {peer["test_bleu"]:.1f} after {len(peer["dev_bleu"])} epochs. Three seeds of `--preset steady` average
+        {steady["bleu"]:.1f} after 8, in the [table of translators](#translation), with vectors that were trained later.
+        The two have not been compared at equal epochs, nor the peer over several seeds.""",
+        f"""No difference in the training has been found: from the same weights, on one batch without dropout, the
+        losses of `small` and `paper` differ by a relative
+        {max(each["largest_relative_difference"] for each in steps):.0e} at most from OpenNMT-py's for {steps[0]["steps"]} steps.""",
     )
 
 

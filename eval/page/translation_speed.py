@@ -15,6 +15,11 @@ def transformers():
         for name, cell in cells_of(results).items()
         if name.startswith("training")
     }
+    searches = [
+        [name.removeprefix("search, "), f"{cell['sentences_per_second']:,.0f}", f"{cell['bleu']:.1f}"]
+        for name, cell in cells_of(results).items()
+        if name.startswith("search")
+    ]
     return blocks(
         "### The Transformer, beside Sockeye and eole",
         source(
@@ -25,6 +30,11 @@ def transformers():
         """Each tool trains the same network on tatoeba's BPE units, with about as many tokens a step. Sockeye has mixed
         precision only on a GPU.""",
         table(["trainer", "target tokens/s"], [[name, f"{speed:,}"] for name, speed in speeds.items()]),
+        """For search, every tool holds the same weights, of five epochs on tatoeba, and translates the dev set with a
+        beam of 5. Each is credited with the faster of two runs, in which the peers have batches of 32 and of 128
+        sentences. Start-up is left out. The machine was shared, and its speed varied by up to twofold during the
+        searches, so their ratios are rough.""",
+        table(["search", "sentences/s", "dev BLEU"], searches),
     )
 
 

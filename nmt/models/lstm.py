@@ -114,6 +114,8 @@ class LstmModel(Model):
     def __init__(self, settings: ModelSettings, source: SourceEmbedding, target_units: int) -> None:
         super().__init__(settings, source, target_units)
         self.attention_scale = settings.hidden**-0.5 if settings.scaled_attention else 1
+        # The scale is for a table's small rows. A word that is built from parts is large, and would saturate the gates.
+        self._source_scale = settings.embedding_scale if settings.source_units in ("words", "bpe") else 1
         widths = [source.dim] + [settings.hidden] * (settings.layers - 1)
         self.encoder = nn.ModuleList(EncoderLayer(width, settings.hidden // 2) for width in widths)
         self.decoder = Decoder(settings.target_dim or settings.hidden, settings.hidden, settings.layers)
@@ -123,14 +125,13 @@ class LstmModel(Model):
     def state_bound(self) -> float:
         return 1.0
 
-    def _words(self, embedded: Tensor, mode: Mode) -> Tensor:
-        scale = self.settings.embedding_scale
+    def _words(self, embedded: Tensor, scale: float, mode: Mode) -> Tensor:
         return self.drop_words(embedded if scale == 1 else embedded * scale, mode)
 
     def encode(self, sources: Sources, mode: Mode) -> DecoderState:
         settings, is_padding, lasts = self.settings, sources.numbers == PADDING, []
         embedded, packing = self.embed_source(sources, mode)
-        states = embedded = self._words(embedded, mode)
+        states = embedded = self._words(embedded, self._source_scale, mode)
         for index, layer in enumerate(self.encoder):
             inputs = mode.dropout(states, settings.dropout) if index else states
             padded, *last = layer(packing.pad(inputs), is_padding, mode)
@@ -178,7 +179,7 @@ class LstmModel(Model):
 
     def _word_gates(self, units: Tensor, mode: Mode) -> Tensor:
         """The part of the first layer's gates that needs no recurrence."""
-        words = self._words(self.embed_target(units, mode), mode)
+        words = self._words(self.embed_target(units, mode), self.settings.embedding_scale, mode)
         return mode.linear(words, self.decoder.word_weight) + self.decoder.biases[0].sum(0)
 
     def _step_weights(self, mode: Mode) -> _StepWeights:

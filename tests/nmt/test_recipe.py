@@ -183,9 +183,11 @@ def test_clitics_are_split_off_unless_a_scheme_is_asked_for(train_toy, tmp_path,
     assert translator.align("وكتابهم").source == tokens
 
 
-def test_an_embedding_scale_folds_into_the_tables(random_model, random_sentences, batch_of):
-    scaled, plain = random_model(embedding_scale=3.0), random_model()
-    plain.source.table.weight.data *= 3
+@pytest.mark.parametrize("units", ["words", "characters", "composed"])
+def test_an_embedding_scale_folds_into_the_tables_alone(random_model, random_sentences, batch_of, units):
+    scaled, plain = random_model(embedding_scale=3.0, source_units=units), random_model(source_units=units)
+    if units == "words":
+        plain.source.table.weight.data *= 3
     plain.target.weight.data *= 3
     sources, targets = batch_of(plain, *random_sentences(4))
     torch.testing.assert_close(scaled(sources, targets, Mode()), plain(sources, targets, Mode()))
