@@ -149,7 +149,7 @@ class Eole(Peer):
         return self.run(action, *paths)
 
     def _arithmetic(self, precision):
-        dtype = {"float32": "fp32", "int8": "int8"}.get(precision, "bf16")
+        dtype = "fp32" if precision == "float32" else "bf16"
         gpus = [0] if self.options.device == "cuda" else []
         return {"compute_dtype": dtype, "gpu_ranks": gpus, "self_attn_backend": "pytorch"}
 
@@ -324,7 +324,8 @@ def main():
         f"search, morphemb, {each}": partial(our_search, options, each == "exact") for each in ("exact", "default")
     }
     halves = ["bfloat16"] * has_bfloat16(options)
-    for kind, precision in product((Sockeye, Eole), ("float32", *halves, "int8")):
+    # eole 0.6.4 stops with an error of its own when it is asked for int8.
+    for kind, precision in [*product((Sockeye, Eole), ("float32", *halves)), (Sockeye, "int8")]:
         cells[f"search, {kind.name}, {precision}"] = partial(peer_search, options, kind, precision)
     cells["search, CTranslate2, int8"] = partial(ctranslate2_search, options)
     cells |= {name: partial(eole_run, options, name, 1 if name.startswith("trial") else 10) for name in RUNS}

@@ -66,7 +66,8 @@ def beside_a_tuned_peer():
         ),
         f"""eole trains faster than Sockeye, so it is the peer. Three short trials chose its start, its positions and
         its rate, which is little tuning. It then had one run of {recipe["steps"]:,} steps and {peer["seconds"][-1]:,}
-        processor seconds, with {recipe["layers"]} + {recipe["layers"]} layers of width {recipe["hidden"]}, rotary
+        processor seconds, which is {peer["seconds"][-1] / fmean(run["cpu_seconds"] for run in ours):.1f} times ours. It
+        has {recipe["layers"]} + {recipe["layers"]} layers of width {recipe["hidden"]}, rotary
         positions, BPE with dropout on both sides, and a cosine schedule. Dev chose its checkpoint and length
         penalty.""",
         f"""It scores {best:.1f} on dev, and {peer["test"]["bleu"]:.1f} BLEU and {peer["test"]["chrf"]:.1f} chrF on
@@ -95,7 +96,8 @@ def papers_design():
         The two have not been compared at equal epochs, nor the peer over several seeds.""",
         f"""No difference in the training has been found: from the same weights, on one batch without dropout, the
         losses of `small` and `paper` differ by a relative
-        {max(each["largest_relative_difference"] for each in steps):.0e} at most from OpenNMT-py's for {steps[0]["steps"]} steps.""",
+        {max(each["largest_relative_difference"] for each in steps):.0e} at most from OpenNMT-py's for
+        {steps[0]["steps"]} steps.""",
     )
 
 
