@@ -131,6 +131,8 @@ class BeamSearch:
         self._units = packing.pad(candidates).flatten(1).gather(1, chosen)
         self._parents = packing.pad(torch.arange(len(units), device=units.device)).gather(1, chosen // scores.shape[1])
         can_win = best / self._penalty(self._limits + 1) > self._finished[:, -1:]
+        # That bound is loose under a length penalty, so the margin also applies to one that has already ended.
+        can_win &= (best + beam.margin) / self._penalty(length + 2) > self._finished[:, -1:]
         self._scores = best.where(is_kept & can_win & (self._units != END), -torch.inf)
 
     def reorder(self, sentences: Tensor | None = None) -> None:

@@ -110,6 +110,20 @@ def test_a_margin_of_nothing_is_greedy_search(random_model, random_sentences):
     assert greedy == pruned != full
 
 
+def test_with_a_margin_a_distant_limit_does_not_prolong_the_search(random_model, random_sentences, monkeypatch):
+    model, sources, rows = random_model(target_words=50, scale=8), random_sentences(20)[0], []
+    model.output.weight[-1, END] += 1
+    step = model.step
+    monkeypatch.setattr(model, "step", lambda *args: rows.append(len(args[1])) or step(*args))
+
+    def work(limit):
+        rows.clear()
+        search(model, sources, [limit] * 20, 5, 1, 1.0, margin=3.0)
+        return sum(rows)
+
+    assert work(120) == work(60)
+
+
 def has_a_loop(units):
     return any(
         all(units[end - back] == units[end - back - period] != 0 for back in range(max(3, period)))
