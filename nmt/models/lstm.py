@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from nmt.data.vocabulary import PADDING
 from nmt.models.embeddings.source import SourceEmbedding, Sources
+from nmt.models.embeddings.units import UnitEmbedding
 from nmt.models.model import DecoderState, Model, padding_scores
 from nmt.ops.mode import Mode
 from nmt.ops.packing import Packing
@@ -115,7 +116,7 @@ class LstmModel(Model):
         super().__init__(settings, source, target_units)
         self.attention_scale = settings.hidden**-0.5 if settings.scaled_attention else 1
         # The scale is for a table's small rows. A word that is built from parts is large, and would saturate the gates.
-        self._source_scale = settings.embedding_scale if settings.source_units in ("words", "bpe") else 1
+        self._source_scale = settings.embedding_scale if isinstance(source, UnitEmbedding) else 1
         widths = [source.dim] + [settings.hidden] * (settings.layers - 1)
         self.encoder = nn.ModuleList(EncoderLayer(width, settings.hidden // 2) for width in widths)
         self.decoder = Decoder(settings.target_dim or settings.hidden, settings.hidden, settings.layers)
