@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from harness import Results, argument_parser
-from translation_text import SMALL, files, lines
+from translation_text import BRIEF, SMALL, files, lines
 
 import morphemb
 import nmt
@@ -36,12 +36,22 @@ TASKS = {
     "tatoeba into Arabic": Task(
         "tatoeba", "tatoeba", ("tatoeba",), "english/tatoeba.txt.xz", "mono", Pipeline("en"), Pipeline("ar")
     ),
-    # TED's dev and test are in small letters.
-    "mixed": Task(
-        "mixed", "ted", ("ted", "ntrex"), "mono", "english/ted.txt.xz", target=Pipeline("en", lowercase=True)
-    ),
+    "mixed": Task("mixed", "ted", ("ted", "ntrex"), "mono", "english/ted.txt.xz"),
 }
-SYSTEMS = ("baseline", "vectors", "back-translation", "both")
+SYSTEMS = {
+    "baseline": (),
+    "vectors": ("embeddings",),
+    "back-translation": ("mono_tgt",),
+    "both": ("embeddings", "mono_tgt"),
+    "Transformer": ("architecture",),
+}
+TREEBANK = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "--": "-", "cannot": "can not"}
+
+
+def as_in_ted(output):
+    """TED's references have the Penn Treebank's tokens."""
+    sentences = Pipeline("en", lowercase=True).tokenize_lines(output)
+    return [" ".join(TREEBANK.get(token, token) for token in tokens).replace("n 't", " n't") for tokens in sentences]
 
 
 class Benchmark:
@@ -64,12 +74,16 @@ class Benchmark:
     def _translator(self, name, system, seed):
         options, task = self.options, TASKS[name]
         order = -1 if task.source else 1
+        ingredients = {
+            "embeddings": partial(self._vectors, task),
+            "mono_tgt": lambda: options.data / task.target_text,
+            "architecture": lambda: "transformer",
+        }
         return nmt.train(
             files(options.data, task.train, "train")[::order],
             files(options.data, task.dev, "dev")[::order],
             self._folder(name, system, seed),
-            embeddings=self._vectors(task) if system in ("vectors", "both") else None,
-            mono_tgt=options.data / task.target_text if system in ("back-translation", "both") else None,
+            **{keyword: ingredients[keyword]() for keyword in SYSTEMS[system]},
             source_pipeline=task.source,
             target_pipeline=task.target,
             seed=seed,
@@ -77,7 +91,7 @@ class Benchmark:
             progress=True,
             device=options.device,
             threads=options.threads,
-            **SMALL if options.small else {},
+            **SMALL if options.small else BRIEF if task.train == "mixed" else {},
         )
 
     def _scores(self, name, system, test):
@@ -89,13 +103,12 @@ class Benchmark:
             for each in dict.fromkeys(("baseline", system))
         }
         if test == "ted":
-            tokenize = task.target.tokenize_lines
-            systems = {each: [list(map(" ".join, tokenize(run))) for run in runs] for each, runs in systems.items()}
+            systems = {each: list(map(as_in_ted, runs)) for each, runs in systems.items()}
         elif task.source:
             # The translator writes no diacritics, so the references lose theirs.
             target = task.target.for_target()
             references = list(map(target.detokenize, target.tokenize_lines(references)))
-        bleu = Bleu(lowercase=task.target.lowercase, multi_bleu=test == "ted")
+        bleu = Bleu(lowercase=test == "ted", multi_bleu=test == "ted")
         found = compare_systems(list(references), systems, bleu).systems[-1]
         return {"bleu": round(found.bleu, 2), "chrf": round(found.chrf, 2), "p": found.p_value}
 

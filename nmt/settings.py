@@ -257,7 +257,7 @@ class Search(Validated):
     exact: bool = setting(False, "Score in float32 and keep the whole beam, which is slower.")
     keep_unknown: bool = setting(False, "Print <unk> instead of copying the source word with the most attention.")
     allow_loops: bool = setting(False, "Let a translation repeat a phrase straight away, though its source does not.")
-    new_word_penalty: float = setting(3.0, "Taken from a score for each word that no training target has.", 0, 100)
+    new_word_penalty: float = setting(3.0, "The cost of a word that no training target has, or is doubled.", 0, 100)
     batch_size: int = setting(256, "Most sentences searched at once; it changes only the speed.", 1, 100_000)
     whole_lines: bool = setting(False, "Split only the lines that are longer than split_at, or than max_length.")
     split_at: int = setting(

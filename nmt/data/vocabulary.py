@@ -34,13 +34,18 @@ def _count(sentences: Iterable[Sequence[str]]) -> Counter[str]:
     return counts
 
 
+def distinct_units(sentences: Iterable[Sequence[str]]) -> list[str]:
+    """The most frequent first."""
+    return [unit for unit, _ in _count(sentences).most_common()]
+
+
 class UnitVocabulary:
     def __init__(self, units: list[str]) -> None:
         self.units = units
 
     @classmethod
     def most_frequent(cls, sentences: Iterable[Sequence[str]], size: int) -> "UnitVocabulary":
-        return cls([unit for unit, _ in _count(sentences).most_common(size or None)])
+        return cls(distinct_units(sentences)[: size or None])
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

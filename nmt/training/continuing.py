@@ -8,7 +8,7 @@ import torch
 
 from nmt.data.copying import Copier
 from nmt.data.lemmas import lemma_table, word_of
-from nmt.data.vocabulary import UnitVocabulary
+from nmt.data.vocabulary import UnitVocabulary, distinct_units
 from nmt.decoding.segments import with_lemmas
 from nmt.folder import ModelSpec
 from nmt.models.model import Model
@@ -33,8 +33,7 @@ def continued_spec(earlier: ModelSpec, settings: Settings, inputs: TranslatorInp
         copier = replace(copier, spellings=copier.spellings | new.spellings, common=copier.common | new.common)
     tokens, target = tokens.marked(copier), earlier.target
     if target.words is not None:
-        words = _extended(UnitVocabulary(target.words), UnitVocabulary.most_frequent(tokens.targets, 0).units)
-        target = replace(target, words=words.units)
+        target = replace(target, words=_extended(UnitVocabulary(target.words), distinct_units(tokens.targets)).units)
     spec = replace(earlier, settings=settings, source=source, target=target, copier=copier)
     spec, pairs = training_pairs(spec, inputs, tokens)
     new_pairs = spec.inputs["pairs"]

@@ -17,7 +17,7 @@ from morphemb.vectors.vectors import Vectors
 from nmt.data.copying import Copier
 from nmt.data.lemmas import learn_lemmas, word_of
 from nmt.data.splitting import LineShape
-from nmt.data.vocabulary import UnitVocabulary
+from nmt.data.vocabulary import distinct_units
 from nmt.decoding.segments import sentences_of, with_lemmas
 from nmt.folder import ModelSpec
 from nmt.models.embeddings.composed import ComposedEmbedding
@@ -166,8 +166,8 @@ def new_spec(settings: Settings, inputs: TranslatorInputs) -> tuple[ModelSpec, P
     covered = {}
     if source_vectors is not None:
         sentences = [list(map(word_of, units)) for units in pairs.sources]
-        words = UnitVocabulary.most_frequent(sentences, 0) if composed else source.vocabulary
-        covered["source"] = coverage(words.units, sentences, source_vectors, source)
+        words = distinct_units(sentences) if composed else source.vocabulary.units
+        covered["source"] = coverage(words, sentences, source_vectors, source)
     if target_vectors is not None:
         covered["target"] = coverage(target.vocabulary.units, pairs.targets, target_vectors, target)
     for name, report in covered.items():

@@ -13,7 +13,7 @@ from morphemb.text.pipeline import Pipeline
 from nmt.data.batches import NumberedPairs
 from nmt.data.copying import Copier
 from nmt.data.lemmas import WordLemmas
-from nmt.data.vocabulary import Bpe, Side, UnitLists, UnitVocabulary
+from nmt.data.vocabulary import Bpe, Side, UnitLists, UnitVocabulary, distinct_units
 from nmt.models.embeddings.composed import learn_rows
 from nmt.settings import Settings
 
@@ -119,7 +119,7 @@ def learn_sides(
     cutters = Side(source, UnitVocabulary([]), source_bpe), Side(target, UnitVocabulary([]), target_bpe)
     pairs = usable_pairs(short, *cutters, settings.max_length, "training")
     # Without copying, the pieces must be free to spell new names and numbers.
-    words = UnitVocabulary.most_frequent(short.targets, 0).units if target_bpe and settings.copy else None
+    words = distinct_units(short.targets) if target_bpe and settings.copy else None
     return (
         Side(source, source_vocabulary(pairs.sources, settings, lemmas), source_bpe, lemmas),
         Side(target, UnitVocabulary.most_frequent(pairs.targets, settings.vocabulary_size), target_bpe, words=words),
