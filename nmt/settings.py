@@ -234,15 +234,17 @@ TRANSFORMER: SettingsKeywords = {
 # What `continue_from` changes in a translator's settings. The rates are absolute, so that adapting twice is no slower.
 ADAPTING: dict[str, Any] = {
     "epochs": 10,
-    "batch_size": 16,
+    "batch_size": 32,
     "batch_tokens": 0,
     "warmup": 20,
     "cooldown": 0.5,
     "decay": 1.0,
     "patience": 0,
     "minutes": 0.0,
+    # The dev set is often a few dozen pairs, on which BLEU would choose an epoch by chance.
+    "select_by": "accuracy",
 }
-ADAPTING_RATES = {"adam": 0.002, "adadelta": 0.5}
+ADAPTING_RATES = {"adam": 0.0005, "adadelta": 0.5}
 _ADAPTABLE = {"dropout", "embedding_dropout", "word_dropout", "max_length"}
 
 

@@ -39,7 +39,8 @@ LITERAL = re.compile(f"{ADDRESS}|{_SPACED}|{_NUMBER}|{_EMOJI}")
 _LITERAL_OR_LATIN = re.compile(f"{LITERAL.pattern}|{_WORD}(?: (?:{LITERAL.pattern}|{_WORD}))*+")
 # Most lines have none of these, which is far quicker to see.
 _SIGN, _SIGN_OR_LATIN = re.compile(rf"[\d@#{_PICTURES}]|\.\w|://"), re.compile(rf"[\d{_LATIN}{_PICTURES}]")
-_HYPHENATED_BEFORE, _HYPHENATED_AFTER = re.compile(r"[^\W\d_]+-\Z"), re.compile(r"(?:-[^\W\d_]+)+")
+_HYPHENATED_BEFORE = re.compile(r"(?:[^\W\d_]++-)+\Z")
+_HYPHENATED_AFTER = re.compile(r"(?:-[^\W\d_]+)+")
 _LONGEST_WORD = 40
 _DIGIT = re.compile(r"\d")
 _SEPARATORS = str.maketrans("٫٬،٪", ".,,%")
@@ -60,8 +61,8 @@ def western(text: str) -> str:
 def take_literals(line: str, pipeline: Pipeline, knows: Callable[[str], bool]) -> tuple[str, list[Literal]]:
     """The line with an index for each literal, and the literals.
 
-    A word that the model `knows`, such as 20-year-old, is read whole. Pretokenised text may be a transliteration, so
-    its Latin words are not foreign.
+    A word that the model `knows`, such as 20-year-old, is read whole. One that it does not know is part of a code, as
+    in covid-19. Pretokenised text may be a transliteration, so its Latin words are not foreign.
     """
     language, spaced = pipeline.language, pipeline.pretokenized
     is_latin = spaced or "LATIN" in (language.scripts or ["LATIN"])
@@ -70,19 +71,22 @@ def take_literals(line: str, pipeline: Pipeline, knows: Callable[[str], bool]) -
     line, parts, done = line if spaced else clean([line]), [], 0
     literals: list[Literal] = []
     for found in (LITERAL if is_latin else _LITERAL_OR_LATIN).finditer(line):
-        (start, stop), read = found.span(), found[0]
+        (start, stop), read, kept = found.span(), found[0], found[0]
         before = _HYPHENATED_BEFORE.search(line, max(done, start - _LONGEST_WORD), start)
         after = _HYPHENATED_AFTER.match(line, stop)
         first, last = before.start() if before else start, after.end() if after else stop
         if (before or after) and not _DIGIT.match(line, last) and knows(line[first:last]):
             start, stop, read = first, last, line[first:last]
+        elif before and is_latin and before[0].isascii() and not knows(before[0][:-1]):
+            start, stop = first, stop + bool(after)
+            read = kept = line[first : found.end()]
         else:
             start, stop = start - bool(before), stop + bool(after)
         # A scheme that splits off every clitic must find them attached, to mark them as it did in training.
         text = line[done:start]
         is_attached = pipeline.scheme == language.gold_scheme and language.is_prefix(text.rstrip().rpartition(" ")[2])
         parts.append(f"{text.rstrip() if is_attached else text + ' '}{len(literals)} ")
-        literals.append(Literal(_written(found[0], language, spaced), read))
+        literals.append(Literal(_written(kept, language, spaced), read))
         done = max(stop, found.end())
     return "".join([*parts, line[done:]]), literals
 

@@ -111,7 +111,7 @@ class Glossary:
             (term, text, literals)
             for term in rows
             for text, literals in dict(
-                take_literals(term, source, knows) for knows in (lambda _: True, lambda _: False)
+                take_literals(term, source, knows) for knows in (bool, str.isalpha, lambda _: False)
             ).items()
         ]
         self._entries: dict[str, list[_Entry]] = {}

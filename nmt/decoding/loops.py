@@ -1,8 +1,8 @@
 """Stopping a hypothesis from going round in a loop, as in "the first kind of the first kind of"."""
 
-import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, count
+from operator import eq
 
 import torch
 from torch import Tensor
@@ -13,19 +13,16 @@ _LONGEST_PERIOD = 12
 # So many units in a row must repeat those one period earlier, and at least a whole period.
 _SHORTEST_REPEAT = 3
 _NONE = -1
-_LONG_NUMBER = re.compile(r"\d{4}|\d\W\d+\W\d")
 
 
-def repeats_itself(tokens: Sequence[str]) -> bool:
-    """Whether a source has a word twice running, a pair of words twice, or a long number.
-
-    Its translation may then repeat itself too.
-    """
-    if _LONG_NUMBER.search(" ".join(tokens)):
-        return True
-    words = [token for token in tokens if token[0].isalnum()]
-    pairs = list(pairwise(words))
-    return len(set(pairs)) < len(pairs) or any(first == second for first, second in pairs)
+def repeats_itself(units: Sequence[str]) -> bool:
+    """Whether a source says a word or a phrase twice running, punctuation aside. Its translation may then do so too."""
+    words = [unit for unit in units if unit[:1].isalnum()]
+    return any(
+        words[start : start + period] == words[start + period : start + 2 * period]
+        for period in range(1, min(_LONGEST_PERIOD, len(words) // 2) + 1)
+        for start in compress(count(), map(eq, words, words[period:]))
+    )
 
 
 class LoopGuard:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from morphemb.text.normalization import clean
 from nmt.data.casing import Truecaser
 from nmt.data.literals import Literal, take_literals
+from nmt.data.vocabulary import WORD_START
 from nmt.decoding.carried import Carried, Copies, latin_marks
 from nmt.decoding.glossary import Glossary
 from nmt.decoding.segments import Segment, SourceWord, search_shape, segment_words, sentences_of, with_lemmas
@@ -74,13 +75,23 @@ class Reader:
         return take_literals(text, self._pipeline, self._knows)
 
     def _knows(self, text: str) -> bool:
-        return all(token in self._spec.source.vocabulary for token in self._pipeline.tokens(text))
+        """As whole words, if the source is split by BPE."""
+        source = self._spec.source
+        start = WORD_START if source.bpe else ""
+        return all(start + token in source.vocabulary for token in self._pipeline.tokens(text))
+
+    def _in_known_case(self, literal: str) -> str:
+        """So that the model reads 50TH as it does 50th."""
+        small, capitals = literal.lower(), literal.upper()
+        if self._truecaser is None or small == capitals:
+            return literal
+        return next(filter(self._knows, (literal, small, capitals)), small)
 
     def _words(
         self, sentences: list[list[str]], units: list[list[str]], literals: Sequence[list[Literal]]
     ) -> list[list[SourceWord]]:
         copies = self._copies.of(sentences)
-        read = iter(self._pipeline.tokenize_lines([each.read for each in chain.from_iterable(literals)]))
+        read = iter(self._pipeline.tokenize_lines([self._in_known_case(each.read) for each in chain(*literals)]))
         found = []
         for tokens, own_units, own_copies, own_literals in zip(sentences, units, copies, literals, strict=True):
             words = {str(index): self._literal(each, next(read)) for index, each in enumerate(own_literals)}

@@ -56,7 +56,7 @@ class Searcher:
         lengths = np.array([len(segment.units) for segment in segments], np.int64)
         # With BPE on the target side only, the output has more units than the input.
         limits = 10 + lengths * (5 if spec.target.bpe and not spec.source.bpe else 3)
-        may_loop = np.array([search.allow_loops or repeats_itself(segment.tokens) for segment in segments])
+        may_loop = np.array([search.allow_loops or repeats_itself(each.shown_units()) for each in segments])
         penalty = spec.settings.length_penalty if search.length_penalty is None else search.length_penalty
         beam = Beam(search.beam, n, penalty, np.inf if search.exact or n > 1 else PRUNING_MARGIN)
         found: list[list[Hypothesis]] = [[] for _ in segments]

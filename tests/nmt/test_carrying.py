@@ -58,10 +58,11 @@ def toy(toy_model):
             ["+20 100 555-1234", "😀", "2020", "15", "1 000"],
         ),
         ("en", "It ended.Then came mid-2019–20", "It ended.Then came mid 0", ["2019–20"]),
+        ("en", "covid-19 and sars-cov-2-like", "0 and 1 like", ["covid-19", "sars-cov-2"]),
     ],
 )
 def test_literals_are_taken_whole(lang, line, left, literals):
-    text, found = take_literals(line, Pipeline(lang), lambda word: False)
+    text, found = take_literals(line, Pipeline(lang), {"mid"}.__contains__)
     assert (text.split(), [each.text for each in found]) == (left.split(), literals)
 
 
@@ -239,3 +240,7 @@ def test_capitals_translate_as_small_letters_do(train_toy, toy_text, eager, tmp_
         batch_size=16,
     )
     assert translator.translate(["BOOK PEN", "book pen", "Book MOON"]) == ["كتاب قلم", "كتاب قلم", "كتاب قمر"]
+    line = "Book 50th ss19 covid-19 pen https://example.org"
+    upper, lower = (translator.align(case(line)) for case in (str.upper, str.lower))
+    assert upper.source == lower.source
+    assert "covid-19" in lower.target

@@ -143,7 +143,15 @@ def test_only_loops_are_stopped(random_model, random_sentences, beam):
 
 
 @pytest.mark.parametrize(
-    ("line", "repeats"), [("a b , c , a", False), ("a , a b", True), ("a b c a b", True), ("a 10000", True)]
+    ("line", "repeats"),
+    [
+        ("a , a b", True),
+        ("c a b d ! a b d !", True),
+        ("a b , c , a", False),
+        # A fifth of real sentences have a year, or some pair of words or clitics twice.
+        ("ل+ ال+ بيت و+ ل+ ال+ ولد", False),
+        ("a 2020", False),
+    ],
 )
 def test_a_source_that_repeats_itself_may_be_translated_so(line, repeats):
     assert repeats_itself(line.split()) == repeats
