@@ -3,7 +3,19 @@
 import re
 from pathlib import Path
 
-from page import arabic, bitext, headlines, papers, sentences, text, training, translation, translation_speed, vectors
+from page import (
+    arabic,
+    bitext,
+    carrying,
+    headlines,
+    papers,
+    sentences,
+    text,
+    training,
+    translation,
+    translation_speed,
+    vectors,
+)
 from page.markup import blocks
 
 ROOT = Path(__file__).parents[1]
@@ -31,6 +43,9 @@ SECTIONS = (
     translation.beside_a_tuned_peer,
     translation.papers_design,
     translation.several_sentences,
+    carrying.monolingual_text,
+    translation.adapting,
+    carrying.numbers_names_and_terms,
     translation_speed.translation_speed,
     translation_speed.transformers,
     papers.introduction,

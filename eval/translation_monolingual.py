@@ -6,6 +6,7 @@ The full table takes days on a CPU. Every run goes on from where it stopped, so 
     python eval/translation_monolingual.py --data DIR --resume --small --only "tatoeba, baseline" "tatoeba, back"
 """
 
+import re
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -45,13 +46,18 @@ SYSTEMS = {
     "both": ("embeddings", "mono_tgt"),
     "Transformer": ("architecture",),
 }
-TREEBANK = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "--": "-", "cannot": "can not"}
+BRACKETS = {"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]"}
+TREEBANK = {"--": "-", "cannot": "can not"} | {bracket: token for token, bracket in BRACKETS.items()}
 
 
 def as_in_ted(output):
     """TED's references have the Penn Treebank's tokens."""
     sentences = Pipeline("en", lowercase=True).tokenize_lines(output)
     return [" ".join(TREEBANK.get(token, token) for token in tokens).replace("n 't", " n't") for tokens in sentences]
+
+
+def with_brackets(line):
+    return re.sub(r"-[LR][RS]B-", lambda found: BRACKETS[found[0].lower()], line, flags=re.IGNORECASE)
 
 
 class Benchmark:
@@ -98,6 +104,7 @@ class Benchmark:
         """With p-values against the baseline. TED is scored as the paper does: tokenised, and by multi-bleu."""
         task = TASKS[name]
         sources, references = lines(self.options.data, test, "test")[:: -1 if task.source else 1]
+        sources = list(map(with_brackets, sources))
         systems = {
             each: [self.translator(name, each, seed).translate(sources) for seed in self.options.seeds]
             for each in dict.fromkeys(("baseline", system))

@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 from harness import Results
 from translation_peer import arguments, peer_checkpoint, run_peer, write_config, write_sentences
-from translation_text import lines, scores
+from translation_text import lines
 
 import morphemb
 import nmt
@@ -77,18 +77,6 @@ def opennmt(options, seed):
     }
 
 
-def steady(options, seed):
-    """For as many epochs as the peer, with its dropout."""
-    small, folder = nmt.PRESETS["small"], options.work / f"steady-{seed}"
-    alike = {name: getattr(small, name) for name in ("epochs", "dropout", "embedding_dropout")}
-    texts = (lines(options.data, CORPUS, part) for part in ("train", "dev"))
-    where = {"embeddings": options.fasttext, "threads": options.threads, "resume": True}
-    translator = nmt.train(*texts, folder, preset="steady", seed=seed, **where, **alike)
-    best = nmt.describe_translator(folder)["best"]
-    test = scores(translator, lines(options.data, CORPUS, "test"))
-    return {"dev_bleu": [round(best["dev_bleu"], 2)], "best_epoch": best["epoch"], "test_bleu": test["bleu"]}
-
-
 def same_steps(options, preset, steps=30):
     """Both tools start from the same weights and repeat one batch without dropout, so their losses must agree."""
     settings = replace(nmt.PRESETS[preset], hidden=64, dropout=0, embedding_dropout=0, precision="float32")
@@ -123,11 +111,7 @@ def main():
     cells = {
         "steps, small": lambda: same_steps(options, "small"),
         "steps, paper": lambda: same_steps(options, "paper"),
-        **{
-            f"{system.__name__}, seed {seed}": partial(system, options, seed)
-            for system in (opennmt, steady)
-            for seed in (1, 2, 3)
-        },
+        **{f"opennmt, seed {seed}": partial(opennmt, options, seed) for seed in (1, 2, 3)},
     }
     results.measure(cells)
 

@@ -1,9 +1,9 @@
 """What a translation carries over from real sentences, and what monolingual text adds to a translator."""
 
-from page.markup import RESULTS, blocks, cells_of, load, source, table
+from page.markup import blocks, cells_of, load, source, table
 
 SMALL = "`--hidden 128 --layers 1 --lr 0.005 --epochs 4`"
-TRANSLATORS = {"tatoeba": "small, on tatoeba", "mixed": "default, on mixed"}
+TRANSLATORS = {"tatoeba": "small, on tatoeba", "mixed": "the baseline on mixed"}
 
 
 def _share(part, whole):
@@ -28,7 +28,7 @@ def numbers_names_and_terms():
     capitals, terms = results["tatoeba, en-ar"], results["tatoeba, glossary"]
     return blocks(
         "## Numbers, names and terms",
-        source(results, "python eval/translation_copying.py --data DIR"),
+        source(results, "python eval/translation_copying.py --data DIR --threads 1 --translator BASELINE"),
         f"""A number, date, time or address of NTREX's news is intact if the translation has it whole, as often as the
         source does. Its line is translated again with Eastern digits. An added number is one that the source does not
         have in digits. The small translators are {SMALL}, and translate news very badly, so they are a hard test.""",
@@ -60,31 +60,23 @@ def numbers_names_and_terms():
     )
 
 
-def _monolingual_rows(results, size):
-    for name, cell in cells_of(results).items():
-        for test, scores in cell["tests"].items():
-            p = "" if scores["p"] is None else f"{scores['p']:.4f}"
-            minutes = sum(cell["minutes"]) / len(cell["minutes"])
-            yield [size, *name.split(", "), test, f"{scores['bleu']:.1f}", f"{scores['chrf']:.1f}", p, f"{minutes:.1f}"]
-
-
 def monolingual_text():
-    small, has_full = load("translation_monolingual_small"), (RESULTS / "translation_monolingual.json").exists()
-    full = load("translation_monolingual") if has_full else {}
-    command = "python eval/translation_monolingual.py --data DIR"
+    def rows():
+        for name, cell in cells_of(results).items():
+            for test, scores in cell["tests"].items():
+                p = "" if scores["p"] is None else f"{scores['p']:.4f}"
+                yield [*name.split(", "), test, f"{scores['bleu']:.1f}", f"{scores['chrf']:.1f}", p]
+
+    results = load("translation_monolingual")
+    measured = " ".join(f'"{name}"' for name in cells_of(results))
     return blocks(
-        "## Monolingual text in translation",
-        source(small, f'{command} --small --only "tatoeba, baseline" "tatoeba, back"', *[command] * has_full),
-        f"""The small translator is {SMALL}, on one thread. With back-translation it has as many epochs as the baseline,
-        each twice as long, and its minutes include every stage. p is that of BLEU against the baseline, over the test
-        sentences. On tatoeba the text is `english/tatoeba`, which has no test sentence but has near matches of some,
-        so expect less from other text.""",
-        table(
-            ["translator", "parallel text", "system", "test", "BLEU", "chrF", "p", "minutes"],
-            [*_monolingual_rows(small, "small"), *_monolingual_rows(full, "default")],
-        ),
-        ""
-        if has_full
-        else """The default translator has not been measured with back-translation. Without `--small` and `--only`, the
-        script does so on tatoeba in both directions, and from `mixed` on TED and NTREX, with and without vectors.""",
+        "## Larger text and monolingual text",
+        source(results, "python eval/translation_monolingual.py --data DIR --threads 1 \\", f"    --only {measured}"),
+        """`parallel/mixed` has 100,000 pairs, none of them talks. Its translators have the default preset, but only 4
+        epochs, with a cooldown and less dropout (`BRIEF`, in `eval/translation_text.py`). Each row is one run, and p is
+        that of its BLEU against the baseline's, over the test sentences. TED is scored as the paper does, by multi-bleu
+        on lower-cased Treebank tokens; the paper has 29.1 there, from 175,000 pairs of TED.""",
+        table(["parallel text", "system", "test", "BLEU", "chrF", "p"], rows()),
+        """Without `--only`, the script also measures pretrained vectors and back-translation, on `mixed` and on tatoeba
+        in both directions. Those runs have not been made.""",
     )

@@ -6,7 +6,7 @@ from statistics import fmean
 from page.markup import blocks, load, table
 from page.papers import bleu_of, similarity_scores
 from page.training import seconds_of, speed_up
-from page.translation import recipe_runs, tuned_peer
+from page.translation import opennmt_runs, recipe_runs, tuned_peer
 
 PAGE = "docs/measurements.md"
 _MODELS = {
@@ -24,7 +24,7 @@ def _ws353():
 
 
 def headlines():
-    analysis, lexicon, peer = load("morphology"), load("lexicon"), load("translation_quality")["opennmt"]
+    analysis, lexicon = load("morphology"), load("lexicon")
     lemmas = {name: cells["second half"]["lemmas"] for name, cells in analysis["wikinews"].items()}
     similarity = {name: f"{name}: {score['spearman']:.2f}" for name, score in _ws353().items()}
     lemma_speed = analysis["speed"]["lemmas"]["times the peer with a cache"]
@@ -58,7 +58,8 @@ def headlines():
         [
             f"[Translation]({PAGE}#the-papers-design-beside-opennmt-py), the paper's design",
             f"{bleu_of('fasttext')['bleu']:.1f} BLEU in 8 epochs",
-            f"OpenNMT-py: {peer['test_bleu']:.1f} in 20 (one run)",
+            f"OpenNMT-py: {fmean(opennmt_runs()):.1f} in 20, with seeds from {min(opennmt_runs()):.1f} to "
+            f"{max(opennmt_runs()):.1f}",
         ],
         [
             f"[Translation]({PAGE}#translation-quality), our default recipe",

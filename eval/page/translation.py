@@ -77,9 +77,16 @@ def beside_a_tuned_peer():
     )
 
 
+def opennmt_runs():
+    return [load("translation_quality")[f"opennmt, seed {seed}"]["test_bleu"] for seed in (1, 2, 3)]
+
+
 def papers_design():
-    results, steady = load("translation_quality"), bleu_of("fasttext")
-    peer, steps = results["opennmt"], [results[f"steps, {preset}"] for preset in ("small", "paper")]
+    def row(label, epochs, runs):
+        return [label, epochs, ", ".join(f"{bleu:.1f}" for bleu in runs), f"{fmean(runs):.1f}"]
+
+    results = load("translation_quality")
+    steps = [results[f"steps, {preset}"] for preset in ("small", "paper")]
     return blocks(
         "### The paper's design, beside OpenNMT-py",
         source(
@@ -90,14 +97,37 @@ def papers_design():
         ),
         """The peer is OpenNMT-py 3.5.1, on the same torch. The text is `parallel/tatoeba`, and `FASTTEXT` is
         vectors trained on `mono/` and tatoeba's training source.""",
-        f"""With the paper's design at a size for CPUs, and fastText vectors, one run of OpenNMT-py scores
-        {peer["test_bleu"]:.1f} after {len(peer["dev_bleu"])} epochs. Three seeds of `--preset steady` average
-        {steady["bleu"]:.1f} after 8, in the [table of translators](#translation), with vectors that were trained later.
-        The two have not been compared at equal epochs, nor the peer over several seeds.""",
-        f"""No difference in the training has been found: from the same weights, on one batch without dropout, the
-        losses of `small` and `paper` differ by a relative
+        """Both have the paper's design at a size for CPUs, and start from those vectors. OpenNMT-py has the settings of
+        `--preset small`, and ours is the fastText row of the [table of translators](#translation). Dev chooses each
+        run's epoch.""",
+        table(
+            ["trainer", "epochs", "test BLEU of three seeds", "mean"],
+            [row("OpenNMT-py", 20, opennmt_runs()), row("`--preset steady`", 8, bleu_of("fasttext")["bleu_runs"])],
+        ),
+        f"""The peer's best seed is ahead of ours, and its others are far behind, so these runs show no gap. Nor does
+        the arithmetic differ: from the same weights, on one batch without dropout, the losses of `small` and `paper`
+        differ by a relative
         {max(each["largest_relative_difference"] for each in steps):.0e} at most from OpenNMT-py's for
         {steps[0]["steps"]} steps.""",
+    )
+
+
+def adapting():
+    results = load("translation_adapting")
+    rows = {"before": "before", "adapted": "`--continue-from`", "with replay": "and `--replay`"}
+
+    def row(key):
+        return [f"{results[key][text][score]:.1f}" for text in ("new", "old") for score in ("bleu", "chrf")]
+
+    return blocks(
+        "### Adapting a translator",
+        source(results, "python eval/translation_adapting.py --data DIR --threads 1 --translator BASELINE"),
+        """`BASELINE` is the folder of the [baseline on `mixed`](#larger-text-and-monolingual-text). It is adapted to
+        the 969 medical pairs of `parallel/tico19`, once for each row, and scored on both test sets.""",
+        table(
+            ["translator", "tico19, BLEU", "chrF", "mixed, BLEU", "chrF"],
+            [[label, *row(key)] for key, label in rows.items()],
+        ),
     )
 
 

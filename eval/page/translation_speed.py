@@ -65,10 +65,15 @@ def translation_speed():
     loading, one = results["loading vectors"], results["one sentence"]
     return blocks(
         "## Translation speed",
-        source(results, "python eval/translation_speed.py --data DIR --peer-python peer/bin/python"),
-        """Training is timed on one run of 20 batches (hidden 256) or 10 (hidden 1024) of `parallel/mixed`, with
+        source(
+            results,
+            "export MALLOC_TRIM_THRESHOLD_=4000000000 MALLOC_MMAP_THRESHOLD_=4000000000",
+            "python eval/translation_speed.py --data DIR --peer-python peer/bin/python --threads 1",
+        ),
+        """Training is timed on one run of 8 batches (hidden 256) or 4 (hidden 1024) of `parallel/mixed`, with
         vocabularies of 50,000. Peak memory includes the corpus's longest batch. OpenNMT-py has only float32 on a
-        CPU.""",
+        CPU. The two variables keep freed memory in each process, which saves page faults and raises the peaks. The
+        machine was shared, and its speed varied by up to twofold, so the figures are rough.""",
         table(
             ["model", "trainer", "target tokens/s", "ratio", "peak MB", "ratio"],
             [*training("`small`", "hidden 256"), *training("`paper`", "hidden 1024")],
@@ -76,7 +81,7 @@ def translation_speed():
         f"""Much of the lead in float32 is that of oneDNN over MKL on this processor, so expect less on Intel's. Loading
         {loading["vectors"]:,} vectors of 300 dimensions into a translator, with the coverage report and the copy, takes
         {loading["seconds"]} s.""",
-        """Decoding uses a beam of 5. Both tools hold the same weights, those of `small` with `--scaled-attention`
+        """Decoding uses a beam of 5. Both tools hold the same weights, those of `steady`
         trained on tatoeba, and OpenNMT-py gets the faster of two batch sizes. On `mixed` that model is far from its
         domain, so only the speed means much.""",
         table(
