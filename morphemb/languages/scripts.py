@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 
 # A script is named by the first word of its letters' names in Unicode. A language's usual script is listed first.
 _LANGUAGES_OF = {
@@ -41,6 +42,7 @@ _LANGUAGES_OF = {
 RIGHT_TO_LEFT = frozenset({"ARABIC", "HEBREW", "SYRIAC", "THAANA"})
 
 
+@cache
 def scripts_of(code: str) -> tuple[str, ...]:
     """The scripts that a language is written in, or none if the language is not listed."""
     return tuple(script for script, codes in _LANGUAGES_OF.items() if code in codes.split())
