@@ -1,5 +1,7 @@
 """What text in one language adds to a translator: as source vectors, by back-translation, and both.
 
+The Transformer, with no such text, is measured against the same baseline.
+
 The full table takes days on a CPU. Every run goes on from where it stopped, so repeat the command with --resume.
 
     python eval/translation_monolingual.py --data DIR --resume --only "tatoeba,"
