@@ -73,9 +73,10 @@ def monolingual_text():
         "## Larger text and monolingual text",
         source(results, "python eval/translation_monolingual.py --data DIR --threads 1 \\", f"    --only {measured}"),
         """`parallel/mixed` has 100,000 pairs, none of them talks. Its translators have the default preset, but only 4
-        epochs, with a cooldown and less dropout (`BRIEF`, in `eval/translation_text.py`). The baseline is the LSTM. Each
-        row is one run, and p is that of its BLEU against the baseline's, over the test sentences. TED is scored as the paper does, by multi-bleu
-        on lower-cased Treebank tokens; the paper has 29.1 there, from 175,000 pairs of TED.""",
+        epochs, with a cooldown and less dropout (`BRIEF`, in `eval/translation_text.py`). The baseline is the LSTM.
+        Each row is one run, and p is that of its BLEU against the baseline's, over the test sentences. TED is scored as
+        the paper does, by multi-bleu on lower-cased Treebank tokens; the paper has 29.1 there, from 175,000 pairs of
+        TED.""",
         table(["parallel text", "system", "test", "BLEU", "chrF", "p"], rows()),
         """Without `--only`, the script also measures pretrained vectors and back-translation, on `mixed` and on tatoeba
         in both directions. Those runs have not been made.""",
