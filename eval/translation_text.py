@@ -5,7 +5,7 @@ from morphemb.metrics.bleu import Bleu
 
 # A translator that learns tatoeba in a minute.
 SMALL = {"hidden": 128, "layers": 1, "lr": 0.005, "epochs": 4}
-# One that learns `mixed` in half an hour. So few epochs need little dropout, and a rate that falls within them.
+# One that learns `mixed` in a core-hour. So few epochs need little dropout, and a rate that falls within them.
 BRIEF = {"epochs": 4, "cooldown": 0.5, "dropout": 0.1, "embedding_dropout": 0.1, "word_dropout": 0.05}
 
 

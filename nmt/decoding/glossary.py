@@ -106,7 +106,7 @@ class Glossary:
         source, target = spec.source.pipeline, spec.target.pipeline
         self.spec, self._pipeline, self._language, self._target = spec, source, source.language, _TargetWords(target)
         rows = _read_terms(table, source.language, target.language, encoding)
-        # A hyphenated word with a number may be read whole or in parts, so a term is listed both ways.
+        # A hyphenated word with a number may be read whole, in parts or as a code, so a term is listed each way.
         taken = [
             (term, text, literals)
             for term in rows
